@@ -1,7 +1,7 @@
 /* Derivatives of log Z by the tables, summed over many cases. */
 #include "infer/exact.h"
 #include "infer/lanes.h"
-#include "infer/queries/support.h"
+#include "infer/support.h"
 
 typedef struct single {
     const pgmb_model *model;

@@ -5,9 +5,9 @@
 #include "base/sum.h"
 #include "infer/plan/order.h"
 #include "infer/prune.h"
-#include "infer/queries/support.h"
 #include "infer/readout.h"
 #include "infer/run/trace.h"
+#include "infer/support.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/array.h"
 #include "infer/exact.h"
-#include "infer/queries/support.h"
 #include "infer/run/trace.h"
+#include "infer/support.h"
 
 enum {
     FEWEST_CASES = 8,

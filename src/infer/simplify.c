@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "base/sum.h"
 #include "infer/plan/tree.h"
-#include "infer/queries/support.h"
+#include "infer/support.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "infer/exact.h"
-#include "infer/queries/support.h"
+#include "infer/support.h"
 
 static double *new_state_rows(pgmb_job *job, const pgmb_model *model, pgmb_real_rows *rows)
 {

@@ -2,7 +2,7 @@
 #include "base/array.h"
 #include "infer/kernels/isa.h"
 #include "infer/prune.h"
-#include "infer/queries/support.h"
+#include "infer/support.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/trials.h"
 

@@ -1,7 +1,7 @@
 #include "tests/unit/trials.h"
 
 #include "base/array.h"
-#include "infer/queries/support.h"
+#include "infer/support.h"
 #include "tests/unit/harness.h"
 
 #include <stdlib.h>

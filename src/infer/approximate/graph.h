@@ -5,8 +5,8 @@
 #ifndef PGMB_INFER_APPROXIMATE_GRAPH_H
 #define PGMB_INFER_APPROXIMATE_GRAPH_H
 
-#include "infer/queries/support.h"
 #include "infer/simplify.h"
+#include "infer/support.h"
 
 /* Bounds the relative error of a few roundings, a logarithm or an exponential among them. */
 #define PGMB_ROUNDING 0x1p-50

@@ -4,7 +4,7 @@
 #include "infer/brute/enumerate.h"
 #include "infer/queries/cliques.h"
 #include "infer/queries/grad.h"
-#include "infer/queries/support.h"
+#include "infer/support.h"
 #include "infer/tasks.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "infer/brute/enumerate.h"
 
 #include "base/array.h"
-#include "infer/queries/support.h"
+#include "infer/support.h"
 
 /* Assignments times the size of the model, over all passes: a few minutes' worth. */
 #define MOST_WORK 0x1p36

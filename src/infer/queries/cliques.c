@@ -8,7 +8,7 @@
 #include "base/array.h"
 #include "infer/exact.h"
 #include "infer/queries/projection.h"
-#include "infer/queries/support.h"
+#include "infer/support.h"
 #include "infer/tasks.h"
 
 #include <stdlib.h>

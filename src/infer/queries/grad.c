@@ -6,7 +6,7 @@
 
 #include "base/sum.h"
 #include "infer/exact.h"
-#include "infer/queries/support.h"
+#include "infer/support.h"
 #include "infer/tasks.h"
 
 #include <stdio.h>

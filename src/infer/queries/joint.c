@@ -1,6 +1,6 @@
 /* The posterior table over the query's variables. */
 #include "infer/exact.h"
-#include "infer/queries/support.h"
+#include "infer/support.h"
 #include "infer/tasks.h"
 
 void pgmb_task_joint(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,

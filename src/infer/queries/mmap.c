@@ -5,7 +5,7 @@
  * variables next to it. What remains is an ordinary MAP problem. */
 #include "base/sum.h"
 #include "infer/exact.h"
-#include "infer/queries/support.h"
+#include "infer/support.h"
 #include "infer/tasks.h"
 
 typedef struct summation {

@@ -1,6 +1,6 @@
 #include "infer/queries/projection.h"
 
-#include "infer/queries/support.h"
+#include "infer/support.h"
 
 enum {
     /* A row takes variables until it has this many entries: enough to hide the cost of starting a

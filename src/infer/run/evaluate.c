@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/parallel.h"
-#include "infer/queries/support.h"
+#include "infer/support.h"
 
 enum {
     /* Slices are summed in a fixed number of groups, so that no number depends on the threads. */

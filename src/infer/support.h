@@ -1,7 +1,7 @@
 /* Indexing and bookkeeping that several tasks need. Arrays come from the job's scratch memory,
  * unless an arena is given. */
-#ifndef PGMB_INFER_QUERIES_SUPPORT_H
-#define PGMB_INFER_QUERIES_SUPPORT_H
+#ifndef PGMB_INFER_SUPPORT_H
+#define PGMB_INFER_SUPPORT_H
 
 #include "infer/job.h"
 

@@ -1,4 +1,4 @@
-#include "infer/queries/support.h"
+#include "infer/support.h"
 
 #include "infer/plan/order.h"
 
