@@ -161,6 +161,30 @@ class Approximations(TaskTest):
         self.assertTrue(record["converged"])
         self.assertClose(record["log_z"], 4 * math.log(3))
 
+    def test_bp_keeps_a_belief_that_underflows_on_the_way(self):
+        # Leaves pull a variable of a loop by 1e500 one way, and then as far back.
+        loop = [([v, (v + 1) % 3], [3, 1, 2, 5]) for v in range(3)]
+        pulls = [[1, 2, 1e-50, 2e-50]] * 10 + [[1e-50, 2e-50, 2, 1]] * 10
+        leaves = [([0, 3 + i], table) for i, table in enumerate(pulls)]
+        alone = self.answer(uai([2] * 3, loop), "--engine", "bp")
+        for damping in (0, 0.5):
+            model = uai([2] * 23, leaves + loop)
+            pulled = self.answer(model, "--engine", "bp", "--damping", damping)
+            self.assertClose(pulled["marginals"][:3], alone["marginals"], tolerance=1e-7)
+            self.assertClose(pulled["log_z"], alone["log_z"] + 10 * math.log(9e-50))
+
+    def test_bp_sends_priors_down_a_network_in_one_sweep(self):
+        # Each variable is true if both of the two before it are, and else with probability 0.3.
+        both = [0.7, 0.3] * 3 + [0, 1]
+        tables = [([v - 2, v - 1, v], both) for v in range(29, 1, -1)]
+        tables += [([0], [0.5, 0.5]), ([1], [0.5, 0.5])]
+        record = self.answer(uai([2] * 30, tables).replace("MARKOV", "BAYES"), "--engine", "bp")
+        expected = [0.5, 0.5]
+        while len(expected) < 30:
+            expected.append(0.3 + 0.7 * expected[-1] * expected[-2])
+        self.assertClose([row[1] for row in record["marginals"]], expected)
+        self.assertEqual(record["run"]["iterations"], 2)
+
     def test_bp_says_when_it_has_not_converged(self):
         arguments = (DATASETS / "lawn.yaml", "-e", "wet=yes", "--engine", "bp")
         (record,) = self.records(*arguments, "--iterations", 1)

@@ -216,10 +216,33 @@ static void test_forests_are_exact(void)
     trial_run(forest, 200, check_forest);
 }
 
+static void check_bp_on_forest(trial *t)
+{
+    t->request.engine = PGMB_ENGINE_BP;
+    t->request.tasks = PGMB_TASK_MAR | PGMB_TASK_MAP;
+    t->request.damping = 0;
+    const pgmb_answer *want = trial_enumerate(t);
+    t->request.max_work = 0;
+    const pgmb_answer *got = trial_infer(t);
+    for (size_t c = 0; c < t->model.n_cases; c++)
+        if (check_is_sound(t, t->model.cases[c], &got[c], &want[c]))
+            check_is_exact(t, &got[c], &want[c]);
+}
+
+/* Extreme tables move some variables from values to logs, and wide ones are cut more than once. */
+static void test_bp_is_exact_on_extreme_and_wide_forests(void)
+{
+    trial_run((trial_recipe){SHAPE_FOREST, 3000, 1, 4, 20, 4, true, true, 2, 0.2}, 200,
+              check_bp_on_forest);
+    trial_run((trial_recipe){SHAPE_FOREST, 1 << 14, 2, 6, 6, 10, true, true, 1, 0}, 60,
+              check_bp_on_forest);
+}
+
 CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_wmb_never_violates_a_bound),
     PGMB_TEST(test_bp_is_safe_with_zeros_and_extremes),
     PGMB_TEST(test_forests_are_exact),
+    PGMB_TEST(test_bp_is_exact_on_extreme_and_wide_forests),
     PGMB_TEST(test_pruning_keeps_every_maximiser),
     PGMB_TEST(test_vector_exp_and_log_match_libm),
     CU_TEST_INFO_NULL,

@@ -143,7 +143,7 @@ void pgmb_decode(pgmb_job *job, const pgmb_log_graph *graph, pgmb_guide guide, d
                 .guide = guide,
                 .domains = pgmb_domains_of(job, graph),
                 .assignment = PGMB_ZEROED(job, uint32_t, n),
-                .scores = PGMB_SCRATCH(job, double, graph->largest_table),
+                .scores = PGMB_SCRATCH(job, double, graph->most_states),
                 .choices = PGMB_SCRATCH(job, choice, n),
                 .conflicted = PGMB_NONE};
     for (size_t step = 1; s.position < n; step++) {

@@ -13,13 +13,11 @@ enum {
     BYTES_PER_AXIS = 64
 };
 
-typedef struct builder {
-    pgmb_log_graph *graph;
-    uint32_t *next_scope; /* unused room */
-    double *next_table;
-    pgmb_sum log_constant;
-    double magnitude; /* of all that was shifted */
-} builder;
+/* What shifting tables to a peak of 0 has taken out of them. */
+typedef struct shifted {
+    pgmb_sum total;
+    double magnitude;
+} shifted;
 
 static void keep_variables(pgmb_job *job, pgmb_log_graph *graph)
 {
@@ -31,46 +29,51 @@ static void keep_variables(pgmb_job *job, pgmb_log_graph *graph)
             continue;
         graph->renamed[v] = graph->model.n_variables++;
         graph->model.cardinalities[graph->renamed[v]] = reduced->cardinalities[v];
-        graph->largest_table = PGMB_MAX(graph->largest_table, reduced->cardinalities[v]);
+        graph->most_states = PGMB_MAX(graph->most_states, reduced->cardinalities[v]);
     }
     graph->state_offsets = pgmb_state_offsets(job, &job->workspace->scratch, &graph->model);
     graph->n_states = graph->state_offsets[graph->model.n_variables];
 }
 
-static builder reserve_factors(pgmb_job *job, pgmb_log_graph *graph)
+/* Returns room for the scopes. */
+static uint32_t *reserve_factors(pgmb_job *job, pgmb_log_graph *graph)
 {
     const pgmb_model *reduced = &graph->reduction.model;
     size_t n_axes = graph->model.n_variables;
     size_t n_entries = 0;
+    size_t n_factors = graph->model.n_variables;
     for (uint32_t f = 0; f < reduced->n_factors; f++) {
         n_axes += reduced->factors[f].arity;
         n_entries += reduced->factors[f].n_entries;
+        n_factors += reduced->factors[f].arity > 1;
     }
-    size_t n_factors = (size_t)reduced->n_factors + graph->model.n_variables;
     if (n_axes >= PGMB_NONE || n_factors >= PGMB_NONE)
         pgmb_job_fail(job, PGMB_TOO_LARGE, "the factor graph has too many edges");
     graph->bytes =
         (double)(n_entries + graph->n_states) * BYTES_PER_ENTRY + (double)n_axes * BYTES_PER_AXIS;
     pgmb_require_room(job, "passing messages", graph->bytes);
     graph->model.factors = PGMB_SCRATCH(job, pgmb_factor, n_factors);
-    graph->has_zero = PGMB_SCRATCH(job, bool, reduced->n_factors);
     graph->unary = PGMB_ZEROED(job, double, graph->n_states);
-    return (builder){.graph = graph,
-                     .next_scope = PGMB_SCRATCH(job, uint32_t, n_axes),
-                     .next_table = PGMB_SCRATCH(job, double, n_entries),
-                     .log_constant = {graph->reduction.log_offset, 0},
-                     .magnitude = fabs(graph->reduction.log_offset)};
+    return PGMB_SCRATCH(job, uint32_t, n_axes);
 }
 
-static void shift_to_zero(builder *b, double *logs, size_t count)
+static void shift_to_zero(shifted *out, double *logs, size_t count)
 {
     double peak = pgmb_remove_peak(logs, count);
-    pgmb_sum_add(&b->log_constant, peak);
-    b->magnitude += fabs(peak);
+    pgmb_sum_add(&out->total, peak);
+    out->magnitude += fabs(peak);
 }
 
-/* Returns whether any entry is zero. */
-static bool write_logs(const pgmb_factor *factor, double *logs)
+static void add_to_constant(pgmb_job *job, pgmb_log_graph *graph, shifted out)
+{
+    pgmb_sum_add(&out.total, graph->log_constant);
+    graph->log_constant = pgmb_sum_value(out.total);
+    graph->log_rounding += PGMB_ROUNDING * out.magnitude;
+    if (!isfinite(graph->log_constant))
+        pgmb_job_fail(job, PGMB_ERROR, "the log tables add up to more than a double can hold");
+}
+
+bool pgmb_write_logs(const pgmb_factor *factor, double *logs)
 {
     double zero = factor->is_log ? -INFINITY : 0;
     bool has_zero = false;
@@ -89,44 +92,62 @@ static bool write_logs(const pgmb_factor *factor, double *logs)
 }
 
 /* A table over no variable joins the constant, and one over a single variable joins its unary. */
-static void add_factor(builder *b, const pgmb_factor *factor)
+static void absorb_factor(pgmb_log_graph *graph, const pgmb_factor *factor, double *logs,
+                          shifted *out)
 {
-    pgmb_log_graph *graph = b->graph;
-    double *table = b->next_table;
-    size_t count = factor->n_entries;
-    bool has_zero = write_logs(factor, table);
-    shift_to_zero(b, table, count);
-    if (factor->arity == 1) {
-        double *unary = graph->unary + graph->state_offsets[graph->renamed[factor->scope[0]]];
-        /* Rounded up, which keeps bounds true however many tables a variable has. */
-        for (size_t i = 0; i < count; i++)
-            unary[i] = (unary[i] + table[i]) * (1 - DBL_EPSILON);
-    }
-    if (factor->arity <= 1)
+    pgmb_write_logs(factor, logs);
+    shift_to_zero(out, logs, factor->n_entries);
+    if (factor->arity == 0)
         return;
-
-    for (uint32_t axis = 0; axis < factor->arity; axis++)
-        b->next_scope[axis] = graph->renamed[factor->scope[axis]];
-    graph->has_zero[graph->n_joint] = has_zero;
-    graph->largest_table = PGMB_MAX(graph->largest_table, count);
-    graph->sweep_work += (double)count * factor->arity;
-    graph->model.factors[graph->n_joint++] =
-        (pgmb_factor){b->next_scope, table, count, factor->arity, .is_log = true};
-    b->next_scope += factor->arity;
-    b->next_table += count;
+    double *unary = graph->unary + graph->state_offsets[graph->renamed[factor->scope[0]]];
+    /* Rounded up, which keeps bounds true however many tables a variable has. */
+    for (size_t i = 0; i < factor->n_entries; i++)
+        unary[i] = (unary[i] + logs[i]) * (1 - DBL_EPSILON);
 }
 
-static void add_unary_factors(builder *b)
+static void add_joint_factor(pgmb_log_graph *graph, uint32_t f, uint32_t *scope)
 {
-    pgmb_model *model = &b->graph->model;
-    model->n_factors = b->graph->n_joint;
-    for (uint32_t v = 0; v < model->n_variables; v++) {
-        double *unary = b->graph->unary + b->graph->state_offsets[v];
-        shift_to_zero(b, unary, model->cardinalities[v]);
-        *b->next_scope = v;
-        model->factors[model->n_factors++] =
-            (pgmb_factor){b->next_scope++, unary, model->cardinalities[v], 1, .is_log = true};
+    pgmb_factor factor = graph->reduction.model.factors[f];
+    const pgmb_factor *source = &graph->reduction.source->factors[f];
+    factor.is_conditional &= factor.scope[factor.arity - 1] == source->scope[source->arity - 1];
+    size_t n_states = 0;
+    for (uint32_t axis = 0; axis < factor.arity; axis++) {
+        scope[axis] = graph->renamed[factor.scope[axis]];
+        n_states += graph->model.cardinalities[scope[axis]];
     }
+    factor.scope = scope;
+    graph->model.factors[graph->n_joint++] = factor;
+    graph->largest_table = PGMB_MAX(graph->largest_table, factor.n_entries);
+    graph->most_states = PGMB_MAX(graph->most_states, n_states);
+    graph->sweep_work += (double)factor.n_entries * factor.arity;
+}
+
+static void add_factors(pgmb_job *job, pgmb_log_graph *graph)
+{
+    const pgmb_model *reduced = &graph->reduction.model;
+    uint32_t *scope = reserve_factors(job, graph);
+    double *logs = PGMB_SCRATCH(job, double, graph->most_states + 1);
+    shifted out = {{graph->reduction.log_offset, 0}, fabs(graph->reduction.log_offset)};
+    for (uint32_t f = 0; f < reduced->n_factors; f++) {
+        if (f % FACTORS_PER_POLL == 0)
+            pgmb_job_poll(job);
+        if (reduced->factors[f].arity <= 1) {
+            absorb_factor(graph, &reduced->factors[f], logs, &out);
+        } else {
+            add_joint_factor(graph, f, scope);
+            scope += reduced->factors[f].arity;
+        }
+    }
+    pgmb_model *model = &graph->model;
+    model->n_factors = graph->n_joint;
+    for (uint32_t v = 0; v < model->n_variables; v++) {
+        double *unary = graph->unary + graph->state_offsets[v];
+        shift_to_zero(&out, unary, model->cardinalities[v]);
+        *scope = v;
+        model->factors[model->n_factors++] =
+            (pgmb_factor){scope++, unary, model->cardinalities[v], 1, .is_log = true};
+    }
+    add_to_constant(job, graph, out);
 }
 
 static void list_edges(pgmb_job *job, pgmb_log_graph *graph)
@@ -187,23 +208,41 @@ static void order_breadth_first(pgmb_job *job, pgmb_log_graph *graph)
     graph->is_forest = graph->first_edges[graph->n_joint] + n_components == n_nodes;
 }
 
-pgmb_log_graph pgmb_log_graph_of(pgmb_job *job, pgmb_reduction reduction)
+pgmb_log_graph pgmb_outline_graph(pgmb_job *job, pgmb_reduction reduction)
 {
     pgmb_log_graph graph = {.reduction = reduction};
     keep_variables(job, &graph);
-    builder b = reserve_factors(job, &graph);
-    for (uint32_t f = 0; f < reduction.model.n_factors; f++) {
-        if (f % FACTORS_PER_POLL == 0)
-            pgmb_job_poll(job);
-        add_factor(&b, &reduction.model.factors[f]);
-    }
-    add_unary_factors(&b);
-    graph.log_constant = pgmb_sum_value(b.log_constant);
-    graph.log_rounding = PGMB_ROUNDING * b.magnitude;
-    if (!isfinite(graph.log_constant))
-        pgmb_job_fail(job, PGMB_ERROR, "the log tables add up to more than a double can hold");
+    add_factors(job, &graph);
     list_edges(job, &graph);
     order_breadth_first(job, &graph);
+    return graph;
+}
+
+void pgmb_take_logs(pgmb_job *job, pgmb_log_graph *graph)
+{
+    size_t n_entries = 0;
+    for (uint32_t f = 0; f < graph->n_joint; f++)
+        n_entries += graph->model.factors[f].n_entries;
+    double *logs = PGMB_SCRATCH(job, double, n_entries);
+    graph->has_zero = PGMB_SCRATCH(job, bool, graph->n_joint);
+    shifted out = {{0, 0}, 0};
+    for (uint32_t f = 0; f < graph->n_joint; f++) {
+        if (f % FACTORS_PER_POLL == 0)
+            pgmb_job_poll(job);
+        pgmb_factor *factor = &graph->model.factors[f];
+        graph->has_zero[f] = pgmb_write_logs(factor, logs);
+        shift_to_zero(&out, logs, factor->n_entries);
+        factor->table = logs;
+        factor->is_log = true;
+        logs += factor->n_entries;
+    }
+    add_to_constant(job, graph, out);
+}
+
+pgmb_log_graph pgmb_log_graph_of(pgmb_job *job, pgmb_reduction reduction)
+{
+    pgmb_log_graph graph = pgmb_outline_graph(job, reduction);
+    pgmb_take_logs(job, &graph);
     return graph;
 }
 

@@ -11,6 +11,9 @@
 /* Bounds the relative error of a few roundings, a logarithm or an exponential among them. */
 #define PGMB_ROUNDING 0x1p-50
 
+/* For code that is compiled again for each constant that its callers pass. */
+#define PGMB_INLINE static inline __attribute__((always_inline))
+
 enum {
     PGMB_MOST_AXES = 64 /* of any table that fits in memory, as each has two states or more */
 };
@@ -37,7 +40,8 @@ typedef struct pgmb_log_graph {
     uint32_t *first_edges; /* per factor, and after them the number of edges */
     pgmb_index_rows edges_of_variable;
     size_t n_messages;    /* the sum of the edges' cardinalities */
-    size_t largest_table; /* in entries; at least the largest cardinality */
+    size_t largest_table; /* in entries */
+    size_t most_states;   /* of one variable, or of one factor's variables together */
     double sweep_work;    /* entries read in working out a message on every edge */
     double bytes;         /* that it and the messages on it take */
     bool *has_zero;       /* per factor */
@@ -52,6 +56,14 @@ typedef struct pgmb_log_graph {
 /* The reduction must be a full one, so that every state has an entry that is not zero in each of
  * its tables. Fails the job as too large if messages on the graph would not fit in memory. */
 pgmb_log_graph pgmb_log_graph_of(pgmb_job *job, pgmb_reduction reduction);
+
+/* The same in two steps. Between them, the first n_joint factors still have the reduction's tables,
+ * values or logs and not shifted, and `has_zero` is not set. */
+pgmb_log_graph pgmb_outline_graph(pgmb_job *job, pgmb_reduction reduction);
+void pgmb_take_logs(pgmb_job *job, pgmb_log_graph *graph);
+
+/* Writes the logs of a factor's entries. Returns whether any entry is zero. */
+bool pgmb_write_logs(const pgmb_factor *factor, double *logs);
 
 /* Writes a state per variable of the source. */
 void pgmb_lift_assignment(const pgmb_log_graph *graph, const uint32_t *assignment,
@@ -77,6 +89,14 @@ static inline double pgmb_peak(const double *values, size_t count)
         odd = values[i + 1] > odd ? values[i + 1] : odd;
     }
     return even > odd ? even : odd;
+}
+
+static inline double pgmb_least(const double *values, size_t count)
+{
+    double least = values[0];
+    for (size_t i = 1; i < count; i++)
+        least = PGMB_MIN(least, values[i]);
+    return least;
 }
 
 /* Shifts logs so that the largest is 0, and returns what it was; unless all are -inf. */

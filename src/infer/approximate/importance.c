@@ -101,8 +101,8 @@ double pgmb_estimate_by_sampling(pgmb_job *job, const pgmb_buckets *buckets, dou
     sampler s = {.buckets = buckets,
                  .random = pgmb_random_stream(job->request->seed, 0),
                  .assignment = PGMB_ZEROED(job, uint32_t, graph->model.n_variables),
-                 .mixture = PGMB_SCRATCH(job, double, graph->largest_table),
-                 .scores = PGMB_SCRATCH(job, double, graph->largest_table),
+                 .mixture = PGMB_SCRATCH(job, double, graph->most_states),
+                 .scores = PGMB_SCRATCH(job, double, graph->most_states),
                  .log_peak = -INFINITY,
                  .totals = PGMB_ZEROED(job, double, graph->n_states)};
     double per_sample = (double)(graph->n_states + graph->n_messages);

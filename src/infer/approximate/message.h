@@ -10,8 +10,7 @@ typedef struct pgmb_messenger {
     const pgmb_log_graph *graph;
     double *in;
     double *out;
-    double *prefixes;
-    double *rest;
+    double *room;
 } pgmb_messenger;
 
 pgmb_messenger pgmb_messenger_of(pgmb_job *job, const pgmb_log_graph *graph);
@@ -19,7 +18,7 @@ pgmb_messenger pgmb_messenger_of(pgmb_job *job, const pgmb_log_graph *graph);
 /* Each reads `in` and writes every row of `out`, in time linear in the table whatever its arity.
  * The first takes values, and the factor's table as values; the others take logs. */
 void pgmb_send_sums(const pgmb_messenger *messenger, uint32_t factor, const double *table);
-void pgmb_send_log_sums(const pgmb_messenger *messenger, uint32_t factor);
+void pgmb_send_log_sums(const pgmb_messenger *messenger, uint32_t factor, const double *table);
 void pgmb_send_maxima(const pgmb_messenger *messenger, uint32_t factor);
 
 /* Writes one axis's row alone, and returns it. That axis's row of `in` is not read. */
