@@ -29,9 +29,9 @@ pkgconfig_DATA = pgmbatch.pc
 # The command takes every object of the library and exports the public ones, for plugins to call.
 bin_PROGRAMS = src/pgm-batch
 src_pgm_batch_SOURCES =
-src_pgm_batch_LDADD = $(libcore_la_OBJECTS) $(COMMAND_HDF5_LIBS) $(COMMAND_CXX_LIBS) libcore.la
+src_pgm_batch_LDADD = $(libcore_la_OBJECTS) $(COMMAND_C_LIBS) $(COMMAND_CXX_LIBS) libcore.la
 src_pgm_batch_DEPENDENCIES = libcore.la
-src_pgm_batch_LDFLAGS = -export-dynamic -Wl,--as-needed,--exclude-libs=libhdf5.a:libstdc++.a
+src_pgm_batch_LDFLAGS = -export-dynamic -Wl,--as-needed,--exclude-libs=$(COMMAND_ARCHIVES)
 
 dist_man_MANS =
 EXTRA_DIST = .gitignore autogen.sh

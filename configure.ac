@@ -44,26 +44,40 @@ AC_LANG_POP([C++])
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
 
 dnl Loading shared libraries is most of the command's start-up, above all the dozens that libhdf5
-dnl can bring for its network drivers. So the command takes these two from their archives.
+dnl can bring for its network drivers. So the command takes what it can from archives.
 dnl PGMB_ARCHIVE(NAME, VARIABLE, FLAGS, SYMBOL) sets VARIABLE to FLAGS, if they can link SYMBOL.
 AC_DEFUN([PGMB_ARCHIVE], [AS_IF([test "$enable_static_$1" != no], [
-    AC_MSG_CHECKING([whether the command links with $3])
+    AC_MSG_CHECKING([whether the command takes $4 from an archive])
     saved_libs=$LIBS
     LIBS="$3 -ldl -lm $LIBS"
     AC_LINK_IFELSE([AC_LANG_CALL([], [$4])], [$2="$3" links=yes], [links=no])
     LIBS=$saved_libs
     AC_MSG_RESULT([$links])])])
 
+AC_ARG_ENABLE([static-others],
+    [AS_HELP_STRING([--disable-static-others],
+                    [link the command to the shared zlib, expat and other small libraries])])
+archives=
+for pair in aec:aec_decode sz:SZ_encoder_enabled z:inflate deflate:libdeflate_gzip_compress \
+    yaml:yaml_parser_parse expat:XML_Parse jansson:json_loadb xxhash:XXH3_64bits csv:csv_init \
+    lbfgs:lbfgs; do
+    library=${pair%:*} symbol=${pair#*:}
+    PGMB_ARCHIVE([others], [archives], [-l:lib$library.a $archives], [$symbol])
+done
+
 AC_ARG_ENABLE([static-hdf5],
     [AS_HELP_STRING([--disable-static-hdf5], [link the command to the shared libhdf5])])
-AC_SUBST([COMMAND_HDF5_LIBS], [$HDF5_LIBS])
+AC_SUBST([COMMAND_C_LIBS], ["$archives $HDF5_LIBS"])
 hdf5_archive="$($PKG_CONFIG --libs-only-L hdf5) -l:libhdf5.a"
-PGMB_ARCHIVE([hdf5], [COMMAND_HDF5_LIBS], [$hdf5_archive -lsz $ZLIB_LIBS], [H5Fopen])
+PGMB_ARCHIVE([hdf5], [COMMAND_C_LIBS], [$hdf5_archive $archives -lsz $ZLIB_LIBS], [H5Fopen])
 
 AC_ARG_ENABLE([static-cxx],
     [AS_HELP_STRING([--disable-static-cxx], [link the command to the shared libstdc++])])
 AC_SUBST([COMMAND_CXX_LIBS], [-lstdc++])
-PGMB_ARCHIVE([cxx], [COMMAND_CXX_LIBS], [-l:libstdc++.a], [__cxa_demangle])
+PGMB_ARCHIVE([cxx], [COMMAND_CXX_LIBS], [-static-libgcc -l:libstdc++.a], [__cxa_demangle])
+
+dnl A plugin that uses one of these libraries must get its own copy, not part of the command's.
+AC_SUBST([COMMAND_ARCHIVES], [$(echo libhdf5.a:libstdc++.a $archives | sed 's/ -l//g')])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_FLAGS="-Wall -Wextra -Wconversion"
