@@ -4,7 +4,9 @@
 #include "base/error.h"
 
 #include <malloc.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum {
     /* Code and libraries, HDF5's caches, the output's buffers and the cache of plans. */
@@ -12,8 +14,24 @@ enum {
     THREADS_SHARE = 16, /* one part in so many */
     /* Up to this, memory that is freed stays with malloc, which saves faulting it in again. */
     MOST_KEPT_BYTES = 32 << 20,
-    KEPT_SHARE = 256
+    KEPT_SHARE = 256,
+    SMALL_HEAP_BYTES = 256 << 10
 };
+
+/* Faulting in fresh pages takes a third of the time of a run on one model, and a huge page costs as
+ * much as 50 of the 512 that it stands for. The advice outlasts the block, which stays in the heap
+ * for what is allocated next. A run that needs little never reaches it. */
+static void prefer_huge_pages(size_t heap_bytes)
+{
+    if (heap_bytes <= SMALL_HEAP_BYTES)
+        return;
+    char *heap = malloc(heap_bytes);
+    if (heap) {
+        size_t skipped = SMALL_HEAP_BYTES - (uintptr_t)heap % (size_t)sysconf(_SC_PAGESIZE);
+        madvise(heap + skipped, heap_bytes - skipped, MADV_HUGEPAGE);
+    }
+    free(heap);
+}
 
 static void tune_malloc(size_t total_bytes)
 {
@@ -24,6 +42,7 @@ static void tune_malloc(size_t total_bytes)
     struct rlimit address_space;
     if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur != RLIM_INFINITY)
         mallopt(M_ARENA_MAX, 1);
+    prefer_huge_pages((size_t)kept / 2);
 }
 
 pgmb_status pgmb_memory_init(pgmb_memory *memory, size_t total_bytes, pgmb_error *err)
