@@ -16,6 +16,12 @@ char *pgmb_print_double(char *text, double value)
     return std::to_chars(text, text + PGMB_NUMBER_SIZE, value).ptr;
 }
 
+char *pgmb_print_rounded(char *text, double value, int digits)
+{
+    auto general = std::chars_format::general;
+    return std::to_chars(text, text + PGMB_NUMBER_SIZE, value, general, digits).ptr;
+}
+
 char *pgmb_print_unsigned(char *text, uint64_t value)
 {
     return std::to_chars(text, text + PGMB_NUMBER_SIZE, value).ptr;

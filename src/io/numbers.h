@@ -33,6 +33,8 @@ enum {
  * shortest text that reads back the same: 1, 0.25, 1e-08, -inf. */
 char *pgmb_print_double(char *text, double value);
 char *pgmb_print_unsigned(char *text, uint64_t value);
+/* Likewise, as printf's %.*g does; with at most 17 digits. */
+char *pgmb_print_rounded(char *text, double value, int digits);
 
 #ifdef __cplusplus
 }

@@ -38,7 +38,8 @@ static void pad(pgmb_sink *out, size_t used, size_t width)
 
 static void put_number(pgmb_sink *out, double value)
 {
-    pgmb_sink_printf(out, "%.*g", DIGITS, value);
+    char text[PGMB_NUMBER_SIZE];
+    pgmb_sink_write(out, text, (size_t)(pgmb_print_rounded(text, value, DIGITS) - text));
 }
 
 static void put_choice(const pgmb_render *render, pgmb_caption variable, pgmb_caption state)
