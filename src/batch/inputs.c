@@ -4,7 +4,6 @@
 #include "batch/hash.h"
 #include "formats/registry.h"
 #include "io/path.h"
-#include "io/source.h"
 #include "results/reader.h"
 
 #include <stdio.h>
@@ -28,17 +27,6 @@ pgmb_verdict pgmb_judge_model_name(const char *name)
     return format && format->read && !is_attributes ? PGMB_WALK_TAKE : PGMB_WALK_SKIP;
 }
 
-/* Shards may write into the directory that they read, and must all list the same models. */
-static bool is_our_result(const pgmb_found *file)
-{
-    pgmb_result_reader *reader = NULL;
-    pgmb_error ignored;
-    bool is_ours = !file->is_named && pgmb_path_is_hdf5(file->path) &&
-                   pgmb_result_reader_open(file->path, &reader, &ignored) == PGMB_OK;
-    pgmb_result_reader_free(reader);
-    return is_ours;
-}
-
 /* Counts the models, opening each bundle and dropping each file of results. */
 static pgmb_status open_bundles(pgmb_inputs *inputs, pgmb_error *err)
 {
@@ -47,15 +35,15 @@ static pgmb_status open_bundles(pgmb_inputs *inputs, pgmb_error *err)
     for (size_t i = 0; i < listing->files.count; i++) {
         pgmb_found file = listing->files.items[i];
         pgmb_listed_bundle listed = {.file = n_kept, .position = inputs->count};
-        if (file.is_named || pgmb_path_has_suffix(file.path, ".h5") ||
-            pgmb_format_of_path(file.path) == &pgmb_format_hdf5) {
-            if (pgmb_bundle_open(file.path, &listed.bundle, err) == PGMB_NO_MEMORY)
-                return PGMB_NO_MEMORY;
-            if (!listed.bundle && is_our_result(&file)) {
-                pgmb_skipped_add(&listing->skipped, file.path);
-                continue;
-            }
+        bool may_be_hdf5 = file.is_named || pgmb_path_has_suffix(file.path, ".h5") ||
+                           pgmb_format_of_path(file.path) == &pgmb_format_hdf5;
+        /* Shards may write into the directory that they read, and must all list the same models. */
+        if (may_be_hdf5 && !file.is_named && pgmb_path_is_hdf5_results(file.path)) {
+            pgmb_skipped_add(&listing->skipped, file.path);
+            continue;
         }
+        if (may_be_hdf5 && pgmb_bundle_open(file.path, &listed.bundle, err) == PGMB_NO_MEMORY)
+            return PGMB_NO_MEMORY;
         if (listed.bundle && !pgmb_array_push(&inputs->bundles, listed)) {
             pgmb_bundle_close(listed.bundle);
             return pgmb_fail_memory(err);

@@ -10,7 +10,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum {
     HEAD_BYTES = 64 << 10,
@@ -26,6 +25,8 @@ static bool is_same_file(const char *path, const struct stat *file)
 
 static bool holds_results(const char *path)
 {
+    if (pgmb_path_is_hdf5_results(path))
+        return true;
     pgmb_result_reader *reader = NULL;
     const pgmb_record *record = NULL;
     pgmb_error ignored;
@@ -37,13 +38,8 @@ static bool holds_results(const char *path)
 
 static int best_probe(const char *path)
 {
-    char head[HEAD_BYTES + 1];
-    gzFile file = gzopen(path, "rbe");
-    int size = file ? gzread(file, head, HEAD_BYTES) : 0;
-    gzclose(file);
-    pgmb_source source = {.name = path, .bytes = head, .size = (size_t)PGMB_MAX(size, 0)};
-    head[source.size] = '\0';
-
+    char room[HEAD_BYTES];
+    pgmb_source source = pgmb_path_head(path, room, sizeof room);
     int best = PGMB_PROBE_NO;
     const pgmb_format *format = NULL;
     for (size_t i = 0; (format = pgmb_format_at(i)); i++) {
@@ -58,7 +54,6 @@ static bool holds_model(const char *path)
 {
     if (pgmb_path_is_sidecar(path))
         return true;
-    bool is_hdf5 = pgmb_path_is_hdf5(path);
     if (holds_results(path))
         return false;
     pgmb_load_options options = {.memory_bytes = MOST_LOADED_BYTES};
@@ -69,7 +64,8 @@ static bool holds_model(const char *path)
     if (status == PGMB_OK || status == PGMB_NOT_A_MODEL)
         return status == PGMB_OK;
     const pgmb_format *by_suffix = pgmb_format_of_path(path);
-    if (is_hdf5 || (by_suffix && by_suffix->read && !pgmb_path_has_suffix(path, ".h5")))
+    if (pgmb_path_is_hdf5(path) ||
+        (by_suffix && by_suffix->read && !pgmb_path_has_suffix(path, ".h5")))
         return true;
     return best_probe(path) >= (status == PGMB_ERROR ? PGMB_PROBE_CERTAIN : PGMB_PROBE_POSSIBLE);
 }

@@ -55,11 +55,12 @@ typedef pgmb_status pgmb_hdf5_reading(const pgmb_source *source, void *context, 
 pgmb_status pgmb_hdf5_rehearse(const pgmb_source *source, pgmb_hdf5_reading *reading, void *context,
                                pgmb_error *err);
 
+/* Whether we wrote the file with this label. It reads only the first bytes, and needs no lock. */
+bool pgmb_hdf5_path_has_label(const char *path, const char *text);
+
 pgmb_status pgmb_hdf5_open(pgmb_hdf5 *file, const pgmb_source *source, pgmb_error *err);
 /* Whether there is a link of any kind at the path. */
 bool pgmb_hdf5_has(const pgmb_hdf5 *file, const char *path);
-/* The object at the path, or a negative number if hard links do not lead to one. */
-hid_t pgmb_hdf5_object(const pgmb_hdf5 *file, const char *path);
 
 pgmb_status pgmb_hdf5_open_column(const pgmb_hdf5 *file, const char *path, pgmb_hdf5_type type,
                                   pgmb_hdf5_column *column, pgmb_error *err);

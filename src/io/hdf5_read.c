@@ -62,13 +62,6 @@ bool pgmb_hdf5_has(const pgmb_hdf5 *file, const char *path)
     return link_type(file, path) != H5L_TYPE_ERROR;
 }
 
-hid_t pgmb_hdf5_object(const pgmb_hdf5 *file, const char *path)
-{
-    if (link_type(file, path) != H5L_TYPE_HARD)
-        return H5I_INVALID_HID;
-    return H5Oopen(file->id, path, H5P_DEFAULT);
-}
-
 /* Each of these returns what is wrong with the dataset, or NULL. */
 static const char *storage_fault(hid_t creation)
 {

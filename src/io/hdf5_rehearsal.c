@@ -30,15 +30,26 @@ typedef struct verdict {
     pgmb_error err;
 } verdict;
 
+static bool has_label_starting(const pgmb_source *source, const char *start)
+{
+    return pgmb_source_is_hdf5(source) && source->size > SUPERBLOCK_VERSION_OFFSET &&
+           source->bytes[SUPERBLOCK_VERSION_OFFSET] >= FIRST_CHECKSUMMED_VERSION &&
+           memmem(source->bytes, PGMB_MIN(source->size, ROOT_HEADER_BYTES), start, strlen(start));
+}
+
+bool pgmb_hdf5_path_has_label(const char *path, const char *text)
+{
+    char room[ROOT_HEADER_BYTES];
+    pgmb_source head = pgmb_path_head(path, room, sizeof room);
+    return has_label_starting(&head, text);
+}
+
 /* A file from pgmb_hdf5_create with a label has a checksum on everything that HDF5 interprets,
  * unless it has since gained text of variable length, which goes in a global heap. */
 static bool is_checksummed(const pgmb_source *source)
 {
-    static const char label[] = "pgm-batch";
     static const char global_heap[] = "GCOL";
-    return source->size > SUPERBLOCK_VERSION_OFFSET &&
-           source->bytes[SUPERBLOCK_VERSION_OFFSET] >= FIRST_CHECKSUMMED_VERSION &&
-           memmem(source->bytes, PGMB_MIN(source->size, ROOT_HEADER_BYTES), label, strlen(label)) &&
+    return has_label_starting(source, "pgm-batch") &&
            !memmem(source->bytes, source->size, global_heap, strlen(global_heap));
 }
 

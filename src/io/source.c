@@ -22,6 +22,7 @@ static const char HDF5_SIGNATURE[] = "\211HDF\r\n\032\n";
 
 enum {
     SIGNATURE_BYTES = sizeof HDF5_SIGNATURE - 1,
+    HEAD_BUFFER_BYTES = 512,
     FIRST_BUFFER_BYTES = 64 << 10,
     /* The deadline is checked between reads of this size. */
     LARGEST_READ_BYTES = 16 << 20,
@@ -41,20 +42,25 @@ bool pgmb_source_is_hdf5(const pgmb_source *source)
     return starts_with(source, HDF5_SIGNATURE);
 }
 
-bool pgmb_path_is_hdf5(const char *path)
+pgmb_source pgmb_path_head(const char *path, char *room, size_t room_size)
 {
     struct stat status;
-    if (pgmb_path_is_stream(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    gzFile file = gzopen(path, "rbe");
-    if (!file)
-        return false;
-    char head[SIGNATURE_BYTES];
-    gzbuffer(file, sizeof head * sizeof head);
-    bool is_hdf5 = gzread(file, head, sizeof head) == sizeof head &&
-                   memcmp(head, HDF5_SIGNATURE, sizeof head) == 0;
+    bool is_regular =
+        !pgmb_path_is_stream(path) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    gzFile file = is_regular ? gzopen(path, "rbe") : NULL;
+    gzbuffer(file, HEAD_BUFFER_BYTES);
+    int size = gzread(file, room, (unsigned)room_size - 1);
     gzclose(file);
-    return is_hdf5;
+    pgmb_source head = {.name = path, .bytes = room, .size = (size_t)PGMB_MAX(size, 0)};
+    room[head.size] = '\0';
+    return head;
+}
+
+bool pgmb_path_is_hdf5(const char *path)
+{
+    char room[SIGNATURE_BYTES + 1];
+    pgmb_source head = pgmb_path_head(path, room, sizeof room);
+    return pgmb_source_is_hdf5(&head);
 }
 
 size_t pgmb_source_line(const pgmb_source *source, const char *at)

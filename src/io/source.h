@@ -22,6 +22,9 @@ pgmb_status pgmb_input_copy(pgmb_input *input, const char *name, const void *byt
                             pgmb_error *err);
 void pgmb_input_close(pgmb_input *input);
 
+/* The start of a regular file, plain or gzipped, in the caller's room. Empty for anything else. */
+pgmb_source pgmb_path_head(const char *path, char *room, size_t room_size);
+
 /* The line, from 1, that holds the byte `at`. It counts from the start: for messages only. */
 size_t pgmb_source_line(const pgmb_source *source, const char *at);
 /* Whether it starts with HDF5's signature. */

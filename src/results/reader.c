@@ -1,9 +1,9 @@
 #include "results/reader.h"
 
 #include "base/error.h"
-#include "io/path.h"
 #include "io/source.h"
 #include "results/decoder.h"
+#include "results/hdf5_layout.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,13 +17,17 @@ struct pgmb_result_reader {
     pgmb_arena named_arena;
 };
 
+bool pgmb_path_is_hdf5_results(const char *path)
+{
+    return pgmb_hdf5_path_has_label(path, PGMB_RESULTS_MARK);
+}
+
 pgmb_status pgmb_result_reader_open(const char *path, pgmb_result_reader **reader, pgmb_error *err)
 {
     pgmb_result_reader *fresh = calloc(1, sizeof *fresh);
     if (!fresh)
         return pgmb_fail_memory(err);
-    bool is_hdf5 = !pgmb_path_is_stream(path) && pgmb_path_is_hdf5(path);
-    fresh->decoder = is_hdf5 ? &pgmb_decoder_hdf5 : &pgmb_decoder_jsonl;
+    fresh->decoder = pgmb_path_is_hdf5(path) ? &pgmb_decoder_hdf5 : &pgmb_decoder_jsonl;
     fresh->state = calloc(1, fresh->decoder->state_size);
     pgmb_status status;
     if (fresh->state)

@@ -6,6 +6,9 @@
 
 typedef struct pgmb_result_reader pgmb_result_reader;
 
+/* Whether it starts as the HDF5 results that we write do. Far quicker than opening it. */
+bool pgmb_path_is_hdf5_results(const char *path);
+
 /* The format is told by content; "-" is stdin. Borrows `path`. */
 pgmb_status pgmb_result_reader_open(const char *path, pgmb_result_reader **reader, pgmb_error *err);
 /* Lends the next record until the next call; NULL at the end. Damage is a failure. */
