@@ -11,11 +11,12 @@ typedef struct pgmb_bundle pgmb_bundle;
 pgmb_status pgmb_bundle_open(const char *path, pgmb_bundle **bundle, pgmb_error *err);
 void pgmb_bundle_close(pgmb_bundle *bundle);
 
-/* Any number of threads may call these three at once. */
+/* Any number of threads may call these four at once. */
 size_t pgmb_bundle_count(const pgmb_bundle *bundle);
-/* Lent. The names differ from each other, but are otherwise any text: do not trust one as a path.
- */
+/* Lent. The names are distinct, but otherwise any text: do not trust one as a path. */
 const char *pgmb_bundle_name(const pgmb_bundle *bundle, size_t index);
+/* Of its numbers and names, once decoded. */
+size_t pgmb_bundle_member_bytes(const pgmb_bundle *bundle, size_t index);
 /* As pgmb_load. A member's query counts as a sidecar. */
 pgmb_status pgmb_bundle_load(const pgmb_bundle *bundle, size_t index,
                              const pgmb_load_options *options, pgmb_loaded *loaded,

@@ -243,7 +243,7 @@ static pgmb_status open_path(pgmb_bundle *bundle, const char *path, pgmb_error *
     PGMB_TRY(pgmb_input_open(&bundle->input, name, 0, NULL, err));
     if (!may_be_bundle(&bundle->input.source))
         return PGMB_NOT_A_MODEL;
-    PGMB_TRY(pgmb_hdf5_rehearse(&bundle->input.source, rehearse_bundle, bundle, err));
+    PGMB_TRY(pgmb_hdf5_rehearse_opening(&bundle->input.source, rehearse_bundle, bundle, err));
     PGMB_TRY(open_bundle(bundle, &bundle->input.source, err));
     if (bundle->descriptor >= 0)
         pgmb_input_close(&bundle->input);
@@ -274,6 +274,17 @@ void pgmb_bundle_close(pgmb_bundle *bundle)
     free(bundle);
 }
 
+static size_t slice_length(const stored_column *column, size_t index)
+{
+    const uint64_t *offsets = column->offsets;
+    return offsets ? offsets[index + 1] - offsets[index] : column->dataset.length;
+}
+
+static double slice_bytes(const stored_column *column, size_t index)
+{
+    return (double)slice_length(column, index) * (double)pgmb_hdf5_item_size(column->dataset.type);
+}
+
 size_t pgmb_bundle_count(const pgmb_bundle *bundle)
 {
     return bundle->count;
@@ -282,6 +293,15 @@ size_t pgmb_bundle_count(const pgmb_bundle *bundle)
 const char *pgmb_bundle_name(const pgmb_bundle *bundle, size_t index)
 {
     return bundle->names[index];
+}
+
+size_t pgmb_bundle_member_bytes(const pgmb_bundle *bundle, size_t index)
+{
+    const double most_bytes = 0x1p50; /* far above any memory, and far below overflow */
+    double bytes = 0;
+    for (size_t c = 0; c < PGMB_MODEL_COLUMNS; c++)
+        bytes += slice_bytes(&bundle->columns[c], index);
+    return (size_t)PGMB_MIN(bytes, most_bytes);
 }
 
 /* ---- Loading ---- */
@@ -297,24 +317,20 @@ typedef struct member {
 /* Sets the slices' counts, and refuses a model that would take too much memory. */
 static pgmb_status measure(member *in, pgmb_error *err)
 {
-    double bytes = 0, decoded_bytes = 0;
+    double decoded_bytes = 0;
     for (size_t c = 0; c < PGMB_MODEL_COLUMNS; c++) {
         const stored_column *column = &in->bundle->columns[c];
-        const uint64_t *offsets = column->offsets;
-        size_t count =
-            offsets ? offsets[in->index + 1] - offsets[in->index] : column->dataset.length;
-        double size = (double)count * (double)pgmb_hdf5_item_size(pgmb_model_columns[c].type);
-        in->slices[c].count = count;
-        bytes += size;
-        decoded_bytes += column->address ? 0 : size;
+        in->slices[c].count = slice_length(column, in->index);
+        decoded_bytes += column->address ? 0 : slice_bytes(column, in->index);
     }
     if (decoded_bytes > (double)PGMB_MAX_INFLATED_BYTES)
         return pgmb_fail(err, PGMB_ERROR, "the datasets decode to more than the limit of %zu bytes",
                          PGMB_MAX_INFLATED_BYTES);
     size_t memory_bytes = in->options->memory_bytes;
-    if (memory_bytes && bytes > (double)memory_bytes)
+    size_t bytes = pgmb_bundle_member_bytes(in->bundle, in->index);
+    if (memory_bytes && bytes > memory_bytes)
         return pgmb_fail(err, PGMB_TOO_LARGE,
-                         "reading it needs %.0f bytes, but the limit is %zu; raise --memory", bytes,
+                         "reading it needs %zu bytes, but the limit is %zu; raise --memory", bytes,
                          memory_bytes);
     return PGMB_OK;
 }

@@ -136,13 +136,13 @@ bool pgmb_inputs_entry(const pgmb_inputs *inputs, size_t position, pgmb_arena *a
 
 size_t pgmb_entry_load_bytes(const pgmb_entry *entry)
 {
+    if (entry->bundle)
+        return (pgmb_bundle_member_bytes(entry->bundle, entry->member) + 1) * BYTES_PER_BUNDLE_BYTE;
     const char *path = entry->file->path;
     struct stat file;
     if (pgmb_path_is_stream(path) || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return 0;
     size_t size = (size_t)file.st_size * (pgmb_path_is_gzip(path) ? USUAL_GZIP_RATIO : 1);
-    if (entry->bundle)
-        return size / pgmb_bundle_count(entry->bundle) * BYTES_PER_BUNDLE_BYTE;
     return size * BYTES_PER_TEXT_BYTE;
 }
 

@@ -54,6 +54,9 @@ bool pgmb_hdf5_close(pgmb_hdf5 *file);
 typedef pgmb_status pgmb_hdf5_reading(const pgmb_source *source, void *context, pgmb_error *err);
 pgmb_status pgmb_hdf5_rehearse(const pgmb_source *source, pgmb_hdf5_reading *reading, void *context,
                                pgmb_error *err);
+/* The same for a reading that is quick however large a file of ours is. */
+pgmb_status pgmb_hdf5_rehearse_opening(const pgmb_source *source, pgmb_hdf5_reading *opening,
+                                       void *context, pgmb_error *err);
 
 /* Whether we wrote the file with this label. It reads only the first bytes, and needs no lock. */
 bool pgmb_hdf5_path_has_label(const char *path, const char *text);

@@ -18,6 +18,8 @@ enum {
     SUPERBLOCK_VERSION_OFFSET = 8,
     FIRST_CHECKSUMMED_VERSION = 2,
     ROOT_HEADER_BYTES = 1024,
+    /* Searching more for a global heap takes longer than opening the file in a child. */
+    MOST_SEARCHED_BYTES = 8 << 20,
     /* Far more CPU time than any sound file of its size needs. */
     LEAST_CPU_SECONDS = 5,
     BYTES_PER_CPU_SECOND = 5 << 20,
@@ -77,11 +79,9 @@ static pgmb_status await_verdict(const pgmb_source *source, int descriptor, pgmb
     return heard.status;
 }
 
-pgmb_status pgmb_hdf5_rehearse(const pgmb_source *source, pgmb_hdf5_reading *reading, void *context,
-                               pgmb_error *err)
+static pgmb_status try_in_child(const pgmb_source *source, pgmb_hdf5_reading *reading,
+                                void *context, pgmb_error *err)
 {
-    if (!pgmb_source_is_hdf5(source) || is_checksummed(source))
-        return PGMB_OK;
     /* Under the lock no thread is inside HDF5, and no other child inherits the writing end. */
     int ends[2] = {-1, -1};
     pgmb_hdf5_lock();
@@ -110,4 +110,20 @@ pgmb_status pgmb_hdf5_rehearse(const pgmb_source *source, pgmb_hdf5_reading *rea
     if (ends[0] >= 0)
         close(ends[0]);
     return status;
+}
+
+pgmb_status pgmb_hdf5_rehearse(const pgmb_source *source, pgmb_hdf5_reading *reading, void *context,
+                               pgmb_error *err)
+{
+    if (!pgmb_source_is_hdf5(source) || is_checksummed(source))
+        return PGMB_OK;
+    return try_in_child(source, reading, context, err);
+}
+
+pgmb_status pgmb_hdf5_rehearse_opening(const pgmb_source *source, pgmb_hdf5_reading *opening,
+                                       void *context, pgmb_error *err)
+{
+    if (source->size > MOST_SEARCHED_BYTES)
+        return try_in_child(source, opening, context, err);
+    return pgmb_hdf5_rehearse(source, opening, context, err);
 }
