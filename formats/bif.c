@@ -154,8 +154,22 @@ typedef struct table_body {
     bool *is_given; /* for each row */
     double *default_row;
     const char *default_at;
+    uint32_t states[PGMB_MAX_ARITY]; /* of the parents, in the last row */
 } table_body;
 
+/* Rows mostly come in order, so a parent has the state that it had in the last row, or the next. */
+static uint32_t find_state(const pgmb_model *model, uint32_t parent, uint32_t last, pgmb_span name)
+{
+    const char *const *names = model->state_names[parent];
+    uint32_t next = last + 1 < model->cardinalities[parent] ? last + 1 : 0;
+    if (pgmb_name_is(names[last], name))
+        return last;
+    if (pgmb_name_is(names[next], name))
+        return next;
+    return pgmb_model_find_state(model, parent, name.text, name.length);
+}
+
+/* Replaces the state that the parent had in the last row. */
 static pgmb_status read_parent_state(pgmb_block_reader *reader, uint32_t parent, uint32_t *state)
 {
     pgmb_scanner *scanner = &reader->scanner;
@@ -163,7 +177,7 @@ static pgmb_status read_parent_state(pgmb_block_reader *reader, uint32_t parent,
     const char *start = scanner->cursor;
     pgmb_span name;
     PGMB_TRY(read_phrase(scanner, "a state for each parent", &name));
-    *state = pgmb_model_find_state(model, parent, name.text, name.length);
+    *state = find_state(model, parent, *state, name);
     if (*state != PGMB_NONE)
         return PGMB_OK;
 
@@ -191,9 +205,8 @@ static pgmb_status read_row(pgmb_block_reader *reader, table_body *body)
     size_t row = 0;
     for (uint32_t i = 0; i + 1 < network->table.arity; i++) {
         uint32_t parent = network->table.scope[i];
-        uint32_t state = 0;
-        PGMB_TRY(read_parent_state(reader, parent, &state));
-        row = row * network->model->cardinalities[parent] + state;
+        PGMB_TRY(read_parent_state(reader, parent, &body->states[i]));
+        row = row * network->model->cardinalities[parent] + body->states[i];
     }
     PGMB_TRY(pgmb_scan_expect(&reader->scanner, ')'));
     PGMB_TRY(claim_row(reader, body, row));
@@ -265,6 +278,10 @@ static pgmb_status read_statements(pgmb_block_reader *reader, table_body *body)
 {
     pgmb_scanner *scanner = &reader->scanner;
     for (;;) {
+        while (pgmb_scan_accept(scanner, '(')) {
+            PGMB_TRY(read_row(reader, body));
+            pgmb_scan_accept(scanner, ';');
+        }
         bool is_closed = false;
         PGMB_TRY(next_statement(scanner, &is_closed));
         if (is_closed)

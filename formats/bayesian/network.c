@@ -129,8 +129,7 @@ pgmb_status pgmb_network_check_row(const pgmb_network *network, pgmb_scanner *sc
 static bool word_follows(pgmb_scanner *scanner)
 {
     char next = pgmb_scan_peek(scanner);
-    const char *punctuation = scanner->syntax->punctuation;
-    return next != '\0' && !(punctuation && strchr(punctuation, next));
+    return next != '\0' && !pgmb_scan_is_punctuation(scanner, next);
 }
 
 /* Reading `needed` entries from `start` gave `status`. A list of another length upsets everything

@@ -19,10 +19,7 @@ typedef enum pgmb_parsed {
 pgmb_parsed pgmb_parse_double(const char *text, size_t length, double *value);
 pgmb_parsed pgmb_parse_unsigned(const char *text, size_t length, uint64_t *value);
 
-/* The fast path of pgmb_parse_double: reads an ordinary decimal at the start of the text and
- * returns its end, or NULL for anything else. */
-const char *pgmb_parse_short_decimal(const char *text, const char *end, double *value);
-/* And its general path. */
+/* The general path of pgmb_parse_double. */
 pgmb_parsed pgmb_from_chars(const char *text, const char *end, double *value);
 
 enum {

@@ -2,9 +2,11 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "io/decimal.h"
 #include "io/numbers.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -166,6 +168,11 @@ bool pgmb_scan_accept(pgmb_scanner *scanner, char punctuation)
     return true;
 }
 
+bool pgmb_scan_is_punctuation(const pgmb_scanner *scanner, char byte)
+{
+    return class_at(scanner, &byte) == PUNCTUATION;
+}
+
 void pgmb_scan_explain(const pgmb_scanner *scanner, const char *what)
 {
     pgmb_token token = scanner->token;
@@ -204,9 +211,25 @@ pgmb_status pgmb_scan_name(pgmb_scanner *scanner, const char *what)
     return PGMB_OK;
 }
 
+/* Reads an ordinary whole number of at most `most` in one pass, or reads nothing. */
+static inline bool scan_short_unsigned(pgmb_scanner *scanner, uint64_t most, uint64_t *value)
+{
+    const char *start = skip_blanks(scanner, scanner->cursor);
+    uint64_t number = 0;
+    const char *end = append_digits(start, scanner->end, &number);
+    if (end == start || end - start > MOST_DIGITS || number > most ||
+        class_at(scanner, end) < SPACE || start > scanner->next_poll)
+        return false;
+    take(scanner, start, end, PGMB_TOKEN_WORD);
+    *value = number;
+    return true;
+}
+
 pgmb_status pgmb_scan_unsigned(pgmb_scanner *scanner, const char *what, uint64_t most,
                                uint64_t *value)
 {
+    if (scan_short_unsigned(scanner, most, value))
+        return PGMB_OK;
     PGMB_TRY(pgmb_scan(scanner));
     pgmb_parsed parsed = pgmb_parse_unsigned(scanner->token.text, scanner->token.length, value);
     if (parsed == PGMB_MALFORMED)
@@ -255,19 +278,39 @@ pgmb_status pgmb_scan_double(pgmb_scanner *scanner, const char *what, double *va
     return parse_token(scanner, what, value);
 }
 
+/* Whether the `length` bytes before `text`, and the byte at it, come once more before the next
+ * look at the deadline. */
+static inline bool is_repeated(const pgmb_scanner *scanner, const char *text, size_t length)
+{
+    if (length >= 2 * WORD_BYTES || scanner->next_poll - text < 2 * WORD_BYTES)
+        return false;
+    uint64_t first = load_bytes(text) ^ load_bytes(text - length);
+    if (length < WORD_BYTES)
+        return first << CHAR_BIT * (WORD_BYTES - 1 - length) == 0;
+    return first == 0 &&
+           load_bytes(text + length + 1 - WORD_BYTES) == load_bytes(text + 1 - WORD_BYTES);
+}
+
 /* Reads up to `count` ordinary decimals of at least `least`, and returns how many. Most of a
- * model's bytes pass through this loop, which is why it keeps its position to itself. */
+ * model's bytes pass through this loop, which is why it keeps its position to itself. Conditional
+ * tables are mostly runs of zeros, which are compared and not parsed. */
 static size_t scan_usual_entries(pgmb_scanner *scanner, size_t count, double least, double *entries)
 {
     const char *start = NULL, *end = scanner->cursor;
     size_t i = 0;
-    for (; i < count && end <= scanner->next_poll; i++) {
+    while (i < count && end <= scanner->next_poll) {
+        double entry;
         const char *next = skip_blanks(scanner, end);
-        const char *after = pgmb_parse_short_decimal(next, scanner->end, &entries[i]);
-        if (!after || class_at(scanner, after) < SPACE || entries[i] < least)
+        const char *after = pgmb_parse_short_decimal(next, scanner->end, &entry);
+        if (!after || class_at(scanner, after) < SPACE || entry < least)
             break;
-        start = next;
-        end = after;
+        entries[i++] = entry;
+        size_t stride = (size_t)(after - end);
+        for (start = next, end = after; i < count && is_repeated(scanner, end, stride); i++) {
+            entries[i] = entry;
+            start += stride;
+            end += stride;
+        }
     }
     if (i > 0)
         take(scanner, start, end, PGMB_TOKEN_WORD);

@@ -52,6 +52,7 @@ pgmb_status pgmb_scan(pgmb_scanner *scanner);
 char pgmb_scan_peek(pgmb_scanner *scanner);
 /* Reads the next token only if it is this punctuation. */
 bool pgmb_scan_accept(pgmb_scanner *scanner, char punctuation);
+bool pgmb_scan_is_punctuation(const pgmb_scanner *scanner, char byte);
 
 /* These read the next token, and fail unless it is of the kind asked for. */
 pgmb_status pgmb_scan_expect(pgmb_scanner *scanner, char punctuation);

@@ -70,9 +70,26 @@ static pgmb_status check_shape(const pgmb_model *model, const pgmb_factor *facto
     return PGMB_OK;
 }
 
+/* As unsigned integers, the doubles from +0 to DBL_MAX are those below 0x7ff << 52. Testing that
+ * for a whole table takes no branch. */
+static bool are_plain_values(const double *table, size_t count)
+{
+    const uint64_t exponent_unit = UINT64_C(1) << (DBL_MANT_DIG - 1);
+    uint64_t signs = 0;
+#pragma omp simd reduction(| : signs)
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits;
+        memcpy(&bits, &table[i], sizeof bits);
+        signs |= bits | (bits + exponent_unit);
+    }
+    return signs <= INT64_MAX;
+}
+
 static pgmb_status check_entries(const pgmb_model *model, const pgmb_factor *factor,
                                  pgmb_error *err)
 {
+    if (are_plain_values(factor->table, factor->n_entries))
+        return PGMB_OK;
     double least = factor->is_log ? -INFINITY : 0;
     for (size_t i = 0; i < factor->n_entries; i++) {
         double entry = factor->table[i];

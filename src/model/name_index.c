@@ -50,14 +50,6 @@ pgmb_span pgmb_span_trim(pgmb_span span)
     return span;
 }
 
-static bool is_same(const char *name, pgmb_span span)
-{
-    for (size_t i = 0; i < span.length; i++)
-        if (name[i] != span.text[i] || name[i] == '\0')
-            return false;
-    return name[span.length] == '\0';
-}
-
 static bool is_alike(const char *name, pgmb_span span)
 {
     pgmb_span a = pgmb_span_trim((pgmb_span){name, strlen(name)});
@@ -94,7 +86,7 @@ static struct pgmb_name_slot *probe(const pgmb_name_index *index, pgmb_name_list
             by_class == (slot->kind == LATER_OF_CLASS))
             continue;
         const char *stored = list.names[slot->position];
-        if (is_same(stored, name) || (by_class && is_alike(stored, name)))
+        if (pgmb_name_is(stored, name) || (by_class && is_alike(stored, name)))
             return slot;
     }
 }
@@ -160,7 +152,7 @@ void pgmb_name_index_free(pgmb_name_index *index)
 static uint32_t scan(pgmb_name_list list, pgmb_span name, bool loosely)
 {
     for (uint32_t i = 0; i < list.count; i++)
-        if (is_same(list.names[i], name))
+        if (pgmb_name_is(list.names[i], name))
             return i;
     uint32_t found = PGMB_NONE;
     for (uint32_t i = 0; loosely && i < list.count; i++)
@@ -178,7 +170,7 @@ static uint32_t look_up(const pgmb_name_index *index, pgmb_name_list list, pgmb_
         probe(index, list, name, true, hash_name(list.id, name, true));
     if (slot->kind == EMPTY)
         return PGMB_NONE;
-    if (is_same(list.names[slot->position], name))
+    if (pgmb_name_is(list.names[slot->position], name))
         return slot->position;
     if (slot->kind == ONLY_OF_CLASS)
         return loosely ? (uint32_t)slot->position : PGMB_NONE;

@@ -25,6 +25,14 @@ typedef struct pgmb_span {
     size_t length;
 } pgmb_span;
 
+static inline bool pgmb_name_is(const char *name, pgmb_span span)
+{
+    for (size_t i = 0; i < span.length; i++)
+        if (name[i] != span.text[i] || name[i] == '\0')
+            return false;
+    return name[span.length] == '\0';
+}
+
 /* Without outer white space. */
 pgmb_span pgmb_span_trim(pgmb_span span);
 

@@ -1,5 +1,6 @@
 #include "base/array.h"
 #include "base/random.h"
+#include "io/decimal.h"
 #include "io/numbers.h"
 #include "io/path.h"
 #include "io/scanner.h"
@@ -134,6 +135,48 @@ static void test_scanner_stops_at_the_deadline(void)
     CU_ASSERT_EQUAL(pgmb_scan_entries(&scanner, COUNT, false, entries), PGMB_TIMEOUT);
 }
 
+/* Entries that start alike, of every length around those that are compared and not parsed. */
+static void test_runs_of_entries_are_read_as_strtod_reads_them(void)
+{
+    enum {
+        COUNT = 20000
+    };
+    const char *const gaps[] = {" ", ", ", " /*1*/", "\n"};
+    static double expected[COUNT], entries[COUNT];
+    pgmb_random random = pgmb_random_stream(2, 0);
+    pgmb_sink text = {0};
+    char number[32] = "0";
+    const char *gap = gaps[0];
+    for (size_t i = 0; i < COUNT; i++) {
+        size_t length = strlen(number);
+        uint32_t change = pgmb_random_below(&random, 8);
+        if (change == 0)
+            snprintf(number, sizeof number, "1.%0*d", (int)pgmb_random_below(&random, 18), 0);
+        else if (change == 1 && length > 2)
+            number[2 + pgmb_random_below(&random, (uint32_t)length - 2)] = '7';
+        else if (change == 2 && length < 20)
+            memcpy(number + length, "3", sizeof "3");
+        else if (change == 3)
+            gap = gaps[pgmb_random_below(&random, PGMB_COUNT(gaps))];
+        pgmb_sink_printf(&text, "%s%s", gap, number);
+        expected[i] = strtod(number, NULL);
+    }
+    pgmb_sink_char(&text, '\0');
+    pgmb_source source = source_of(text.bytes);
+    pgmb_scanner scanner;
+    pgmb_scanner_init(&scanner, &source, &like_c, &err);
+    const size_t row_length = 10;
+    size_t n_wrong = 0;
+    for (size_t i = 0; i < COUNT; i++) {
+        if (i % row_length == 0)
+            n_wrong += pgmb_scan_entries(&scanner, row_length, false, entries + i) != PGMB_OK;
+        n_wrong += entries[i] != expected[i];
+    }
+    CU_ASSERT_EQUAL(n_wrong, 0);
+    CU_ASSERT_EQUAL(pgmb_scan_end(&scanner), PGMB_OK);
+    pgmb_sink_free(&text);
+}
+
 static void test_gzip_members_join_and_damage_is_noticed(void)
 {
     pgmb_sink packed = {0};
@@ -176,6 +219,7 @@ CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_scanner_splits_words_strings_and_comments),
     PGMB_TEST(test_scanner_refuses_what_is_never_closed),
     PGMB_TEST(test_scanner_stops_at_the_deadline),
+    PGMB_TEST(test_runs_of_entries_are_read_as_strtod_reads_them),
     PGMB_TEST(test_gzip_members_join_and_damage_is_noticed),
     PGMB_TEST(test_sink_reports_a_failed_write_when_committed),
     PGMB_TEST(test_suffixes_ignore_case_and_gzip),
