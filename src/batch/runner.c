@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/parallel.h"
 #include "batch/hash.h"
+#include "batch/lineup.h"
 #include "batch/resume.h"
 #include "batch/unit.h"
 #include "io/atomic.h"
@@ -23,7 +24,8 @@ typedef struct runner {
     uint64_t options_hash;
     pgmb_hex batch_hash;
 
-    atomic_size_t next_position;
+    pgmb_lineup lineup;
+    atomic_size_t next_turn;
     atomic_size_t n_skipped;
     atomic_bool has_failed;
     pgmb_error failure;
@@ -215,14 +217,34 @@ static pgmb_status run_model(runner *run, size_t position, pgmb_arena *arena, pg
 
 /* ---- The whole run ---- */
 
+static pgmb_lineup line_up(const runner *run, size_t n_threads)
+{
+    const pgmb_inputs *inputs = &run->batch->inputs;
+    if (n_threads == 1 || inputs->count <= n_threads)
+        return (pgmb_lineup){0};
+    size_t count = PGMB_MIN(inputs->count, PGMB_WEIGHED_MODELS);
+    size_t first = inputs->count - count;
+    size_t sizes[PGMB_WEIGHED_MODELS] = {0};
+    pgmb_arena arena = {0};
+    for (size_t i = 0; i < count; i++) {
+        pgmb_entry entry;
+        if (expected_records(run, first + i) > 0 &&
+            pgmb_inputs_entry(inputs, first + i, &arena, &entry))
+            sizes[i] = pgmb_entry_load_bytes(&entry);
+    }
+    pgmb_arena_free(&arena);
+    return pgmb_lineup_of(sizes, first, count, n_threads);
+}
+
 static void pull_models(runner *run)
 {
     pgmb_arena arena = {0};
     pgmb_error err;
     while (!run->batch->cancelled) {
-        size_t position = run->next_position++;
-        if (position >= run->batch->inputs.count)
+        size_t turn = run->next_turn++;
+        if (turn >= run->batch->inputs.count)
             break;
+        size_t position = pgmb_lineup_position(&run->lineup, turn);
         check(run, run_model(run, position, &arena, &err), &err);
     }
     pgmb_arena_free(&arena);
@@ -241,6 +263,7 @@ static pgmb_status run_team(runner *run, pgmb_error *err)
     for (size_t position = 0; position < batch->inputs.count; position++)
         n_expected += expected_records(run, position);
     run->plan->observer.expect(n_expected);
+    run->lineup = line_up(run, n_threads);
 
     /* A small model alone is done before a team could start; a large one starts its own. */
     if (batch->inputs.count == 1) {

@@ -1,5 +1,7 @@
 #include "harness.h"
 
+#include "base/array.h"
+#include "batch/lineup.h"
 #include "batch/memory.h"
 
 #include <sched.h>
@@ -92,11 +94,23 @@ static void test_growing_claims_neither_deadlock_nor_overlap(void)
     pgmb_memory_free(&memory);
 }
 
+static void test_only_stragglers_start_early(void)
+{
+    /* Plenty follows the first 50, which is why it keeps its place. */
+    const size_t sizes[] = {1, 50, 1, 1, 1, 70, 1, 1, 50, 1, 1, 2};
+    const size_t first = 2, expected[] = {7, 10, 0, 1, 2, 3, 4, 5, 6, 8, 9, 11, 12, 13};
+    pgmb_lineup lineup = pgmb_lineup_of(sizes, first, PGMB_COUNT(sizes), 2);
+    for (size_t turn = 0; turn < PGMB_COUNT(expected); turn++)
+        CU_ASSERT_EQUAL(pgmb_lineup_position(&lineup, turn), expected[turn]);
+    CU_ASSERT_EQUAL(pgmb_lineup_of((size_t[]){9, 8, 9, 10}, 0, 4, 2).n_stragglers, 0);
+}
+
 CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_budget_reuses_a_returned_block),
     PGMB_TEST(test_budget_lends_more_than_it_has_to_a_lone_thread),
     PGMB_TEST(test_budget_makes_threads_take_turns),
     PGMB_TEST(test_waiting_postpones_a_deadline),
     PGMB_TEST(test_growing_claims_neither_deadlock_nor_overlap),
+    PGMB_TEST(test_only_stragglers_start_early),
     CU_TEST_INFO_NULL,
 };
