@@ -110,7 +110,10 @@ pgmb_status pgmb_read_row(const pgmb_binding *binding, const pgmb_sheet_row *row
 {
     const pgmb_sheet *sheet = binding->sheet;
     pgmb_status status = PGMB_OK;
-    if (row->n_cells < sheet->n_required)
+    if (row->is_unclosed)
+        status =
+            pgmb_fail(err, PGMB_ERROR, "the quote in cell %u is never closed", row->n_cells + 1);
+    else if (row->n_cells < sheet->n_required)
         status = pgmb_fail(err, PGMB_ERROR, "the row ends after %u of the header's %zu columns",
                            row->n_cells, sheet->n_required);
     *id = NULL;

@@ -21,7 +21,8 @@ typedef struct pgmb_column_options {
 typedef struct pgmb_sheet_row {
     size_t line;
     uint32_t n_cells;
-    uint32_t size; /* up to the next row */
+    uint32_t size;    /* up to the next row */
+    bool is_unclosed; /* a quote on its line is never closed; it has the cells before that */
 } pgmb_sheet_row;
 
 typedef struct pgmb_column {

@@ -38,6 +38,8 @@ typedef struct parser {
     pgmb_sheet_row row; /* that libcsv is putting together in `cells`; line 0 if none */
     pgmb_sink cells;
     bool is_row_complete;
+    pgmb_sheet_row unclosed; /* what that row is, if the quote on its first line is a mistake */
+    pgmb_sink continuation;  /* its later lines, which are then rows of their own */
 } parser;
 
 static bool is_blank(const char *text, size_t size)
@@ -54,11 +56,31 @@ static pgmb_status take_row(parser *parse, pgmb_sheet_row row, const char *cells
     pgmb_hash_bytes(&sheet->hash, cells, row.size);
     if (!sheet->columns)
         return pgmb_sheet_set_header(sheet, row, cells, parse->options, parse->err);
-    bool is_empty = is_blank(cells, row.size);
+    bool is_empty = !row.is_unclosed && is_blank(cells, row.size);
     if (is_empty && sheet->id_column != SIZE_MAX)
         return PGMB_OK;
     sheet->n_empty_at_end = is_empty ? sheet->n_empty_at_end + 1 : 0;
     return pgmb_sheet_add_row(sheet, row, cells, parse->err);
+}
+
+/* Keeps a line in a sink, with room for a byte after it. */
+static pgmb_status hold_line(parser *parse, pgmb_sink *held, const char *text, size_t length,
+                             size_t line)
+{
+    pgmb_sheet_row heading = {.line = line, .size = (uint32_t)length};
+    pgmb_sink_write(held, &heading, sizeof heading);
+    pgmb_sink_write(held, text, length);
+    pgmb_sink_char(held, '\n');
+    return pgmb_sink_check(held, parse->err);
+}
+
+/* Returns the text of the line that is held at *at, and moves on to the next. */
+static char *next_held_line(const pgmb_sink *held, size_t *at, pgmb_sheet_row *heading)
+{
+    memcpy(heading, held->bytes + *at, sizeof *heading);
+    char *text = held->bytes + *at + sizeof *heading;
+    *at += sizeof *heading + heading->size + 1;
+    return text;
 }
 
 static void on_cell(void *text, size_t size, void *context)
@@ -76,27 +98,75 @@ static void on_row_end(int terminator, void *context)
     parse->is_row_complete = true;
 }
 
-static pgmb_status split_quoted(parser *parse, char *text, size_t length, size_t line)
-{
-    if (!parse->row.line)
-        parse->row.line = line;
-    text[length] = '\n';
-    csv_set_delim(&parse->quoting, (unsigned char)parse->separator);
-    csv_set_blk_size(&parse->quoting, csv_get_buffer_size(&parse->quoting) + length + 1);
-    if (csv_parse(&parse->quoting, text, length + 1, on_cell, on_row_end, parse) <= length ||
-        parse->cells.failure)
-        return pgmb_fail_memory(parse->err);
-    if (parse->cells.size + csv_get_buffer_size(&parse->quoting) / 2 > MAX_ROW_BYTES)
-        return pgmb_fail_at(parse->err, parse->sheet->name, parse->row.line,
-                            "a quote is not closed within %d MiB", MAX_ROW_BYTES >> 20);
-    if (!parse->is_row_complete)
-        return PGMB_OK;
+static pgmb_status split_line(parser *parse, char *text, size_t length, size_t line);
 
-    pgmb_sheet_row row = {parse->row.line, parse->row.n_cells, (uint32_t)parse->cells.size};
+static void forget_row(parser *parse)
+{
     parse->row = (pgmb_sheet_row){0};
     parse->is_row_complete = false;
     parse->cells.size = 0;
-    return take_row(parse, row, parse->cells.bytes);
+}
+
+static pgmb_status end_as_unclosed(parser *parse)
+{
+    if (!parse->sheet->columns)
+        return pgmb_fail_at(parse->err, parse->sheet->name, parse->row.line,
+                            "a quote in the header is never closed");
+    csv_fini(&parse->quoting, NULL, NULL, NULL);
+    forget_row(parse);
+    parse->last_filled_line = parse->unclosed.line;
+    return take_row(parse, parse->unclosed, parse->cells.bytes);
+}
+
+/* The open row is its first line alone. So is each line that it took in, so that none is read a
+ * third time. */
+static pgmb_status give_up_quote(parser *parse)
+{
+    pgmb_sink held = parse->continuation;
+    parse->continuation = (pgmb_sink){0};
+    pgmb_status status = end_as_unclosed(parse);
+    for (size_t at = 0; at < held.size && status == PGMB_OK;) {
+        pgmb_sheet_row heading;
+        char *text = next_held_line(&held, &at, &heading);
+        status = split_line(parse, text, heading.size, heading.line);
+        if (status == PGMB_OK && parse->row.line)
+            status = end_as_unclosed(parse);
+    }
+    pgmb_sink_free(&held);
+    return status;
+}
+
+/* A cell may hold line breaks, but only if its quotes are in order: the next row's opening quote
+ * must not pass for its closing one. */
+static pgmb_status split_quoted(parser *parse, char *text, size_t length, size_t line)
+{
+    bool continues = parse->row.line != 0;
+    if (!continues)
+        parse->row.line = line;
+    text[length] = '\n';
+    struct csv_parser *quoting = &parse->quoting;
+    csv_set_opts(quoting, continues ? CSV_STRICT : 0);
+    csv_set_delim(quoting, (unsigned char)parse->separator);
+    csv_set_blk_size(quoting, csv_get_buffer_size(quoting) + length + 1);
+    bool is_parsed = csv_parse(quoting, text, length + 1, on_cell, on_row_end, parse) > length;
+    if (parse->cells.failure || (!is_parsed && csv_error(quoting) != CSV_EPARSE))
+        return pgmb_fail_memory(parse->err);
+    if (!is_parsed || parse->continuation.size > MAX_ROW_BYTES) {
+        PGMB_TRY(give_up_quote(parse));
+        return split_line(parse, text, length, line);
+    }
+
+    pgmb_sheet_row row = {parse->row.line, parse->row.n_cells, (uint32_t)parse->cells.size,
+                          !parse->is_row_complete};
+    if (parse->is_row_complete) {
+        forget_row(parse);
+        parse->continuation.size = 0;
+        return take_row(parse, row, parse->cells.bytes);
+    }
+    if (continues)
+        return hold_line(parse, &parse->continuation, text, length, line);
+    parse->unclosed = row;
+    return PGMB_OK;
 }
 
 /* A spreadsheet of one column saves an empty cell as a blank line. Those after the last row are
@@ -105,7 +175,7 @@ static pgmb_status take_blank_lines(parser *parse, size_t next_line)
 {
     if (parse->sheet->n_columns == 1)
         for (size_t line = parse->last_filled_line + 1; line < next_line; line++)
-            PGMB_TRY(take_row(parse, (pgmb_sheet_row){line, 1, 1}, ""));
+            PGMB_TRY(take_row(parse, (pgmb_sheet_row){line, 1, 1, false}, ""));
     return PGMB_OK;
 }
 
@@ -127,7 +197,7 @@ static pgmb_status split_line(parser *parse, char *text, size_t length, size_t l
         text[i] = (char)(text[i] == separator ? '\0' : text[i]);
     }
     text[length] = '\0';
-    return take_row(parse, (pgmb_sheet_row){line, n_cells, (uint32_t)length + 1}, text);
+    return take_row(parse, (pgmb_sheet_row){line, n_cells, (uint32_t)length + 1, false}, text);
 }
 
 /* How a line would split at one separator. */
@@ -168,12 +238,10 @@ static pgmb_status replay_prologue(parser *parse)
 {
     for (size_t at = 0; at < parse->prologue.size;) {
         pgmb_sheet_row held;
-        memcpy(&held, parse->prologue.bytes + at, sizeof held);
-        char *text = parse->prologue.bytes + at + sizeof held;
+        char *text = next_held_line(&parse->prologue, &at, &held);
         if (!parse->separator)
             parse->separator = best_layout(text, held.size).separator;
         PGMB_TRY(split_line(parse, text, held.size, held.line));
-        at += sizeof held + held.size + 1;
     }
     return PGMB_OK;
 }
@@ -188,11 +256,7 @@ static pgmb_status seek_header(parser *parse, char *text, size_t length)
     }
     if (is_blank(text, length) || (found.last_filled == 0 && parse->n_prologue_lines == 0))
         return PGMB_OK;
-    pgmb_sheet_row held = {.line = parse->line_number, .size = (uint32_t)length};
-    pgmb_sink_write(&parse->prologue, &held, sizeof held);
-    pgmb_sink_write(&parse->prologue, text, length);
-    pgmb_sink_char(&parse->prologue, '\n');
-    PGMB_TRY(pgmb_sink_check(&parse->prologue, parse->err));
+    PGMB_TRY(hold_line(parse, &parse->prologue, text, length, parse->line_number));
     return ++parse->n_prologue_lines > MAX_TITLE_LINES ? replay_prologue(parse) : PGMB_OK;
 }
 
@@ -247,7 +311,7 @@ static pgmb_status end_text(parser *parse)
     if (!parse->separator)
         PGMB_TRY(replay_prologue(parse));
     if (parse->row.line)
-        return pgmb_fail_at(parse->err, sheet->name, parse->row.line, "a quote is never closed");
+        PGMB_TRY(give_up_quote(parse));
     if (!sheet->columns)
         return pgmb_fail_at(parse->err, sheet->name, 0,
                             "it is empty: expected a header of variable names, then rows");
@@ -274,6 +338,7 @@ static pgmb_status finish(parser *parse, pgmb_status status)
     pgmb_sink_free(&parse->line);
     pgmb_sink_free(&parse->prologue);
     pgmb_sink_free(&parse->cells);
+    pgmb_sink_free(&parse->continuation);
     return status;
 }
 

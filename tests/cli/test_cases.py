@@ -65,6 +65,17 @@ class SpreadsheetTest(BatchTest):
         self.assertRegex(records[2]["message"], "cases.csv:5: the row ends")
         self.assertRegex(records[3]["message"], "cases.csv:6: .*'extra'")
 
+    def test_an_unclosed_quote_fails_its_own_row(self):
+        for rest in ('c,no\n\nd,yes\n', 'c,no\n\nd,"yes"\n', '"c","no"\n\n"d","yes"'):
+            with self.subTest(rest):
+                records = self.cases('id,rain\na,yes\nb,"no\n' + rest, status=1)
+                self.assertEqual([(r["id"], r.get("evidence")) for r in records],
+                                 [("a", [[2, 0]]), ("b", None), ("c", [[2, 1]]), ("d", [[2, 0]])])
+                self.assertIn("cases.csv:3: the quote in cell 2 is never", records[1]["message"])
+        records = self.cases('id,rain\n"a,yes\n"b,no\nc,yse\n"d\ne",no\n', status=1)
+        self.assertEqual([r.get("message", "ok")[:11] for r in records],
+                         ["cases.csv:2", "cases.csv:3", "cases.csv:4", "ok"])
+
     def test_unknown_columns(self):
         text = "who,rian,note\nann,yes,hello\n"
         (record,) = self.cases(text, "--id-column", "who", status=1)
@@ -76,7 +87,7 @@ class SpreadsheetTest(BatchTest):
 
     def test_a_file_that_is_no_table_stops_the_run(self):
         for content, cause in [("", "empty"), ("rain,wet\n", "no rows"),
-                               ('rain,wet\n"yes,no\nno,no\n', ":2: a quote"),
+                               ('rain,"wet\nyes,no\n', ":1: a quote"),
                                (CLEAN.encode("utf-16"), "UTF-16"),
                                (gzip.compress(CLEAN.encode())[:-9], "gzip")]:
             self.write("cases.csv", content)
