@@ -20,7 +20,7 @@ typedef struct reader {
     pgmb_model *model;
     pgmb_error *err;
     PGMB_ARRAY(uint32_t) numbers;
-    PGMB_ARRAY(bool) starts_line;
+    PGMB_ARRAY(uint32_t) lines; /* of each number */
     PGMB_ARRAY(pgmb_observation) pairs;
     bool was_out_of_range;
 } reader;
@@ -29,17 +29,15 @@ static pgmb_status read_numbers(reader *in)
 {
     pgmb_scanner scanner;
     pgmb_scanner_init(&scanner, in->source, &syntax, in->err);
+    size_t line = 1;
     for (const char *gap = scanner.cursor; pgmb_scan_peek(&scanner); gap = scanner.cursor) {
-        while (gap < scanner.cursor && *gap != '\n' && *gap != '\r')
-            gap++;
-        bool starts_line = gap < scanner.cursor;
+        line += pgmb_count_line_breaks(gap, scanner.cursor);
         uint32_t number;
         PGMB_TRY(pgmb_scan_u32(&scanner, "a count or an index", UINT32_MAX, &number));
         if (in->numbers.count > 2 * PGMB_MAX_OBSERVATIONS)
             return pgmb_scan_fail(&scanner, "more observations than the limit of %zu",
                                   PGMB_MAX_OBSERVATIONS);
-        if (!pgmb_array_push(&in->numbers, number) ||
-            !pgmb_array_push(&in->starts_line, starts_line))
+        if (!pgmb_array_push(&in->numbers, number) || !pgmb_array_push(&in->lines, (uint32_t)line))
             return pgmb_fail_memory(in->err);
     }
     return pgmb_scan_end(&scanner);
@@ -50,11 +48,7 @@ static pgmb_status locate(const reader *in, size_t index, pgmb_status status)
 {
     if (status != PGMB_ERROR)
         return status;
-    pgmb_scanner scanner;
-    pgmb_scanner_init(&scanner, in->source, &syntax, in->err);
-    for (size_t i = 0; i <= index; i++)
-        PGMB_TRY(pgmb_scan(&scanner));
-    return pgmb_scan_locate(&scanner, scanner.token.text, status);
+    return pgmb_fail_at(in->err, in->source->name, in->lines.items[index], "%s", in->err->message);
 }
 
 /* Where the record that starts at `index` ends. */
@@ -71,14 +65,19 @@ static bool fits_2010_form(const reader *in)
     return index == in->numbers.count && n_records == in->numbers.items[0];
 }
 
+static bool starts_line(const reader *in, size_t index)
+{
+    return in->lines.items[index] != in->lines.items[index - 1];
+}
+
 /* Whether, in the 2010 form, each record starts a line and no line break splits a pair. */
 static bool is_laid_out_as_2010(const reader *in)
 {
     for (size_t index = 1; index < in->numbers.count; index = record_end(in, index)) {
-        if (!in->starts_line.items[index])
+        if (!starts_line(in, index))
             return false;
         for (size_t state = index + 2; state < record_end(in, index); state += 2)
-            if (in->starts_line.items[state])
+            if (starts_line(in, state))
                 return false;
     }
     return true;
@@ -100,15 +99,34 @@ static pgmb_status add_record(reader *in, size_t index)
     return locate(in, index, pgmb_model_add_case(in->model, evidence, in->err));
 }
 
-static pgmb_status add_records(reader *in, bool is_2010)
+/* Keeps the message of the record that has just failed, and the record's place among the cases. */
+static pgmb_status note_fault(const reader *in, size_t index, pgmb_case_faults *faults)
+{
+    pgmb_model *model = in->model;
+    if (!*faults) {
+        size_t n_cases = in->numbers.items[0];
+        *faults = (const char **)pgmb_arena_alloc(&model->arena, n_cases, sizeof **faults);
+        for (size_t c = 0; *faults && c < n_cases; c++)
+            (*faults)[c] = NULL;
+    }
+    const char *fault = pgmb_arena_text(&model->arena, in->err->message, strlen(in->err->message));
+    if (!*faults || !fault)
+        return pgmb_fail_memory(in->err);
+    (*faults)[model->n_cases] = fault;
+    return locate(in, index, pgmb_model_add_case(model, (pgmb_evidence){0}, in->err));
+}
+
+static pgmb_status add_records(reader *in, bool is_2010, pgmb_case_faults *faults)
 {
     in->model->n_cases = 0;
-    for (size_t index = is_2010 ? 1 : 0; index < in->numbers.count; index = record_end(in, index))
-        PGMB_TRY(add_record(in, index));
+    for (size_t index = is_2010 ? 1 : 0; index < in->numbers.count; index = record_end(in, index)) {
+        pgmb_status status = add_record(in, index);
+        PGMB_TRY(status == PGMB_ERROR && faults ? note_fault(in, index, faults) : status);
+    }
     return PGMB_OK;
 }
 
-static pgmb_status add_cases(reader *in)
+static pgmb_status add_cases(reader *in, pgmb_case_faults *faults)
 {
     size_t count = in->numbers.count;
     in->model->n_cases = 0;
@@ -124,26 +142,27 @@ static pgmb_status add_cases(reader *in)
                                 in->numbers.items[0], count - 1));
 
     bool is_2010 = fits_2010 && (!fits_2014 || is_laid_out_as_2010(in));
-    pgmb_status status = add_records(in, is_2010);
-    if (!in->was_out_of_range || !fits_2014 || !fits_2010)
-        return status;
-    /* The other form may be in range where the likelier one is not. A case that contradicts itself
-     * is a mistake, and no sign of the other form. */
-    pgmb_error likelier = *in->err;
-    status = add_records(in, !is_2010);
-    if (status == PGMB_ERROR)
-        *in->err = likelier;
-    return status;
+    if (fits_2010 && fits_2014) {
+        /* The other form may be in range where the likelier one is not. A case that contradicts
+         * itself is a mistake, and no sign of the other form. */
+        pgmb_status status = add_records(in, is_2010, NULL);
+        if (in->was_out_of_range)
+            status = add_records(in, !is_2010, NULL);
+        if (status != PGMB_ERROR)
+            return status;
+    }
+    return add_records(in, is_2010, is_2010 ? faults : NULL);
 }
 
-pgmb_status pgmb_read_evidence(const pgmb_source *source, pgmb_model *model, pgmb_error *err)
+pgmb_status pgmb_read_evidence(const pgmb_source *source, pgmb_model *model,
+                               pgmb_case_faults *faults, pgmb_error *err)
 {
     reader in = {.source = source, .model = model, .err = err};
     pgmb_status status = read_numbers(&in);
     if (status == PGMB_OK)
-        status = add_cases(&in);
+        status = add_cases(&in, faults);
     free(in.numbers.items);
-    free(in.starts_line.items);
+    free(in.lines.items);
     free(in.pairs.items);
     return status;
 }

@@ -11,7 +11,8 @@
 #include <xxhash.h>
 
 static pgmb_status read_sidecar(const pgmb_source *source, pgmb_sidecar sidecar,
-                                pgmb_loaded *loaded, pgmb_error *err)
+                                const pgmb_load_options *options, pgmb_loaded *loaded,
+                                pgmb_error *err)
 {
     pgmb_model *model = loaded->model;
     loaded->hash = XXH3_64bits_withSeed(source->bytes, source->size, loaded->hash + sidecar);
@@ -22,7 +23,8 @@ static pgmb_status read_sidecar(const pgmb_source *source, pgmb_sidecar sidecar,
     loaded->evidence_path = pgmb_arena_text(&model->arena, source->name, strlen(source->name));
     if (!loaded->evidence_path)
         return pgmb_fail_memory(err);
-    return pgmb_read_evidence(source, model, err);
+    return pgmb_read_evidence(source, model,
+                              options->notes_case_faults ? &loaded->case_faults : NULL, err);
 }
 
 static pgmb_status load_sidecar(const char *model_path, pgmb_sidecar sidecar,
@@ -39,7 +41,7 @@ static pgmb_status load_sidecar(const char *model_path, pgmb_sidecar sidecar,
         return pgmb_fail_at(err, path, 0, "this is not a regular file");
     pgmb_input input;
     PGMB_TRY(pgmb_input_open(&input, path, options->memory_bytes, options->deadline, err));
-    pgmb_status status = read_sidecar(&input.source, sidecar, loaded, err);
+    pgmb_status status = read_sidecar(&input.source, sidecar, options, loaded, err);
     pgmb_input_close(&input);
     return status;
 }

@@ -9,8 +9,9 @@
 typedef struct pgmb_load_options {
     const pgmb_format *format;
     pgmb_read_options read;
-    unsigned sidecars;   /* of pgmb_sidecar: what to look for, if the model itself holds none */
-    size_t memory_bytes; /* a larger input is PGMB_TOO_LARGE */
+    unsigned sidecars;      /* of pgmb_sidecar: what to look for, if the model itself holds none */
+    bool notes_case_faults; /* a bad case in FILE.evid then fails no other */
+    size_t memory_bytes;    /* a larger input is PGMB_TOO_LARGE */
     const pgmb_deadline *deadline;
 } pgmb_load_options;
 
@@ -20,7 +21,8 @@ typedef struct pgmb_loaded {
     const pgmb_format *format;
     uint64_t hash;             /* of the content of the model and of the sidecars that were read */
     const char *evidence_path; /* the sidecar that gave the cases, or NULL */
-    pgmb_indices query;        /* from FILE.query; `values` is NULL if there is none */
+    pgmb_case_faults case_faults;
+    pgmb_indices query; /* from FILE.query; `values` is NULL if there is none */
 } pgmb_loaded;
 
 /* "-" is stdin. PGMB_NOT_A_MODEL is for a file that a directory walk skips. A bundle of several

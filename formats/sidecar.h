@@ -31,9 +31,15 @@ bool pgmb_sidecar_path(const char *model_path, const pgmb_format *format, pgmb_s
 bool pgmb_sidecar_find(const char *model_path, const pgmb_format *format, pgmb_sidecar sidecar,
                        int first_place, char path[PATH_MAX]);
 
+/* For each case, NULL or why it cannot be answered; the model then has an empty case in its place.
+ * In the model's arena, and NULL if every case is sound. */
+typedef const char **pgmb_case_faults;
+
 /* The readers check every index against the model. Evidence and samples replace the model's own;
- * the query is in the model's arena. Open the source with pgmb_input_open. */
-pgmb_status pgmb_read_evidence(const pgmb_source *source, pgmb_model *model, pgmb_error *err);
+ * the query is in the model's arena. Open the source with pgmb_input_open. Given `faults`, a bad
+ * case of the 2010 form is noted there and fails no other. */
+pgmb_status pgmb_read_evidence(const pgmb_source *source, pgmb_model *model,
+                               pgmb_case_faults *faults, pgmb_error *err);
 /* A line of states per sample; '*', '?', NA or -1 is a missing value. */
 pgmb_status pgmb_read_samples(const pgmb_source *source, pgmb_model *model, pgmb_error *err);
 pgmb_status pgmb_read_query(const pgmb_source *source, pgmb_model *model, pgmb_indices *query,

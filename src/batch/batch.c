@@ -21,6 +21,7 @@ pgmb_status pgmb_batch_open(pgmb_batch *batch, char *const *roots, size_t n_root
     PGMB_TRY(pgmb_memory_init(memory, settings->memory_bytes, err));
     settings->request.n_threads = PGMB_MIN(settings->request.n_threads, memory->most_threads);
     settings->load.sidecars = sidecars_needed(settings);
+    settings->load.notes_case_faults = true;
     /* A file's text and its model are both in memory as it is read. */
     settings->load.memory_bytes = (memory->table_bytes + memory->allowance_bytes) / 2;
     batch->plans = pgmb_plan_cache_new();

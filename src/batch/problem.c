@@ -112,7 +112,8 @@ static pgmb_status resolve_cases(pgmb_problem *problem, pgmb_arena *arena, pgmb_
         model->n_cases = 0;
     if (settings->evidence_path) {
         problem->evidence_file = settings->evidence_path;
-        PGMB_TRY(pgmb_read_evidence(&batch->evidence.source, model, err));
+        PGMB_TRY(
+            pgmb_read_evidence(&batch->evidence.source, model, &problem->loaded.case_faults, err));
     }
     problem->n_cases = PGMB_MAX(model->n_cases, 1);
     return PGMB_OK;
@@ -308,6 +309,9 @@ static pgmb_status make_case(const pgmb_problem *problem, size_t index, const pg
     pgmb_evidence added = problem->added;
     pgmb_evidence own = !row && index < model->n_cases ? model->cases[index] : (pgmb_evidence){0};
     *made = (pgmb_case){.evidence = own};
+    pgmb_case_faults faults = problem->loaded.case_faults;
+    if (faults && faults[index])
+        return pgmb_fail(err, PGMB_ERROR, "%s", faults[index]);
     if (!row && added.count == 0)
         return PGMB_OK;
 

@@ -63,12 +63,17 @@ bool pgmb_path_is_hdf5(const char *path)
     return pgmb_source_is_hdf5(&head);
 }
 
+size_t pgmb_count_line_breaks(const char *start, const char *end)
+{
+    size_t count = 0;
+    for (const char *byte = start; byte < end; byte++)
+        count += *byte == '\n' || (*byte == '\r' && byte[1] != '\n');
+    return count;
+}
+
 size_t pgmb_source_line(const pgmb_source *source, const char *at)
 {
-    size_t line = 1;
-    for (const char *byte = source->bytes; byte < at; byte++)
-        line += *byte == '\n' || (*byte == '\r' && byte[1] != '\n');
-    return line;
+    return 1 + pgmb_count_line_breaks(source->bytes, at);
 }
 
 void pgmb_source_error(const pgmb_source *source, const char *at, pgmb_error *err,
@@ -290,19 +295,6 @@ pgmb_status pgmb_input_open(pgmb_input *input, const char *path, size_t memory_b
     }
     if (status == PGMB_OK)
         status = decode(input, err);
-    if (status != PGMB_OK)
-        pgmb_input_close(input);
-    return status;
-}
-
-pgmb_status pgmb_input_copy(pgmb_input *input, const char *name, const void *bytes, size_t size,
-                            pgmb_error *err)
-{
-    *input = (pgmb_input){.source = {.name = name, .size = size}};
-    PGMB_TRY(resize(input, size, err));
-    if (size)
-        memcpy(input->buffer, bytes, size);
-    pgmb_status status = decode(input, err);
     if (status != PGMB_OK)
         pgmb_input_close(input);
     return status;

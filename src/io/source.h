@@ -17,14 +17,13 @@ typedef struct pgmb_input {
  * the fixed limit on inputs. An HDF5 file is only mapped, so its size does not matter. */
 pgmb_status pgmb_input_open(pgmb_input *input, const char *path, size_t memory_bytes,
                             const pgmb_deadline *deadline, pgmb_error *err);
-/* The same for a copy of bytes in memory. */
-pgmb_status pgmb_input_copy(pgmb_input *input, const char *name, const void *bytes, size_t size,
-                            pgmb_error *err);
 void pgmb_input_close(pgmb_input *input);
 
 /* The start of a regular file, plain or gzipped, in the caller's room. Empty for anything else. */
 pgmb_source pgmb_path_head(const char *path, char *room, size_t room_size);
 
+/* In part of a source. A carriage return counts unless a line feed follows it. */
+size_t pgmb_count_line_breaks(const char *start, const char *end);
 /* The line, from 1, that holds the byte `at`. It counts from the start: for messages only. */
 size_t pgmb_source_line(const pgmb_source *source, const char *at);
 /* Whether it starts with HDF5's signature. */

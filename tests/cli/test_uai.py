@@ -114,6 +114,18 @@ class SidecarTest(ModelFileTest):
                 self.assertRefused("m.uai", path.name + message)
                 path.unlink()
 
+    def test_a_bad_case_fails_alone_with_its_line(self):
+        self.write("m.uai.evid", "5\r\n1 0 1\r\n1 0 2\r\n\r\n2 1 0 1 1\r\n1 7 0\r\n1 1 0\r\n")
+        for options in [(), ("--evidence", "m.uai.evid")]:
+            records = self.records("m.uai", *options, status=1)
+            self.assertEqual([r.get("evidence") for r in records],
+                             [[[0, 1]], None, None, None, [[1, 0]]])
+            for record, cause in zip(records[1:], ["3: variable 0 has no state 2", "5: conflicting",
+                                                   "6: the evidence is on variable 7"]):
+                self.assertEqual(record["status"], "error")
+                self.assertIn(f"m.uai.evid:{cause}", record["message"])
+        self.assertRefused("m.uai", "m.uai.evid:3: variable 0 has no state 2")
+
     def test_unreadable_evidence_is_not_taken_for_none(self):
         (self.dir / "m.evid").symlink_to("gone")
         self.assertRefused("m.uai", "m.evid: cannot read")

@@ -6,8 +6,8 @@
 #include "formats/save.h"
 #include "formats/sidecar.h"
 #include "io/sink.h"
-#include "io/source.h"
 #include "model/model.h"
+#include "tests/fuzz/fuzz_source.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,10 +35,9 @@ static void write_and_read_back(const pgmb_model *model, const pgmb_format *form
     pgmb_error err = {""};
     pgmb_sink sink = {0};
     if (pgmb_write_model(model, format, &(pgmb_write_options){0}, &sink, &err) == PGMB_OK) {
-        pgmb_input input;
+        pgmb_input input = input_of("written", sink.bytes, sink.size);
         pgmb_model *copy = NULL;
-        require(pgmb_input_copy(&input, "written", sink.bytes, sink.size, &err) == PGMB_OK &&
-                    pgmb_read_source(&input.source, &read_options, &format, &copy, &err) == PGMB_OK,
+        require(pgmb_read_source(&input.source, &read_options, &format, &copy, &err) == PGMB_OK,
                 "what is written can be read", &err);
         require(copy->n_variables == model->n_variables, "it has as many variables", &err);
         for (uint32_t v = 0; v < model->n_variables; v++)
@@ -73,7 +72,7 @@ static void fuzz_sidecar(const char *target, const pgmb_source *source)
     for (uint32_t v = 0; v < SIDECAR_VARIABLES; v++)
         pgmb_model_add_variable(model, NULL, v + 1, NULL, &err);
     if (strcmp(target, "evid") == 0)
-        pgmb_read_evidence(source, model, &err);
+        pgmb_read_evidence(source, model, &(pgmb_case_faults){0}, &err);
     else if (strcmp(target, "samples") == 0)
         pgmb_read_samples(source, model, &err);
     else if (strcmp(target, "query") == 0)
@@ -118,10 +117,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const char *target = getenv("PGMB_FUZZ_TARGET");
     if (!target)
         target = "uai";
-    pgmb_error err;
-    pgmb_input input;
-    if (pgmb_input_copy(&input, "input", bytes, size, &err) != PGMB_OK)
-        return 0;
+    pgmb_input input = input_of("input", bytes, size);
     input.source.memory_bytes = MEMORY_BYTES;
     const pgmb_format *format = pgmb_format_named(target);
     if (format)

@@ -1,9 +1,9 @@
 /* libFuzzer's entry point for answers rather than models. PGMB_FUZZ_TARGET is "solutions", for
  * other solvers' files, or "results": whatever reads as records is rendered in every format. */
 #include "analysis/solutions.h"
-#include "io/source.h"
 #include "results/reader.h"
 #include "results/writer.h"
+#include "tests/fuzz/fuzz_source.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,11 +15,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 static void fuzz_solutions(const uint8_t *bytes, size_t size)
 {
-    pgmb_input input = {0};
+    pgmb_input input = input_of("fuzz.MAR", bytes, size);
     pgmb_solutions solutions = {0};
     pgmb_error err;
-    if (pgmb_input_copy(&input, "fuzz.MAR", bytes, size, &err) == PGMB_OK)
-        pgmb_solutions_read(&solutions, &input.source, &err);
+    pgmb_solutions_read(&solutions, &input.source, &err);
     pgmb_solutions_free(&solutions);
     pgmb_input_close(&input);
 }

@@ -177,6 +177,17 @@ static void test_runs_of_entries_are_read_as_strtod_reads_them(void)
     pgmb_sink_free(&text);
 }
 
+static pgmb_status open_as_file(pgmb_input *input, const char *bytes, size_t size)
+{
+    static char path[sizeof "/dev/fd/2147483647"];
+    FILE *file = tmpfile();
+    CU_ASSERT_FATAL(file && fwrite(bytes, 1, size, file) == size && fflush(file) == 0);
+    snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
+    pgmb_status status = pgmb_input_open(input, path, 0, NULL, &err);
+    fclose(file);
+    return status;
+}
+
 static void test_gzip_members_join_and_damage_is_noticed(void)
 {
     pgmb_sink packed = {0};
@@ -184,14 +195,14 @@ static void test_gzip_members_join_and_damage_is_noticed(void)
     pgmb_sink_write_gzip(&packed, "", 0);
     pgmb_sink_write_gzip(&packed, "two", 3);
     pgmb_input input;
-    CU_ASSERT_EQUAL_FATAL(pgmb_input_copy(&input, "f", packed.bytes, packed.size, &err), PGMB_OK);
+    CU_ASSERT_EQUAL_FATAL(open_as_file(&input, packed.bytes, packed.size), PGMB_OK);
     CU_ASSERT_STRING_EQUAL(input.source.bytes, "one two");
     pgmb_input_close(&input);
 
-    CU_ASSERT_EQUAL(pgmb_input_copy(&input, "f", packed.bytes, packed.size - 1, &err), PGMB_ERROR);
+    CU_ASSERT_EQUAL(open_as_file(&input, packed.bytes, packed.size - 1), PGMB_ERROR);
     packed.bytes[packed.size - 5] ^= 1; /* in the checksum */
-    CU_ASSERT_EQUAL(pgmb_input_copy(&input, "f", packed.bytes, packed.size, &err), PGMB_ERROR);
-    CU_ASSERT_STRING_EQUAL(err.message, "f: the gzip data is damaged or cut short");
+    CU_ASSERT_EQUAL(open_as_file(&input, packed.bytes, packed.size), PGMB_ERROR);
+    CU_ASSERT_PTR_NOT_NULL(strstr(err.message, ": the gzip data is damaged or cut short"));
     pgmb_sink_free(&packed);
 }
 
