@@ -7,9 +7,9 @@
  * left out, and so may all the tags together. A cost c becomes the log -c, or c when maximising. */
 #include "base/error.h"
 #include "formats/cfn_factors.h"
-#include "formats/json.h"
 #include "formats/registry.h"
 #include "formats/tables.h"
+#include "io/json.h"
 #include "io/numbers.h"
 #include "model/names.h"
 

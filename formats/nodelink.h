@@ -6,7 +6,7 @@
 #define PGMB_FORMATS_NODELINK_H
 
 #include "base/array.h"
-#include "formats/json.h"
+#include "io/json.h"
 
 /* A node's id: a string, a number or a tuple, whose parts are joined by '_'. */
 typedef struct pgmb_node_id {

@@ -1,7 +1,7 @@
 /* JSON read as tokens, for documents that are mostly numbers. Unlike a tree, this knows the line of
  * every value, tells 1e-400 from 0, and takes no memory for what it passes over. */
-#ifndef PGMB_FORMATS_JSON_H
-#define PGMB_FORMATS_JSON_H
+#ifndef PGMB_IO_JSON_H
+#define PGMB_IO_JSON_H
 
 #include "base/arena.h"
 #include "io/scanner.h"

@@ -1,4 +1,4 @@
-#include "formats/json.h"
+#include "io/json.h"
 
 #include "base/error.h"
 #include "io/numbers.h"
