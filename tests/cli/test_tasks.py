@@ -147,6 +147,27 @@ class Approximations(TaskTest):
         self.assertClose([exact["log_z"], exact["log_z_upper"]], [log_z, log_z])
         self.assertClose([exact["map_log_value"], exact["map_log_upper"]], [best, best])
 
+    def test_wmb_is_exact_from_the_width_that_the_exact_engine_finds(self):
+        self.command("generate", "grid", "--size", 14, "-o", "grid.uai")
+        (exact,) = self.records("grid.uai")
+        for option in ([], ["--ibound", exact["run"]["width"] + 1]):
+            (record,) = self.records("grid.uai", "--engine", "wmb", *option)
+            self.assertEqual(record["status"], "ok")
+            self.assertClose(record["marginals"], exact["marginals"])
+            self.assertTrue(0 <= record["log_z_upper"] - exact["log_z"] < 1e-6)
+
+    def test_wmb_orders_a_large_graph(self):
+        # Past 4,096 variables the order is by degree. It is as good as any on a k-tree.
+        self.command("generate", "ktree", "--size", 5000, "--width", 4, "-o", "ktree.uai")
+        (exact,) = self.records("ktree.uai", "-t", "pr")
+        (record,) = self.records("ktree.uai", "-t", "pr", "--engine", "wmb", "--ibound", 4)
+        self.assertEqual(record["status"], "approximate")
+        self.assertTrue(0 < record["log_z_upper"] - exact["log_z"] < 0.1 * exact["log_z"])
+        options = ("-t", "pr", "--fallback", "wmb", "--ibound", 5, "--max-work", 5000 * 2**5)
+        (record,) = self.records("ktree.uai", *options)
+        self.assertEqual(record["run"]["ibound"], 5)
+        self.assertClose(record["log_z_upper"], exact["log_z"])
+
     def test_an_ibound_that_does_not_fit_is_refused(self):
         model = complete_graph(80, [1, 2, 2, 1])
         record = self.answer(model, "--engine", "wmb", "--ibound", 60, status=1)

@@ -188,13 +188,11 @@ static uint32_t choose_ibound(pgmb_job *job, planner *p, uint32_t least, double 
     return least;
 }
 
-pgmb_buckets pgmb_plan_buckets(pgmb_job *job, const pgmb_log_graph *graph, double work,
-                               size_t entry_bytes)
+pgmb_buckets pgmb_plan_buckets(pgmb_job *job, const pgmb_log_graph *graph, const uint32_t *order,
+                               double work, size_t entry_bytes)
 {
     const pgmb_request *request = job->request;
     uint32_t n = graph->model.n_variables;
-    uint32_t *order = PGMB_SCRATCH(job, uint32_t, n);
-    pgmb_quick_order(job, &graph->model, order);
     planner *p = PGMB_ZEROED(job, planner, 1);
     p->graph = graph;
     p->order = order;

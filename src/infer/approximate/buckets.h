@@ -48,7 +48,7 @@ typedef struct pgmb_buckets {
 /* Plans for the request's i-bound; or if it has none, for the largest whose work is about `work` at
  * most, and whose messages fit in memory at `entry_bytes` an entry. Fails the job as too large if
  * the plan is past the request's limits. */
-pgmb_buckets pgmb_plan_buckets(pgmb_job *job, const pgmb_log_graph *graph, double work,
-                               size_t entry_bytes);
+pgmb_buckets pgmb_plan_buckets(pgmb_job *job, const pgmb_log_graph *graph, const uint32_t *order,
+                               double work, size_t entry_bytes);
 
 #endif

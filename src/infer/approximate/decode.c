@@ -96,8 +96,13 @@ void pgmb_add_slice(const pgmb_log_graph *graph, pgmb_indices scope, const doubl
                     const uint32_t *assignment, uint32_t variable, double *scores)
 {
     const uint32_t *cardinalities = graph->model.cardinalities;
-    size_t stride = pgmb_stride(cardinalities, scope, variable);
-    size_t first = pgmb_entry_at(cardinalities, scope, assignment) - assignment[variable] * stride;
+    size_t first = 0;
+    size_t stride = 0;
+    for (size_t i = 0; i < scope.count; i++) {
+        uint32_t v = scope.values[i];
+        first = first * cardinalities[v] + (v == variable ? 0 : assignment[v]);
+        stride = v == variable ? 1 : stride * cardinalities[v];
+    }
     for (uint32_t state = 0; state < cardinalities[variable]; state++)
         scores[state] += logs[first + state * stride];
 }

@@ -14,12 +14,20 @@ static void call_exact(pgmb_job *job, void *context)
 {
     const exact_call *call = context;
     pgmb_exact_tasks(job, call->model, call->evidence, call->tasks, call->answer);
+    call->answer->effort = job->effort;
 }
 
 bool pgmb_answer_exactly(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                          unsigned tasks, pgmb_answer *answer)
 {
     return pgmb_try_within_limits(job, call_exact, &(exact_call){model, evidence, tasks, answer});
+}
+
+bool pgmb_answer_exactly_within(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                                double work, pgmb_answer *answer)
+{
+    exact_call call = {model, evidence, job->request->tasks, answer};
+    return pgmb_try_within_work(job, fmin(work, job->request->max_work), call_exact, &call);
 }
 
 void pgmb_answer_incumbent(pgmb_job *job, const pgmb_log_graph *graph, const pgmb_incumbent *best,

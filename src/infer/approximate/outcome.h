@@ -13,6 +13,11 @@
 bool pgmb_answer_exactly(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                          unsigned tasks, pgmb_answer *answer);
 
+/* The same for all the request's tasks, if that takes no more than `work`. The effort is in the
+ * answer, and not added to the job's. */
+bool pgmb_answer_exactly_within(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                                double work, pgmb_answer *answer);
+
 /* Sets the MAP assignment, and its true value in the source model. */
 void pgmb_answer_incumbent(pgmb_job *job, const pgmb_log_graph *graph, const pgmb_incumbent *best,
                            pgmb_answer *answer);

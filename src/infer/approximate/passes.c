@@ -16,11 +16,11 @@ enum {
     BUCKETS_PER_POLL = 64
 };
 
-pgmb_buckets pgmb_prepare_buckets(pgmb_job *job, const pgmb_log_graph *graph, double work,
-                                  bool maximise)
+pgmb_buckets pgmb_prepare_buckets(pgmb_job *job, const pgmb_log_graph *graph, const uint32_t *order,
+                                  double work, bool maximise)
 {
     size_t entry_bytes = maximise ? sizeof(double) : 2 * sizeof(double);
-    pgmb_buckets buckets = pgmb_plan_buckets(job, graph, work, entry_bytes);
+    pgmb_buckets buckets = pgmb_plan_buckets(job, graph, order, work, entry_bytes);
     size_t bytes = PGMB_MAX((size_t)buckets.n_entries, 1) * entry_bytes;
     job->effort.ibound = PGMB_MAX(job->effort.ibound, buckets.ibound);
     job->effort.work = fmax(job->effort.work, buckets.work);

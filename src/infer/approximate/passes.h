@@ -11,8 +11,8 @@
 
 /* Plans mini-buckets for about `work` (see pgmb_plan_buckets), with equal weights or to maximise.
  * Their messages are in the job's block. */
-pgmb_buckets pgmb_prepare_buckets(pgmb_job *job, const pgmb_log_graph *graph, double work,
-                                  bool maximise);
+pgmb_buckets pgmb_prepare_buckets(pgmb_job *job, const pgmb_log_graph *graph, const uint32_t *order,
+                                  double work, bool maximise);
 
 /* Eliminates the variables, first making each one's mini-buckets agree about it. Returns a proven
  * upper bound on log Z or the MAP value, with the graph's constant. Fails the job as impossible if

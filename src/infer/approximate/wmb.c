@@ -1,6 +1,7 @@
 /* Weighted mini-buckets: proven upper bounds on log Z and on the MAP value, with estimates. */
 #include "infer/approximate/importance.h"
 #include "infer/approximate/neighbourhood.h"
+#include "infer/approximate/ordering.h"
 #include "infer/approximate/outcome.h"
 #include "infer/approximate/passes.h"
 #include "infer/approximate/shift.h"
@@ -12,6 +13,10 @@
  * are dearer and take several passes. */
 #define DEFAULT_SUM_WORK 0x1p24
 #define DEFAULT_MAX_WORK 0x1p26
+/* The exact engine does this many multiply-adds in the time that an entry takes in all passes. */
+#define EXACT_WORK_PER_ENTRY 64
+/* Its search seldom finds a plan less than this share as wide as a greedy order's. */
+#define LEAST_SEARCHED_WIDTH 0.45
 /* Passes go on until they have read this many entries or stop lowering the bound by this much. */
 #define TUNING_WORK 0x1p26
 #define LEAST_GAIN 1e-4
@@ -58,11 +63,11 @@ static double tighten(pgmb_job *job, const pgmb_buckets *buckets, double bound, 
 }
 
 /* Each of these returns whether its answer is proven exact. */
-static bool answer_sums(pgmb_job *job, const pgmb_log_graph *graph, pgmb_evidence evidence,
-                        pgmb_answer *answer)
+static bool answer_sums(pgmb_job *job, const pgmb_log_graph *graph, const uint32_t *order,
+                        pgmb_evidence evidence, pgmb_answer *answer)
 {
     unsigned tasks = job->request->tasks & (PGMB_TASK_PR | PGMB_TASK_MAR);
-    pgmb_buckets buckets = pgmb_prepare_buckets(job, graph, DEFAULT_SUM_WORK, false);
+    pgmb_buckets buckets = pgmb_prepare_buckets(job, graph, order, DEFAULT_SUM_WORK, false);
     double bound = pgmb_pass_forwards(job, &buckets);
     double *marginals = PGMB_SCRATCH(job, double, graph->n_states);
     double estimate = bound;
@@ -122,7 +127,8 @@ static pgmb_shifting bracket_by_shifting(pgmb_job *job, bracket *b)
 static bool bracket_by_buckets(pgmb_job *job, const pgmb_shifting *shifting, bracket *b)
 {
     pgmb_log_graph rest = pgmb_shifted_graph(job, shifting, b->best.log_value);
-    pgmb_buckets buckets = pgmb_prepare_buckets(job, &rest, DEFAULT_MAX_WORK, true);
+    const uint32_t *order = pgmb_ordering_of(job, &rest).order;
+    pgmb_buckets buckets = pgmb_prepare_buckets(job, &rest, order, DEFAULT_MAX_WORK, true);
     b->upper = fmin(b->upper, pgmb_pass_forwards(job, &buckets));
     pgmb_incumbent found = pgmb_incumbent_of(job, &rest);
     pgmb_decode(job, &rest, pgmb_bucket_guide(job, &buckets), PGMB_DECODING_WORK, &found);
@@ -153,6 +159,39 @@ static bool answer_maxima(pgmb_job *job, const pgmb_log_graph *graph, pgmb_evide
     return is_exact;
 }
 
+static pgmb_real rounded_up(pgmb_real exact_log)
+{
+    if (exact_log.present)
+        exact_log.value += TOLERANCE * fmax(1, fabs(exact_log.value));
+    return exact_log;
+}
+
+/* Where the exact engine's search finds a plan within the i-bound, and as quick as mini-buckets
+ * would be, no bucket need be split. False if it finds none, or is not worth asking. */
+static bool answer_unsplit(pgmb_job *job, const pgmb_log_graph *graph, double log2_largest,
+                           pgmb_evidence evidence, pgmb_answer *answer)
+{
+    uint32_t ibound = job->request->ibound;
+    double work = EXACT_WORK_PER_ENTRY * DEFAULT_SUM_WORK;
+    double log2_widest = log2(work);
+    if (ibound) {
+        double n = fmax(graph->model.n_variables, 1);
+        log2_widest = ibound * log2(fmax((double)graph->n_states / n, 2));
+        work = EXACT_WORK_PER_ENTRY * n * exp2(log2_widest);
+    }
+    pgmb_answer exact = {0};
+    if (LEAST_SEARCHED_WIDTH * log2_largest > log2_widest ||
+        !pgmb_answer_exactly_within(job, graph->reduction.source, evidence, work, &exact) ||
+        (ibound && exact.effort.width >= ibound))
+        return false;
+    job->effort = exact.effort;
+    job->effort.ibound = exact.effort.width + 1;
+    exact.log_z_upper = rounded_up(exact.log_z);
+    exact.map_log_upper = rounded_up(exact.map_log_value);
+    *answer = exact;
+    return true;
+}
+
 void pgmb_engine_wmb(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                      pgmb_answer *answer)
 {
@@ -161,11 +200,16 @@ void pgmb_engine_wmb(pgmb_job *job, const pgmb_model *model, pgmb_evidence evide
     if (tasks & ~(sums | PGMB_TASK_MAP))
         pgmb_job_fail(job, PGMB_ERROR, "the engine wmb answers only pr, mar and map");
 
-    pgmb_log_graph graph = pgmb_log_graph_of(job, pgmb_simplify_fully(job, model, evidence));
+    pgmb_log_graph graph = pgmb_outline_graph(job, pgmb_simplify_fully(job, model, evidence));
+    pgmb_ordering ordering = pgmb_ordering_of(job, &graph);
+    bool is_fallback = job->request->engine != PGMB_ENGINE_WMB; /* the exact engine has refused */
+    if (!is_fallback && answer_unsplit(job, &graph, ordering.log2_largest, evidence, answer))
+        return;
+    pgmb_take_logs(job, &graph);
     bool is_exact = true;
     if (tasks & sums) {
         pgmb_arena_mark mark = pgmb_job_mark(job);
-        is_exact &= answer_sums(job, &graph, evidence, answer);
+        is_exact &= answer_sums(job, &graph, ordering.order, evidence, answer);
         pgmb_job_rewind(job, mark);
     }
     if (tasks & PGMB_TASK_MAP)
