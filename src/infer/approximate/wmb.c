@@ -19,6 +19,7 @@
 #define LEAST_SEARCHED_WIDTH 0.45
 /* Passes go on until they have read this many entries or stop lowering the bound by this much. */
 #define TUNING_WORK 0x1p26
+#define PASSES_AT_MAX_WORK 16 /* a low limit on the work of one pass shortens tuning too */
 #define LEAST_GAIN 1e-4
 /* Sampling gets about half the time of the passes; each of its look-ups is dearer than an entry. */
 #define SAMPLING_SHARE 0.25
@@ -31,6 +32,11 @@ enum {
     /* What starting a mini-bucket or a message costs, in entries. */
     OVERHEAD_ENTRIES = 32
 };
+
+static double tuning_work(const pgmb_job *job)
+{
+    return fmin(TUNING_WORK, PASSES_AT_MAX_WORK * job->request->max_work);
+}
 
 static double pass_work(const pgmb_buckets *buckets)
 {
@@ -47,7 +53,7 @@ static double tighten(pgmb_job *job, const pgmb_buckets *buckets, double bound, 
     double last = INFINITY;
     double next = bound;
     uint32_t passes = 1;
-    for (; passes < MOST_PASSES && (passes < 2 || passes * work < TUNING_WORK) &&
+    for (; passes < MOST_PASSES && (passes < 2 || passes * work < tuning_work(job)) &&
            fabs(last - next) > LEAST_GAIN;
          passes++) {
         last = next;
@@ -73,7 +79,7 @@ static bool answer_sums(pgmb_job *job, const pgmb_log_graph *graph, const uint32
     double estimate = bound;
     if (buckets.is_split) {
         bound = tighten(job, &buckets, bound, marginals);
-        double work = fmin(job->effort.iterations * pass_work(&buckets), TUNING_WORK);
+        double work = fmin(job->effort.iterations * pass_work(&buckets), tuning_work(job));
         estimate =
             pgmb_estimate_by_sampling(job, &buckets, SAMPLING_SHARE * work, bound, marginals);
     } else if (tasks & PGMB_TASK_MAR) {
