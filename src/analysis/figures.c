@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #define LEAST_SECONDS 1e-6
-#define LEAST_ERROR 1e-17
+#define LEAST_ERROR 1e-10 /* below what `ok` promises, so that rounding takes none of the axis */
 
 typedef struct painter {
     const pgmb_study *study;
@@ -71,7 +71,7 @@ static const struct {
      {.title = "Time against size", .x = {"variables", 1}, .y = {"seconds", LEAST_SECONDS}}},
     {"error",
      "The largest error of a probability; without marginals, of log Z or the MAP log value. "
-     "No error at all is drawn at 1e-17.",
+     "An error under 1e-10 is drawn there.",
      by_error,
      {.title = "Error against the reference",
       .x = {"seconds", LEAST_SECONDS},
