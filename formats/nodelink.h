@@ -1,12 +1,15 @@
 /* NetworkX's node-link JSON, as a pairwise model. Nodes carry `unary_potential`, `state_names` and
  * `assignment`, edges carry `binary_potential`, and the graph may give every node `K` states.
  *
- * nodelink_parse.c turns the text into a pgmb_nodelink, and nodelink.c that into a model. */
+ * nodelink_parse.c turns the text into a pgmb_nodelink, nodelink_link.c joins its edges to its
+ * nodes, and nodelink.c makes it a model. */
 #ifndef PGMB_FORMATS_NODELINK_H
 #define PGMB_FORMATS_NODELINK_H
 
 #include "base/array.h"
 #include "io/json.h"
+
+#include <math.h>
 
 /* A node's id: a string, a number or a tuple, whose parts are joined by '_'. */
 typedef struct pgmb_node_id {
@@ -35,6 +38,7 @@ typedef struct pgmb_edge {
     const char *at;
     pgmb_node_id ends[2]; /* source and target */
     pgmb_attribute potential;
+    uint32_t nodes[2]; /* once linked: positions in the list, that of the potential's rows first */
 } pgmb_edge;
 
 typedef struct pgmb_nodelink {
@@ -53,11 +57,22 @@ typedef struct pgmb_nodelink {
     PGMB_ARRAY(pgmb_edge) edges;
     PGMB_ARRAY(double) entries;
     PGMB_ARRAY(const char *) state_names;
+    const char **names; /* once linked: of the nodes, unless their ids are their positions */
+    pgmb_name_index index;
     pgmb_arena arena;
 } pgmb_nodelink;
 
+#define pgmb_nodelink_fail(graph, at, ...)                                                         \
+    pgmb_source_fail((graph)->scanner.source, at, (graph)->scanner.err, __VA_ARGS__)
+
+static inline bool pgmb_is_position(double number, size_t count)
+{
+    return number >= 0 && number < (double)count && number == floor(number);
+}
+
 /* Accepts any well-formed JSON that has no potentials. Free the graph even on failure. */
 pgmb_status pgmb_nodelink_parse(pgmb_nodelink *graph, const pgmb_source *source, pgmb_error *err);
+pgmb_status pgmb_nodelink_link(pgmb_nodelink *graph);
 void pgmb_nodelink_free(pgmb_nodelink *graph);
 
 /* Whether the rows of an edge's potential belong to `node`: the lower of two names that are

@@ -272,5 +272,6 @@ void pgmb_nodelink_free(pgmb_nodelink *graph)
     free(graph->edges.items);
     free(graph->entries.items);
     free(graph->state_names.items);
+    pgmb_name_index_free(&graph->index);
     pgmb_arena_free(&graph->arena);
 }

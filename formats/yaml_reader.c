@@ -1,0 +1,54 @@
+#include "formats/yaml_reader.h"
+
+#include "model/names.h"
+#include "model/suggest.h"
+
+#include <string.h>
+
+pgmb_status pgmb_yaml_unexpected(const reader *in, const node *found, const char *what)
+{
+    if (found->kind == PGMB_YAML_LIST)
+        return fail(in, found, "expected %s, but found a list of %u", what, found->count);
+    if (found->kind == PGMB_YAML_MAP)
+        return fail(in, found, "expected %s, but found a map", what);
+    return fail(in, found, "expected %s, but found %s", what,
+                found->count ? pgmb_quote(text_of(in, found), found->count).text : "nothing");
+}
+
+pgmb_status pgmb_yaml_expect(const reader *in, const node *found, pgmb_yaml_kind kind,
+                             const char *what)
+{
+    return found->kind == kind ? PGMB_OK : pgmb_yaml_unexpected(in, found, what);
+}
+
+pgmb_status pgmb_yaml_read_keys(const reader *in, node *map, const char *const *keys, size_t n_keys,
+                                node **values)
+{
+    node *cursor = map + 1;
+    for (uint32_t i = 0; i < map->count; i += 2) {
+        node *key = take(in, &cursor);
+        PGMB_TRY(pgmb_yaml_expect(in, key, PGMB_YAML_SCALAR, "a key"));
+        const char *name = text_of(in, key);
+        size_t k = 0;
+        while (k < n_keys && strcmp(keys[k], name) != 0)
+            k++;
+        if (k == n_keys) {
+            pgmb_error_format(in->err, NULL, 0, "unknown key %s",
+                              pgmb_quote(name, key->count).text);
+            pgmb_error_suggest(in->err, name, key->count, keys, n_keys);
+            return locate(in, key, PGMB_ERROR);
+        }
+        if (values[k])
+            return fail(in, key, "duplicate key '%s'", name);
+        values[k] = take(in, &cursor);
+    }
+    return PGMB_OK;
+}
+
+pgmb_status pgmb_yaml_find_variable(const reader *in, const node *name, uint32_t *variable)
+{
+    PGMB_TRY(pgmb_yaml_expect(in, name, PGMB_YAML_SCALAR, "a variable"));
+    return locate(
+        in, name,
+        pgmb_resolve_variable(in->model, text_of(in, name), name->count, variable, in->err));
+}
