@@ -200,6 +200,24 @@ static pgmb_status parse_edge(void *context, pgmb_token key)
     return PGMB_OK;
 }
 
+/* Reads the next value if it has the tokens of an earlier one, whatever lies between them. */
+static bool accept_repeat(pgmb_scanner *scanner, pgmb_span earlier)
+{
+    if (strncmp(scanner->cursor, earlier.text, earlier.length) == 0) {
+        scanner->cursor += earlier.length;
+        return true;
+    }
+    pgmb_scanner first = *scanner, second = *scanner;
+    for (first.cursor = earlier.text; first.cursor < earlier.text + earlier.length;) {
+        if (pgmb_scan(&first) != PGMB_OK || pgmb_scan(&second) != PGMB_OK ||
+            first.token.kind != second.token.kind || first.token.length != second.token.length ||
+            memcmp(first.token.text, second.token.text, first.token.length) != 0)
+            return false;
+    }
+    *scanner = second;
+    return true;
+}
+
 /* "edges" and "links" may both be there, as in our own files, but then they must be the same. */
 static pgmb_status parse_edges(pgmb_nodelink *graph)
 {
@@ -213,10 +231,8 @@ static pgmb_status parse_edges(pgmb_nodelink *graph)
         graph->edge_list = (pgmb_span){start, (size_t)(scanner->cursor - start)};
         return PGMB_OK;
     }
-    if (strncmp(start, first.text, first.length) == 0) {
-        scanner->cursor += first.length;
+    if (accept_repeat(scanner, first))
         return PGMB_OK;
-    }
     return object_to(graph, "'edges' and 'links' differ; remove one of them");
 }
 

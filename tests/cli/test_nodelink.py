@@ -88,6 +88,12 @@ class ReadingTest(FactorFormatTest):
         self.write("d/broken.json", '{"a": [1,\n2')
         self.assertIn("broken.json:2: ", self.records("d", status=1)[0]["message"])
 
+    def test_the_two_lists_of_edges_may_differ_in_white_space(self):
+        links = '[{"source":0,\r\n"target":1,"binary_potential":[[1,2],[3,4]]}]'
+        self.write("one.json", text())
+        self.write("both.json", text(top=f', "links": {links}'))
+        self.assertEqual(self.model("both.json"), self.model("one.json"))
+
     def test_faults_are_reported_with_their_line(self):
         square = '"binary_potential": [[1, 2], [3, 4]]'
         self.assertAllRefused("bad.json", [
