@@ -80,7 +80,6 @@ cli_operands cli_parse(const cli_syntax *syntax, int argc, char **argv);
 
 /* These take the whole text or fail: no sign on a count, no trailing junk, no overflow. */
 pgmb_status cli_parse_count(const char *text, size_t *count, pgmb_error *err);
-pgmb_status cli_parse_real(const char *text, double *real, pgmb_error *err);
 pgmb_status cli_parse_choice(const char *text, const char *const *choices, int *index,
                              pgmb_error *err);
 

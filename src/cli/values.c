@@ -28,7 +28,7 @@ pgmb_status cli_parse_count(const char *text, size_t *count, pgmb_error *err)
     return PGMB_OK;
 }
 
-pgmb_status cli_parse_real(const char *text, double *real, pgmb_error *err)
+static pgmb_status parse_real(const char *text, double *real, pgmb_error *err)
 {
     /* Work is usually quoted as a power of two. */
     bool is_power = strncmp(text, "2^", 2) == 0;
@@ -118,7 +118,7 @@ pgmb_status cli_set_option(const cli_option *option, const char *text, pgmb_erro
         return check_range(option, (double)*option->count, err);
     }
     if (option->real) {
-        PGMB_TRY(cli_parse_real(text, option->real, err));
+        PGMB_TRY(parse_real(text, option->real, err));
         return check_range(option, *option->real, err);
     }
     if (option->bytes) {

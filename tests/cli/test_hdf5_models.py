@@ -118,6 +118,14 @@ class Hdf5Test(ModelFileTest):
                 file[name] = data
             self.assertRefused("bundle.h5", message)
 
+    def test_a_large_bundle_is_read_and_its_damage_is_survived(self):
+        self.command("generate", "chain", "-n", 2, "--states", 750, "--count", 2, "-o", "large.h5")
+        whole = (self.dir / "large.h5").read_bytes()
+        self.assertGreater(len(whole), 8 << 20)
+        self.assertEqual([r["status"] for r in self.records("large.h5")], ["ok", "ok"])
+        self.write("large.h5", whole.replace(b"OHDR", b"oHDR", 1))
+        self.assertIn("damaged", self.records("large.h5", status=1)[0]["message"])
+
     def test_a_members_name_never_leads_outside(self):
         for name in ["../escaped", "sub/../../escaped", f"{self.dir}/escaped", ""]:
             with self.edited("bundle.h5", "members") as file:

@@ -252,7 +252,9 @@ class RefusalTest(ResultsTest):
     def test_a_bad_line_is_named(self):
         good = json.dumps(record())
         for bad in [good[:-9], "[1]", "{}", json.dumps(record(status="fine")),
-                    json.dumps(record(marginals=[0.5])), json.dumps(record(case=-1))]:
+                    json.dumps(record(marginals=[0.5])), json.dumps(record(case=-1)),
+                    good + " 1", json.dumps(record(log_z="1")), json.dumps(record(evidence=[[1]])),
+                    json.dumps(record(clique_tree={"cliques": [{"scope": [0]}]}))]:
             with self.subTest(bad):
                 self.write("bad.jsonl", f"\ufeff{good}\r\n\r\n{bad}")
                 self.assertIn("bad.jsonl:3: ", self.refusal("bad.jsonl"))
