@@ -25,6 +25,7 @@ pgmb_status pgmb_yaml_read_keys(const reader *in, node *map, const char *const *
                                 node **values)
 {
     node *cursor = map + 1;
+    unsigned seen = 0;
     for (uint32_t i = 0; i < map->count; i += 2) {
         node *key = take(in, &cursor);
         PGMB_TRY(pgmb_yaml_expect(in, key, PGMB_YAML_SCALAR, "a key"));
@@ -38,8 +39,9 @@ pgmb_status pgmb_yaml_read_keys(const reader *in, node *map, const char *const *
             pgmb_error_suggest(in->err, name, key->count, keys, n_keys);
             return locate(in, key, PGMB_ERROR);
         }
-        if (values[k])
+        if (seen & 1U << k)
             return fail(in, key, "duplicate key '%s'", name);
+        seen |= 1U << k;
         values[k] = take(in, &cursor);
     }
     return PGMB_OK;

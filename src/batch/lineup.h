@@ -22,6 +22,6 @@ typedef struct pgmb_lineup {
 /* Given the sizes of the models from position `first` to the end. */
 pgmb_lineup pgmb_lineup_of(const size_t *sizes, size_t first, size_t count, size_t n_threads);
 /* The position of the model to start at a turn, counted from 0. */
-size_t pgmb_lineup_position(const pgmb_lineup *order, size_t turn);
+size_t pgmb_lineup_position(const pgmb_lineup *lineup, size_t turn);
 
 #endif

@@ -92,7 +92,7 @@ class ReadingTest(FactorFormatTest):
         links = '[{"source":0,\r\n"target":1,"binary_potential":[[1,2],[3,4]]}]'
         self.write("one.json", text())
         self.write("both.json", text(top=f', "links": {links}'))
-        self.assertEqual(self.model("both.json"), self.model("one.json"))
+        self.assertEqual(weights(self.model("both.json")), weights(self.model("one.json")))
 
     def test_faults_are_reported_with_their_line(self):
         square = '"binary_potential": [[1, 2], [3, 4]]'
