@@ -13,14 +13,15 @@ typedef struct summation {
     const uint32_t *fixed; /* per variable */
     const bool *is_hidden; /* per variable */
     uint32_t *local;       /* per variable: its index in the component at hand, or PGMB_NONE */
-    double table_bytes;
-    pgmb_sum log_scale; /* taken out of the tables */
+    pgmb_sum log_scale;    /* taken out of the tables */
 } summation;
 
 /* The factors of one component, as a model with its own numbering of their variables. */
 typedef struct component {
     pgmb_model model;
     uint32_t *variables; /* their indices in the whole model */
+    pgmb_evidence evidence;
+    pgmb_indices border; /* those of the query */
 } component;
 
 static uint32_t find_root(uint32_t *parents, uint32_t variable)
@@ -58,6 +59,21 @@ static uint32_t *find_components(pgmb_job *job, const summation *sums)
     return roots;
 }
 
+static void find_border(pgmb_job *job, const summation *sums, component *part)
+{
+    pgmb_observation *observations = PGMB_SCRATCH(job, pgmb_observation, part->model.n_variables);
+    uint32_t *border = PGMB_SCRATCH(job, uint32_t, part->model.n_variables);
+    part->evidence = (pgmb_evidence){observations, 0};
+    part->border = (pgmb_indices){border, 0};
+    for (uint32_t v = 0; v < part->model.n_variables; v++) {
+        uint32_t variable = part->variables[v];
+        if (sums->fixed[variable] != PGMB_NONE)
+            observations[part->evidence.count++] = (pgmb_observation){v, sums->fixed[variable]};
+        else if (!sums->is_hidden[variable])
+            border[part->border.count++] = v;
+    }
+}
+
 static component extract_component(pgmb_job *job, summation *sums, pgmb_indices factors)
 {
     size_t n_slots = 0;
@@ -85,7 +101,28 @@ static component extract_component(pgmb_job *job, summation *sums, pgmb_indices 
     }
     for (uint32_t v = 0; v < part.model.n_variables; v++)
         sums->local[part.variables[v]] = PGMB_NONE;
+    find_border(job, sums, &part);
     return part;
+}
+
+static double border_entries(const component *part)
+{
+    return pgmb_scope_entries(part->model.cardinalities, part->border);
+}
+
+/* Refuses before any component is summed, since one that fits can still take seconds. */
+static void require_room_for_borders(pgmb_job *job, summation *sums, pgmb_index_rows components)
+{
+    double entries = 0;
+    for (size_t i = 0; i < components.n_rows; i++) {
+        if (pgmb_row(components, i).count == 0)
+            continue;
+        pgmb_arena_mark mark = pgmb_job_mark(job);
+        component part = extract_component(job, sums, pgmb_row(components, i));
+        entries += border_entries(&part);
+        pgmb_job_rewind(job, mark);
+    }
+    pgmb_require_room(job, "summing out all but the query", entries * sizeof(double));
 }
 
 /* The component's factors with its hidden variables summed out, in kept memory so that the scratch
@@ -94,31 +131,18 @@ static pgmb_factor sum_out(pgmb_job *job, summation *sums, pgmb_indices factors)
 {
     pgmb_arena_mark mark = pgmb_job_mark(job);
     component part = extract_component(job, sums, factors);
-    pgmb_observation *observations = PGMB_SCRATCH(job, pgmb_observation, part.model.n_variables);
-    uint32_t *border = PGMB_SCRATCH(job, uint32_t, part.model.n_variables);
-    pgmb_evidence evidence = {observations, 0};
-    uint32_t arity = 0;
-    for (uint32_t v = 0; v < part.model.n_variables; v++) {
-        uint32_t variable = part.variables[v];
-        if (sums->fixed[variable] != PGMB_NONE)
-            observations[evidence.count++] = (pgmb_observation){v, sums->fixed[variable]};
-        else if (!sums->is_hidden[variable])
-            border[arity++] = v;
-    }
-
-    double entries = pgmb_scope_entries(part.model.cardinalities, (pgmb_indices){border, arity});
-    sums->table_bytes += entries * sizeof(double);
-    pgmb_require_room(job, "summing out all but the query", sums->table_bytes);
-    double *table = PGMB_KEPT(job, double, (size_t)entries);
-    pgmb_index_rows scopes = {border, (size_t[]){0, arity}, 1};
-    pgmb_sum_add(&sums->log_scale,
-                 pgmb_exact_beliefs(job, &part.model, evidence, PGMB_SUM_PRODUCT, scopes, table));
+    size_t entries = (size_t)border_entries(&part);
+    uint32_t arity = (uint32_t)part.border.count;
+    double *table = PGMB_KEPT(job, double, entries);
+    pgmb_index_rows scopes = {part.border.values, (size_t[]){0, arity}, 1};
+    pgmb_sum_add(&sums->log_scale, pgmb_exact_beliefs(job, &part.model, part.evidence,
+                                                      PGMB_SUM_PRODUCT, scopes, table));
 
     uint32_t *scope = PGMB_KEPT(job, uint32_t, arity);
     for (uint32_t axis = 0; axis < arity; axis++)
-        scope[axis] = part.variables[border[axis]];
+        scope[axis] = part.variables[part.border.values[axis]];
     pgmb_job_rewind(job, mark);
-    return (pgmb_factor){scope, table, (size_t)entries, arity, .is_log = true};
+    return (pgmb_factor){scope, table, entries, arity, .is_log = true};
 }
 
 /* The same variables, with no hidden one left in any factor. */
@@ -139,6 +163,7 @@ static pgmb_model sum_out_hidden(pgmb_job *job, summation *sums)
 
     pgmb_index_rows components =
         pgmb_group_by(job, &job->workspace->scratch, roots, model->n_factors, model->n_variables);
+    require_room_for_borders(job, sums, components);
     for (uint32_t v = 0; v < model->n_variables; v++) {
         pgmb_indices factors = pgmb_row(components, v);
         if (factors.count) {
