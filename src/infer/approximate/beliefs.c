@@ -77,6 +77,7 @@ pgmb_beliefs pgmb_beliefs_of(pgmb_job *job, const pgmb_log_graph *graph, bool in
                             .is_in_logs = PGMB_SCRATCH(job, bool, n),
                             .damping = job->request->damping};
     in_logs |= beliefs.damping > 0;
+    beliefs.floor = in_logs ? find_floor(&graph->model) : 0;
     pgmb_fill(beliefs.messages, graph->n_messages, in_logs ? 0 : 1);
     memset(beliefs.is_in_logs, in_logs, n * sizeof *beliefs.is_in_logs);
     memcpy(beliefs.of_states, graph->unary, graph->n_states * sizeof *graph->unary);
@@ -96,6 +97,8 @@ void pgmb_keep_in_logs(pgmb_beliefs *beliefs, uint32_t variable)
         return;
     beliefs->is_in_logs[variable] = true;
     const pgmb_log_graph *graph = beliefs->graph;
+    if (beliefs->floor == 0)
+        beliefs->floor = find_floor(&graph->model);
     uint32_t cardinality = graph->model.cardinalities[variable];
     double *belief = beliefs->of_states + graph->state_offsets[variable];
     memcpy(belief, graph->unary + graph->state_offsets[variable], cardinality * sizeof *belief);
@@ -109,29 +112,10 @@ void pgmb_keep_in_logs(pgmb_beliefs *beliefs, uint32_t variable)
     }
 }
 
-bool pgmb_deliver_logs(pgmb_beliefs *beliefs, uint32_t variable, double *message, const double *out)
-{
-    const pgmb_log_graph *graph = beliefs->graph;
-    if (beliefs->floor == 0)
-        beliefs->floor = find_floor(&graph->model);
-    uint32_t cardinality = graph->model.cardinalities[variable];
-    double *belief = beliefs->of_states + graph->state_offsets[variable];
-    double peak = pgmb_peak(out, cardinality);
-    double least = beliefs->floor;
-    double step = 1 - beliefs->damping;
-    bool is_news = false;
-    for (uint32_t i = 0; i < cardinality; i++) {
-        double change = PGMB_MAX(out[i] - peak, least) - message[i];
-        is_news |= fabs(change) > PGMB_LEAST_NEWS;
-        message[i] += step * change;
-        belief[i] += step * change;
-    }
-    return is_news;
-}
-
 bool pgmb_deliver_as_logs(pgmb_beliefs *beliefs, uint32_t variable, double *message, double *out)
 {
     pgmb_keep_in_logs(beliefs, variable);
-    to_logs(out, beliefs->graph->model.cardinalities[variable]);
-    return pgmb_deliver_logs(beliefs, variable, message, out);
+    uint32_t cardinality = beliefs->graph->model.cardinalities[variable];
+    to_logs(out, cardinality);
+    return pgmb_deliver_logs(beliefs, variable, cardinality, message, out);
 }

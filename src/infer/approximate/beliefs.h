@@ -20,7 +20,7 @@ typedef struct pgmb_beliefs {
     double *messages;  /* per edge and state */
     bool *is_in_logs;  /* per variable */
     double damping;
-    double floor; /* of a message's logs below their peak; 0 until it is needed */
+    double floor; /* of a message's logs below their peak; 0 while no variable keeps logs */
 } pgmb_beliefs;
 
 /* With uniform messages. Damping is of logs, so with any, all variables keep logs. */
@@ -31,13 +31,30 @@ void pgmb_keep_in_logs(pgmb_beliefs *beliefs, uint32_t variable);
 /* Writes exp(logs), scaled to add up to 1. May work in place. */
 void pgmb_to_probabilities(const double *logs, size_t count, double *probabilities);
 
-/* Each replaces the message at `message` to a variable by `out`, whose scale does not matter and
- * which it may overwrite. It returns whether that is news. The first is for a variable in logs. */
-bool pgmb_deliver_logs(pgmb_beliefs *beliefs, uint32_t variable, double *message,
-                       const double *out);
+/* Replaces a message to a variable in logs by `out`, to which any constant may have been added.
+ * Returns whether that is news. */
+PGMB_INLINE bool pgmb_deliver_logs(pgmb_beliefs *beliefs, uint32_t variable, size_t cardinality,
+                                   double *restrict message, const double *out)
+{
+    double *restrict belief = beliefs->of_states + beliefs->graph->state_offsets[variable];
+    double peak = pgmb_peak(out, cardinality);
+    double least = beliefs->floor;
+    double step = 1 - beliefs->damping;
+    bool is_news = false;
+    for (size_t i = 0; i < cardinality; i++) {
+        double change = PGMB_MAX(out[i] - peak, least) - message[i];
+        is_news |= fabs(change) > PGMB_LEAST_NEWS;
+        message[i] += step * change;
+        belief[i] += step * change;
+    }
+    return is_news;
+}
+
+/* The same for positive values, which it overwrites. The variable then keeps logs. */
 bool pgmb_deliver_as_logs(pgmb_beliefs *beliefs, uint32_t variable, double *message, double *out);
 
-/* The same for positive values, given what pgmb_collect_values wrote. */
+/* The same, but a variable that keeps values goes on doing so if it can. `in` is what
+ * pgmb_collect_values wrote. */
 PGMB_INLINE bool pgmb_deliver_values(pgmb_beliefs *beliefs, uint32_t variable, size_t cardinality,
                                      double *restrict message, const double *in, double *out)
 {

@@ -69,6 +69,7 @@ PGMB_INLINE size_t exchange_values(const pgmb_propagation *p, uint32_t f, bool i
     const double *messages = p->beliefs.messages + pgmb_message_offset(graph, f, 0);
     double *in = p->messenger.in;
     size_t row = 0;
+#pragma GCC unroll 2
     for (uint32_t axis = 0; axis < arity_of(factor, is_binary_pair); axis++) {
         size_t cardinality = cardinality_of(graph, factor->scope[axis], is_binary_pair);
         pgmb_collect_values(&p->beliefs, factor->scope[axis], cardinality, messages + row,
@@ -128,7 +129,7 @@ PGMB_INLINE void deliver(pgmb_propagation *p, schedule *s, uint32_t f, bool is_i
         uint32_t v = factor->scope[axis];
         size_t cardinality = cardinality_of(graph, v, is_binary_pair);
         double *out = p->messenger.out + row;
-        if (is_in_logs ? pgmb_deliver_logs(&p->beliefs, v, messages + row, out)
+        if (is_in_logs ? pgmb_deliver_logs(&p->beliefs, v, cardinality, messages + row, out)
                        : pgmb_deliver_values(&p->beliefs, v, cardinality, messages + row,
                                              p->messenger.in + row, out))
             s->news_at[v] = s->now;
@@ -136,14 +137,22 @@ PGMB_INLINE void deliver(pgmb_propagation *p, schedule *s, uint32_t f, bool is_i
     }
 }
 
-/* Needs no exponential per entry. False, with nothing delivered, if a sum underflows. */
-PGMB_INLINE bool update_as_values(pgmb_propagation *p, schedule *s, uint32_t f, bool is_binary_pair)
+PGMB_INLINE void update_sums(pgmb_propagation *p, schedule *s, uint32_t f, bool is_binary_pair)
 {
     size_t count = exchange_values(p, f, is_binary_pair);
-    if (pgmb_least(p->messenger.out, count) < PGMB_LEAST_SAFE_SUM)
-        return false;
-    deliver(p, s, f, false, is_binary_pair);
-    return true;
+    if (pgmb_least(p->messenger.out, count) >= PGMB_LEAST_SAFE_SUM) {
+        deliver(p, s, f, false, is_binary_pair);
+    } else {
+        pgmb_exchange_logs(p, f);
+        deliver(p, s, f, true, false);
+    }
+}
+
+PGMB_INLINE void update_maxima(pgmb_propagation *p, schedule *s, uint32_t f, bool is_binary_pair)
+{
+    pgmb_receive(&p->messenger, f, p->beliefs.of_states, p->beliefs.messages);
+    pgmb_send_maxima(&p->messenger, f);
+    deliver(p, s, f, true, is_binary_pair);
 }
 
 static void update_factor(pgmb_propagation *p, schedule *s, uint32_t f)
@@ -151,17 +160,15 @@ static void update_factor(pgmb_propagation *p, schedule *s, uint32_t f)
     s->now++;
     /* What a factor tells its variables is no news to itself, unless damping held some back. */
     s->updated_at[f] = s->now - (p->beliefs.damping > 0);
-    if (!p->tables) {
-        pgmb_receive(&p->messenger, f, p->beliefs.of_states, p->beliefs.messages);
-        pgmb_send_maxima(&p->messenger, f);
-    } else if (p->beliefs.graph->model.factors[f].n_entries == 4
-                   ? update_as_values(p, s, f, true)
-                   : update_as_values(p, s, f, false)) {
-        return;
-    } else {
-        pgmb_exchange_logs(p, f);
-    }
-    deliver(p, s, f, true, false);
+    bool is_binary_pair = p->beliefs.graph->model.factors[f].n_entries == 4;
+    if (p->tables && is_binary_pair)
+        update_sums(p, s, f, true);
+    else if (p->tables)
+        update_sums(p, s, f, false);
+    else if (is_binary_pair)
+        update_maxima(p, s, f, true);
+    else
+        update_maxima(p, s, f, false);
 }
 
 static void sweep(pgmb_job *job, pgmb_propagation *p, schedule *s, bool is_backward)
