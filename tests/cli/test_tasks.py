@@ -230,6 +230,12 @@ class Approximations(TaskTest):
             record = self.answer(TWO_NODES, "-t", "joint", "--engine", engine, status=1)
             self.assertIn("answers only", record["message"])
 
+    def test_a_task_that_the_fallback_lacks_stays_too_large(self):
+        options = ("-t", "sample", "--fallback", "bp", "--max-work", 100)
+        record = self.answer(complete_graph(20, [1, 2, 2, 1]), *options, status=1)
+        self.assertEqual(record["status"], "too_large")
+        self.assertIn("answers only", record["message"])
+
 
 if __name__ == "__main__":
     unittest.main()

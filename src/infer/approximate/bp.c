@@ -42,8 +42,8 @@ void pgmb_engine_bp(pgmb_job *job, const pgmb_model *model, pgmb_evidence eviden
     const unsigned sums = PGMB_TASK_PR | PGMB_TASK_MAR;
     const unsigned maxima = PGMB_TASK_MAP | PGMB_TASK_MAXMAR;
     unsigned tasks = job->request->tasks;
-    if (tasks & ~(sums | maxima))
-        pgmb_job_fail(job, PGMB_ERROR, "the engine bp answers only pr, mar, map and maxmar");
+    pgmb_require_tasks(job, PGMB_ENGINE_BP, sums | maxima,
+                       "the engine bp answers only pr, mar, map and maxmar");
 
     pgmb_log_graph graph = pgmb_outline_graph(job, pgmb_simplify_fully(job, model, evidence));
     bool has_converged = true;

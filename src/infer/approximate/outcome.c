@@ -3,6 +3,15 @@
 #include "infer/exact.h"
 #include "infer/tasks.h"
 
+void pgmb_require_tasks(pgmb_job *job, pgmb_engine engine, unsigned tasks, const char *limits)
+{
+    if (!(job->request->tasks & ~tasks))
+        return;
+    if (pgmb_is_fallback(job, engine))
+        pgmb_job_fail(job, PGMB_TOO_LARGE, "too large for exact inference, and %s", limits);
+    pgmb_job_fail(job, PGMB_ERROR, "%s", limits);
+}
+
 typedef struct exact_call {
     const pgmb_model *model;
     pgmb_evidence evidence;

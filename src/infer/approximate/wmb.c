@@ -203,13 +203,13 @@ void pgmb_engine_wmb(pgmb_job *job, const pgmb_model *model, pgmb_evidence evide
 {
     const unsigned sums = PGMB_TASK_PR | PGMB_TASK_MAR;
     unsigned tasks = job->request->tasks;
-    if (tasks & ~(sums | PGMB_TASK_MAP))
-        pgmb_job_fail(job, PGMB_ERROR, "the engine wmb answers only pr, mar and map");
+    pgmb_require_tasks(job, PGMB_ENGINE_WMB, sums | PGMB_TASK_MAP,
+                       "the engine wmb answers only pr, mar and map");
 
     pgmb_log_graph graph = pgmb_outline_graph(job, pgmb_simplify_fully(job, model, evidence));
     pgmb_ordering ordering = pgmb_ordering_of(job, &graph);
-    bool is_fallback = job->request->engine != PGMB_ENGINE_WMB; /* the exact engine has refused */
-    if (!is_fallback && answer_unsplit(job, &graph, ordering.log2_largest, evidence, answer))
+    if (!pgmb_is_fallback(job, PGMB_ENGINE_WMB) &&
+        answer_unsplit(job, &graph, ordering.log2_largest, evidence, answer))
         return;
     pgmb_take_logs(job, &graph);
     bool is_exact = true;
