@@ -72,7 +72,7 @@ def write_cases(bench: Bench, evidence: dict[str, str]) -> None:
 
 
 def time_grids(bench: Bench) -> None:
-    print("\nAn iteration is a tenth of the difference between runs of 11 and of 1, the least of 3.")
+    print("\nAn iteration is a tenth of the gap between runs of 11 and of 1, each the best of 3.")
     header("`bp` on a binary grid", "ms an iteration", "ns a variable")
     for side in (100, 316, 1000):
         bench.run("generate", "grid", "--size", side, "-o", "grid.h5")
@@ -132,8 +132,8 @@ def errors_of(bench: Bench, results: str) -> list[dict[str, str]]:
 def measure_errors(bench: Bench, every: int, plot: Path | None) -> None:
     answers = sorted((bench.shared / "uai2014").glob("*.expected.json.gz"))[::every]
     models = [path.with_name(path.name.split(".")[0] + ".uai.gz") for path in answers]
-    print(f"\nMarginals of the {len(models)} UAI 2014 models that can be solved exactly. Seconds are "
-          "of the whole\nprocess, and errors are those that `compare` finds against the exact engine.")
+    print(f"\nMarginals of the {len(models)} UAI 2014 models that can be solved exactly. Seconds"
+          "\nare of the whole process, and errors are by `compare` against the exact engine.")
     header("Engine", "Seconds", "Proven exact", "Mean error of a marginal",
            "Median of a model's largest", "Median error of log Z")
     outputs = [f"run{i}.h5" for i in range(len(ENGINES))]

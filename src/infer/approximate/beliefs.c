@@ -20,7 +20,6 @@ static double log_range(const pgmb_factor *factor)
     double zero = factor->is_log ? -INFINITY : 0;
     double peak = pgmb_peak(factor->table, factor->n_entries);
     double least = peak;
-#pragma omp simd reduction(min : least)
     for (size_t i = 0; i < factor->n_entries; i++) {
         double entry = factor->table[i] > zero ? factor->table[i] : peak;
         least = PGMB_MIN(least, entry);

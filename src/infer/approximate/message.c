@@ -150,21 +150,27 @@ typedef struct axes {
 typedef struct sending {
     const pgmb_messenger *messenger;
     uint32_t only; /* the axis to send along, or PGMB_NONE for all */
-    size_t extents[PGMB_MOST_AXES];
+    const uint32_t *scope;
+    const uint32_t *cardinalities;
 } sending;
+
+PGMB_INLINE size_t extent(const sending *s, uint32_t axis)
+{
+    return s->cardinalities[s->scope[axis]];
+}
 
 /* Cuts where the two sides together are shortest. */
 PGMB_INLINE void cut(const sending *s, axes whole, axes *head, axes *tail)
 {
-    *head = (axes){whole.first, whole.first + 1, whole.offset, s->extents[whole.first]};
+    *head = (axes){whole.first, whole.first + 1, whole.offset, extent(s, whole.first)};
     *tail = (axes){head->end, whole.end, whole.offset + head->n_entries, 1};
     while (tail->first + 1 < tail->end &&
-           head->n_entries * head->n_entries * s->extents[head->end] < whole.n_entries) {
-        head->n_entries *= s->extents[head->end++];
-        tail->offset += s->extents[tail->first++];
+           head->n_entries * head->n_entries * extent(s, head->end) < whole.n_entries) {
+        head->n_entries *= extent(s, head->end++);
+        tail->offset += extent(s, tail->first++);
     }
     for (uint32_t axis = tail->first; axis < tail->end; axis++)
-        tail->n_entries *= s->extents[axis];
+        tail->n_entries *= extent(s, axis);
 }
 
 /* The product of the axes' incoming messages, as a table over them. */
@@ -173,13 +179,13 @@ PGMB_INLINE void multiply_out(arithmetic kind, const sending *s, axes part,
 {
     const double *in = s->messenger->in + part.offset;
     for (uint32_t axis = part.first; axis + 1 < part.end; axis++)
-        in += s->extents[axis];
-    size_t filled = s->extents[part.end - 1];
+        in += extent(s, axis);
+    size_t filled = extent(s, part.end - 1);
     for (size_t j = 0; j < filled; j++)
         product[j] = in[j];
-    for (uint32_t axis = part.end - 1; axis-- > part.first; filled *= s->extents[axis]) {
-        in -= s->extents[axis];
-        for (size_t state = s->extents[axis]; state-- > 0;)
+    for (uint32_t axis = part.end - 1; axis-- > part.first; filled *= extent(s, axis)) {
+        in -= extent(s, axis);
+        for (size_t state = extent(s, axis); state-- > 0;)
             for (size_t j = 0; j < filled; j++)
                 product[state * filled + j] = times(kind, in[state], product[j]);
     }
@@ -254,11 +260,7 @@ PGMB_INLINE void send(arithmetic kind, sender *send_many, const pgmb_messenger *
         send_pair(kind, m, table, cardinalities[factor->scope[0]], cardinalities[factor->scope[1]],
                   only);
     } else {
-        sending s; /* not zeroed, as most of its extents are never used */
-        s.messenger = m;
-        s.only = only;
-        for (uint32_t axis = 0; axis < factor->arity; axis++)
-            s.extents[axis] = cardinalities[factor->scope[axis]];
+        sending s = {m, only, factor->scope, cardinalities};
         send_many(&s, table, (axes){0, factor->arity, 0, factor->n_entries}, m->room);
     }
 }
