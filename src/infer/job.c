@@ -52,6 +52,12 @@ void *pgmb_job_zeroed(pgmb_job *job, size_t count, size_t item_size)
     return memset(room, 0, count * item_size);
 }
 
+void *pgmb_job_lines(pgmb_job *job, size_t bytes)
+{
+    char *room = PGMB_SCRATCH(job, char, bytes + PGMB_LINE_BYTES);
+    return room + -(uintptr_t)room % PGMB_LINE_BYTES;
+}
+
 pgmb_arena_mark pgmb_job_mark(const pgmb_job *job)
 {
     return pgmb_arena_tell(&job->workspace->scratch);

@@ -27,6 +27,10 @@ typedef struct pgmb_job {
 
 #define PGMB_IMPOSSIBLE_MESSAGE "the evidence has probability zero"
 
+enum {
+    PGMB_LINE_BYTES = 64
+};
+
 typedef void pgmb_job_body(pgmb_job *job, void *context);
 
 /* Runs body, then releases the scratch memory that it took. Returns the status that it failed with,
@@ -47,6 +51,9 @@ void pgmb_job_poll(pgmb_job *job);
 
 void *pgmb_job_alloc(pgmb_job *job, pgmb_arena *arena, size_t count, size_t item_size);
 void *pgmb_job_zeroed(pgmb_job *job, size_t count, size_t item_size);
+
+/* Uninitialised scratch memory that starts on a cache line. */
+void *pgmb_job_lines(pgmb_job *job, size_t bytes);
 
 /* Scratch arrays, uninitialised or zeroed; and an uninitialised one that lives with the answers. */
 #define PGMB_SCRATCH(job, type, count)                                                             \

@@ -204,9 +204,7 @@ static double *copy_table(pgmb_job *job, pgmb_factor *factor)
 
 static void centre_logs(pgmb_job *job, pgmb_factor *factor, pgmb_sum *offset)
 {
-    double largest = -INFINITY;
-    for (size_t i = 0; i < factor->n_entries; i++)
-        largest = PGMB_MAX(largest, factor->table[i]);
+    double largest = pgmb_largest(factor->table, factor->n_entries);
     if (largest == -INFINITY)
         pgmb_fail_impossible(job);
     if (fabs(largest) <= LARGEST_LOG_IN_PLACE)

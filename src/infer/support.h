@@ -3,6 +3,7 @@
 #ifndef PGMB_INFER_SUPPORT_H
 #define PGMB_INFER_SUPPORT_H
 
+#include "base/array.h"
 #include "infer/job.h"
 
 #include <math.h>
@@ -59,6 +60,18 @@ static inline double *pgmb_fill(double *values, size_t count, double value)
     for (size_t i = 0; i < count; i++)
         values[i] = value;
     return values;
+}
+
+/* Of at least one value. Two running maxima, since each comparison waits for the one before. */
+static inline double pgmb_largest(const double *values, size_t count)
+{
+    double even = values[0];
+    double odd = values[count - 1];
+    for (size_t i = 0; i + 1 < count; i += 2) {
+        even = PGMB_MAX(even, values[i]);
+        odd = PGMB_MAX(odd, values[i + 1]);
+    }
+    return PGMB_MAX(even, odd);
 }
 
 /* `count` copies of PGMB_NONE. */

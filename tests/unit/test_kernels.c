@@ -60,14 +60,16 @@ static tables random_tables(uint64_t seed, pgmb_numbers numbers)
 {
     pgmb_random random = pgmb_random_stream(seed, 0);
     double zero = numbers == PGMB_LOGS ? -INFINITY : 0;
+    double sign = numbers == PGMB_LOGS ? -1 : 1; /* an idle lane's 0 must not win a maximum */
     tables t = {.contraction = {.numbers = numbers, .seed = zero, .scale = 0.5}};
+    t.contraction.continues = seed % 3 == 0;
     add_random_loops(&random, &t.contraction.nest);
     for (int i = 0; i < PGMB_TABLES; i++) {
         t.sizes[i] = assign_strides(&random, &t.contraction.nest, i);
         t.entries[i] = malloc(t.sizes[i] * sizeof(double));
         for (size_t j = 0; j < t.sizes[i]; j++) {
             uint32_t value = pgmb_random_below(&random, 50);
-            t.entries[i][j] = value > 5 ? value : zero;
+            t.entries[i][j] = value > 5 ? sign * value : zero;
         }
     }
     t.contraction.x = t.entries[PGMB_X];
@@ -90,15 +92,17 @@ static void compare_with_reference(uint64_t seed, pgmb_numbers numbers)
     tables t = random_tables(seed, numbers);
     size_t bytes = t.sizes[PGMB_Z] * sizeof(double);
     pgmb_contraction reference = t.contraction;
-    reference.z = malloc(bytes);
+    reference.z = memcpy(malloc(bytes), t.entries[PGMB_Z], bytes);
+    double *before = memcpy(malloc(bytes), t.entries[PGMB_Z], bytes);
     double peak = pgmb_contract_scalar(&reference);
     for (size_t i = 0; i < PGMB_COUNT(ISAS); i++) {
         if (!pgmb_isa_select(ISAS[i]))
             continue;
-        memset(t.contraction.z, -1, bytes);
+        memcpy(t.contraction.z, before, bytes);
         CU_ASSERT(pgmb_contract(&t.contraction) == peak || numbers == PGMB_LOGS);
         CU_ASSERT_EQUAL(memcmp(t.contraction.z, reference.z, bytes), 0);
     }
+    free(before);
     free(reference.z);
     free_tables(&t);
 }

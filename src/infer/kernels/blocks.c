@@ -14,16 +14,32 @@ enum {
 /* The group that each table lacks. */
 static const pgmb_group ABSENT[PGMB_TABLES] = {PGMB_COLUMNS, PGMB_ROWS, PGMB_TERMS};
 
-/* Packing also pays where it is not needed, if a panel is read often and its strides would fight
- * over cache sets. */
-static void choose_packing(pgmb_choice *c, size_t width)
+/* Whether a tile's terms are so far apart, by powers of two, that they fight over cache sets. */
+static bool terms_collide(const pgmb_choice *c, const pgmb_nest *nest, int table)
+{
+    size_t n_colliding = 1;
+    size_t n_terms = 1;
+    for (size_t i = 0; i < nest->n_loops && n_terms < PGMB_LONGEST_BLOCK; i++) {
+        const pgmb_loop *loop = &nest->loops[i];
+        if (c->is_lane >> i & 1 || pgmb_group_of(loop) != PGMB_TERMS)
+            continue;
+        n_terms *= loop->extent;
+        n_colliding *= loop->stride[table] % PGMB_CACHE_WAY_DOUBLES == 0 ? loop->extent : 1;
+    }
+    return n_colliding >= TERMS_WORTH_PACKING;
+}
+
+/* Packing also pays where it is not needed, if a panel is read often and the table would use the
+ * cache badly: single doubles of each line, or the same few sets. */
+static void choose_packing(pgmb_choice *c, const pgmb_nest *nest, size_t width)
 {
     bool is_deep = c->counts[PGMB_TERMS] >= TERMS_WORTH_PACKING;
     for (int t = 0; t < PGMB_TABLES; t++) {
-        bool is_broadcast = t == pgmb_choice_table(c, PGMB_Y) && !c->fits[t].has_lanes;
+        bool is_scalar = pgmb_choice_is_scalar(c, t);
         bool is_reused = t != PGMB_Z && is_deep && c->counts[ABSENT[t]] >= REUSE_WORTH_PACKING;
-        c->packed[t] = is_reused || !(c->fits[t].in_place || is_broadcast);
-        c->pitch[t] = is_broadcast ? 1 : pgmb_divide_up(c->lanes, width) * width;
+        c->packed[t] =
+            pgmb_choice_must_pack(c, t) || (is_reused && (is_scalar || terms_collide(c, nest, t)));
+        c->pitch[t] = is_scalar ? 1 : pgmb_divide_up(c->lanes, width) * width;
     }
 }
 
@@ -66,7 +82,7 @@ static void grow_in_memory_order(pgmb_choice *c, const pgmb_nest *nest, size_t r
 
 void pgmb_choose_blocks(pgmb_choice *c, const pgmb_nest *nest, size_t width)
 {
-    choose_packing(c, width);
+    choose_packing(c, nest, width);
     for (int g = 0; g < PGMB_GROUPS; g++)
         c->block[g] = 1;
     grow(c, PGMB_ROWS, PGMB_TILE_ROWS, PGMB_PANEL_DOUBLES);

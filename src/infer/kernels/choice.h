@@ -49,6 +49,26 @@ static inline pgmb_group pgmb_choice_group(const pgmb_choice *choice, pgmb_group
     return changes ? (pgmb_group)(PGMB_ROWS + PGMB_COLUMNS - group) : group;
 }
 
+static inline pgmb_form pgmb_choice_form(const pgmb_choice *choice)
+{
+    if (!choice->fits[pgmb_choice_table(choice, PGMB_Y)].has_lanes)
+        return PGMB_BROADCAST;
+    return choice->fits[PGMB_Z].has_lanes ? PGMB_LANEWISE : PGMB_DOT;
+}
+
+/* Whether the kernel takes one double of the table for all lanes. */
+static inline bool pgmb_choice_is_scalar(const pgmb_choice *choice, int table)
+{
+    if (table == PGMB_Z)
+        return pgmb_choice_form(choice) == PGMB_DOT;
+    return table == pgmb_choice_table(choice, PGMB_Y) && !choice->fits[table].has_lanes;
+}
+
+static inline bool pgmb_choice_must_pack(const pgmb_choice *choice, int table)
+{
+    return !choice->fits[table].in_place && !pgmb_choice_is_scalar(choice, table);
+}
+
 /* Given the lanes, decides what to pack and how long the blocks are. */
 void pgmb_choose_blocks(pgmb_choice *choice, const pgmb_nest *nest, size_t width);
 

@@ -2,11 +2,9 @@
 #include "infer/kernels/contract.h"
 
 #include "base/array.h"
-#include "base/parallel.h"
 #include "infer/kernels/panel.h"
 
 #include <assert.h>
-#include <fenv.h>
 #include <stdalign.h>
 
 enum {
@@ -36,7 +34,6 @@ typedef struct sweep {
     size_t n_z_blocks;
     size_t n_shares;
     double peaks[MOST_SHARES];
-    atomic_bool underflowed;
 } sweep;
 
 static void move_to_block(const sweep *s, worker *w, pgmb_group group, size_t block)
@@ -62,7 +59,7 @@ static pgmb_product describe_product(const sweep *s, worker *w)
         .z = layout->packed[PGMB_Z] ? w->panels[PGMB_Z] : s->contraction->z,
         .lanes = layout->lanes.count,
         .most_rows = layout->tile_rows,
-        .broadcast = layout->broadcast,
+        .form = layout->form,
         .maximise = s->contraction->numbers == PGMB_LOGS,
         .seed = s->contraction->seed,
     };
@@ -96,7 +93,7 @@ static double run_z_block(const sweep *s, worker *w, pgmb_product *product)
         for (int g = 0; g < PGMB_GROUPS; g++)
             product->count[g] = w->span.count[g];
         bool is_last = block + 1 == s->n_blocks[PGMB_TERMS];
-        product->accumulate = block > 0;
+        product->accumulate = block > 0 || (s->contraction->continues && !is_folded);
         product->scale = is_last && !is_folded ? s->contraction->scale : 1;
         peak = s->maps->isa->multiply(product);
     }
@@ -129,17 +126,12 @@ static worker *worker_of(const pgmb_contraction *contraction, size_t thread)
     return (worker *)(contraction->scratch + thread * PGMB_KERNEL_SCRATCH_BYTES);
 }
 
-/* Each thread has its own floating-point flags, and any thread may take any share. */
 static void run_share(void *context, size_t share, size_t thread)
 {
     sweep *s = context;
-    if (fetestexcept(FE_UNDERFLOW))
-        feclearexcept(FE_UNDERFLOW);
     s->peaks[share] =
         run_z_blocks(s, worker_of(s->contraction, thread), s->n_z_blocks * share / s->n_shares,
                      s->n_z_blocks * (share + 1) / s->n_shares);
-    if (fetestexcept(FE_UNDERFLOW))
-        s->underflowed = true;
 }
 
 static double run_in_parallel(sweep *s)
@@ -147,41 +139,46 @@ static double run_in_parallel(sweep *s)
     const size_t shares_per_thread = 4;
     s->n_shares = PGMB_MIN(s->contraction->n_threads * shares_per_thread, MOST_SHARES);
     s->n_shares = PGMB_MIN(s->n_shares, s->n_z_blocks);
-    s->underflowed = fetestexcept(FE_UNDERFLOW) != 0;
-    pgmb_parallel_for(s->n_shares, s->contraction->n_threads, run_share, s);
-    if (s->underflowed)
-        feraiseexcept(FE_UNDERFLOW);
+    pgmb_parallel_arithmetic(s->n_shares, s->contraction->n_threads, run_share, s);
     double peak = 0;
     for (size_t share = 0; share < s->n_shares; share++)
         peak = PGMB_MAX(peak, s->peaks[share]);
     return peak;
 }
 
-static double contract_with_vectors(const pgmb_contraction *c)
+static double contract_with_vectors(const pgmb_contraction *c, const pgmb_layout *layout)
 {
-    const pgmb_isa *isa = pgmb_isa_current();
-    pgmb_layout layout;
-    if (!pgmb_layout_choose(&c->nest, isa, &layout))
-        return pgmb_contract_scalar(c);
     worker *first = worker_of(c, 0);
-    pgmb_panel_maps_init(&first->maps, &layout, isa);
+    pgmb_panel_maps_init(&first->maps, layout, pgmb_isa_current());
 
     sweep s;
     s.contraction = c;
     s.maps = &first->maps;
-    s.inputs[PGMB_X] = layout.swapped ? c->y : c->x;
-    s.inputs[PGMB_Y] = layout.swapped ? c->x : c->y;
+    s.inputs[PGMB_X] = layout->swapped ? c->y : c->x;
+    s.inputs[PGMB_Y] = layout->swapped ? c->x : c->y;
     for (int g = 0; g < PGMB_GROUPS; g++)
-        s.n_blocks[g] = pgmb_divide_up(layout.groups[g].count, layout.block[g]);
+        s.n_blocks[g] = pgmb_divide_up(layout->groups[g].count, layout->block[g]);
     s.n_z_blocks = s.n_blocks[PGMB_BATCHES] * s.n_blocks[PGMB_ROWS] * s.n_blocks[PGMB_COLUMNS];
     if (c->n_threads > 1 && c->nest.count >= LEAST_PARALLEL_WORK)
         return run_in_parallel(&s);
     return run_z_blocks(&s, first, 0, s.n_z_blocks);
 }
 
-double pgmb_contract(const pgmb_contraction *contraction)
+static bool uses_vectors(const pgmb_contraction *c, pgmb_layout *layout)
 {
-    if (contraction->nest.count < PGMB_LEAST_VECTOR_WORK || contraction->numbers == PGMB_WIDES)
-        return pgmb_contract_scalar(contraction);
-    return contract_with_vectors(contraction);
+    return c->nest.count >= PGMB_LEAST_VECTOR_WORK && c->numbers != PGMB_WIDES &&
+           pgmb_layout_choose(&c->nest, pgmb_isa_current(), layout);
+}
+
+void pgmb_contraction_prepare(pgmb_contraction *contraction, pgmb_layout *layout)
+{
+    contraction->layout = uses_vectors(contraction, layout) ? layout : NULL;
+}
+
+double pgmb_contract(const pgmb_contraction *c)
+{
+    pgmb_layout layout;
+    if (c->layout)
+        return contract_with_vectors(c, c->layout);
+    return uses_vectors(c, &layout) ? contract_with_vectors(c, &layout) : pgmb_contract_scalar(c);
 }

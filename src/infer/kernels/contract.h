@@ -3,13 +3,8 @@
 #define PGMB_INFER_KERNELS_CONTRACT_H
 
 #include "base/deadline.h"
-#include "infer/kernels/nest.h"
-
-typedef enum pgmb_numbers {
-    PGMB_DOUBLES, /* (+, *) */
-    PGMB_LOGS,    /* doubles under (max, +) */
-    PGMB_WIDES    /* pgmb_wide under (+, *) */
-} pgmb_numbers;
+#include "infer/kernels/layout.h"
+#include "infer/kernels/numbers.h"
 
 enum {
     PGMB_MOST_LANES = 1024,
@@ -30,6 +25,8 @@ typedef struct pgmb_contraction {
     void *z;
     double seed;
     double scale;
+    bool continues;            /* z holds an unscaled sum, which takes the place of the seed */
+    const pgmb_layout *layout; /* from pgmb_contraction_prepare, or NULL */
 
     size_t n_threads;
     char *scratch;                 /* PGMB_KERNEL_SCRATCH_BYTES per thread, aligned to 64 bytes */
@@ -39,6 +36,9 @@ typedef struct pgmb_contraction {
 /* Returns the largest entry of z, for PGMB_DOUBLES. The result does not depend on n_threads, and an
  * underflow on any thread raises FE_UNDERFLOW on the caller's. */
 double pgmb_contract(const pgmb_contraction *contraction);
+
+/* Chooses the layout once, for many contractions with this nest. */
+void pgmb_contraction_prepare(pgmb_contraction *contraction, pgmb_layout *layout);
 
 /* The same by plain scalar loops, without threads or scratch. It defines the right answer. */
 double pgmb_contract_scalar(const pgmb_contraction *contraction);

@@ -8,6 +8,7 @@ static const double GATHER_RUN_CYCLES = 4;
 static const double GATHER_PIECE_CYCLES = 1.7;
 static const double COPY_CYCLES = 1.5;
 static const double FOLD_LANE_CYCLES = 2;
+static const double TOTAL_CYCLES = 3; /* of summing a vector's lanes */
 static const double SETUP_LANE_CYCLES = 10;
 static const double L2_VECTOR_CYCLES = 1.5;
 static const double L2_ENTRY_CYCLES = 0.1;
@@ -34,11 +35,6 @@ static double packing_cycles(const pgmb_choice *c, int table, size_t width)
                       (double)pgmb_divide_up(c->lanes, width) * pieces * GATHER_PIECE_CYCLES);
 }
 
-static bool must_pack(const pgmb_choice *c, int table)
-{
-    return !c->fits[table].in_place && (table == PGMB_Z || c->fits[table].has_lanes);
-}
-
 typedef struct tiling {
     double rows;
     double columns;
@@ -54,6 +50,14 @@ static tiling tiling_of(const pgmb_choice *c, const pgmb_isa *isa)
     return (tiling){rows, columns, c->fits[PGMB_Z].runs / (rows * columns) * vectors};
 }
 
+/* Of storing the sums of every tile once. */
+static double storing_cycles(const pgmb_choice *c, tiling t)
+{
+    if (pgmb_choice_form(c) == PGMB_DOT)
+        return c->fits[PGMB_Z].runs * TOTAL_CYCLES;
+    return t.n_passes * t.rows * t.columns;
+}
+
 double pgmb_least_cycles(const pgmb_choice *c, const pgmb_isa *isa)
 {
     /* Two multiply-adds or two loads a cycle, and a cycle to keep the loop going. */
@@ -61,10 +65,10 @@ double pgmb_least_cycles(const pgmb_choice *c, const pgmb_isa *isa)
     double tile = t.rows * t.columns;
     double term_cycles = PGMB_MAX(tile, t.rows + t.columns) / 2 + 1;
     double cycles = c->fits[PGMB_Z].runs / tile * TILE_CYCLES;
-    cycles +=
-        t.n_passes * (VECTOR_PASS_CYCLES + tile + (double)c->counts[PGMB_TERMS] * term_cycles);
+    cycles += t.n_passes * (VECTOR_PASS_CYCLES + (double)c->counts[PGMB_TERMS] * term_cycles);
+    cycles += storing_cycles(c, t);
     for (int table = 0; table < PGMB_TABLES; table++) {
-        if (must_pack(c, table))
+        if (pgmb_choice_must_pack(c, table))
             cycles += packing_cycles(c, table, isa->width) + (double)c->lanes * SETUP_LANE_CYCLES;
     }
     return cycles;
@@ -76,7 +80,7 @@ static double traffic_cycles(const pgmb_choice *c, const pgmb_nest *nest, int ta
 {
     size_t covered[PGMB_GROUPS] = {1, 1, 1, 1};
     size_t entries = 1;
-    size_t run = 1;
+    size_t run = SIZE_MAX;
     for (size_t i = 0; i < nest->n_loops; i++) {
         const pgmb_loop *loop = &nest->loops[i];
         pgmb_group group = pgmb_group_of(loop);
@@ -85,13 +89,14 @@ static double traffic_cycles(const pgmb_choice *c, const pgmb_nest *nest, int ta
         size_t taken =
             c->is_lane >> i & 1 ? loop->extent : PGMB_MAX(c->block[group] / covered[group], 1);
         covered[group] *= c->is_lane >> i & 1 ? 1 : loop->extent;
-        run *= run == entries ? PGMB_MIN(taken, loop->extent) : 1;
+        if (taken < loop->extent)
+            run = PGMB_MIN(run, taken * loop->stride[table]);
         entries *= loop->extent;
     }
     double entry_cycles = entries <= L3_DOUBLES ? L3_ENTRY_CYCLES : MEMORY_ENTRY_CYCLES;
     if (entries <= L2_DOUBLES)
         entry_cycles = L2_ENTRY_CYCLES;
-    return (double)entries * entry_cycles * (1 + ENTRIES_PER_MISS / (double)run);
+    return (double)entries * entry_cycles * (1 + ENTRIES_PER_MISS / (double)PGMB_MIN(run, entries));
 }
 
 /* Blocks run in the order batches, columns, rows, terms. */
@@ -112,12 +117,13 @@ double pgmb_block_cycles(const pgmb_choice *c, const pgmb_nest *nest, const pgmb
         int table = pgmb_choice_table(c, role);
         cycles += visits[role] * traffic_cycles(c, nest, table);
         if (c->packed[table])
-            cycles += (visits[role] - must_pack(c, table)) * packing_cycles(c, table, isa->width);
+            cycles += (visits[role] - pgmb_choice_must_pack(c, table)) *
+                      packing_cycles(c, table, isa->width);
     }
 
     tiling t = tiling_of(c, isa);
     cycles +=
-        t.n_passes * (n_blocks[PGMB_TERMS] - 1) * (VECTOR_PASS_CYCLES + 2 * t.rows * t.columns);
+        (n_blocks[PGMB_TERMS] - 1) * (t.n_passes * VECTOR_PASS_CYCLES + 2 * storing_cycles(c, t));
     bool x_stays = (double)(c->block[PGMB_TERMS] * c->lanes) * t.rows <= L1_DOUBLES;
     double from_l2 =
         (x_stays ? 0 : t.rows) + (c->fits[pgmb_choice_table(c, PGMB_Y)].has_lanes ? t.columns : 0);

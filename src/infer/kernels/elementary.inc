@@ -2,8 +2,6 @@
  * units in the last place. */
 #include "infer/wide.h"
 
-typedef uint64_t vec_words __attribute__((vector_size(sizeof(vec))));
-
 /* ln 2 in two parts; the first has few enough bits that its multiples are exact. */
 #define LN2_HIGH 0x1.62e42feep-1
 #define LN2_LOW 0x1.a39ef35793c76p-33

@@ -20,7 +20,8 @@ static size_t list_supported(const pgmb_isa *isas[MOST_ISAS])
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         isas[count++] = &pgmb_isa_avx2;
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512bw"))
         isas[count++] = &pgmb_isa_avx512;
 #endif
     return count;

@@ -9,7 +9,9 @@
 
 enum {
     PGMB_WIDEST_VECTOR = 8, /* doubles */
-    PGMB_TILE_ROWS = 4
+    PGMB_MOST_WASTE = 4,    /* one lane in so many may be idle */
+    PGMB_TILE_ROWS = 4,
+    PGMB_CACHE_WAY_DOUBLES = 512 /* entries this far apart share a set of the L1 cache */
 };
 
 /* The loops of a contraction, by the tables that they step through. */
@@ -20,6 +22,13 @@ typedef enum pgmb_group {
     PGMB_TERMS,   /* x and y */
     PGMB_GROUPS
 } pgmb_group;
+
+/* Which tables have the lanes. One that lacks them has a single double for all. */
+typedef enum pgmb_form {
+    PGMB_LANEWISE,  /* x, y and z */
+    PGMB_BROADCAST, /* x and z */
+    PGMB_DOT        /* x and y: the lanes are summed */
+} pgmb_form;
 
 /* A batch of matrix products whose elements are runs of `lanes` adjacent doubles:
  * z[b, r, c, lane] = scale * (seed + the sum over t of x[b, r, t, lane] * y[b, c, t, lane]). */
@@ -32,9 +41,9 @@ typedef struct pgmb_product {
     size_t count[PGMB_GROUPS];
     size_t lanes;
     size_t most_rows; /* of a tile */
-    bool broadcast;   /* y has one double for all lanes */
-    bool accumulate;  /* start from z, not from the seed */
-    bool maximise;    /* (max, +) with no scale */
+    pgmb_form form;
+    bool accumulate; /* start from z, not from the seed */
+    bool maximise;   /* (max, +) with no scale */
     double seed;
     double scale;
 } pgmb_product;
@@ -57,17 +66,20 @@ typedef struct pgmb_gather {
     int table;
 } pgmb_gather;
 
-/* Sets of variables as bits, in which each word's variables have one cardinality. */
+/* A rotation ((a b) c) -> ((a c) b) of a contraction tree. Its sets of variables are bits, in
+ * whole widest vectors of words. Each word's variables have one cardinality. */
 typedef struct pgmb_rotation {
     const uint64_t *a, *b, *c, *top;
-    const uint32_t *weights; /* per word: the log of its cardinality, in fixed point */
+    uint64_t *table;         /* receives the variables of (a c) */
+    const uint64_t *weights; /* per word: the log of its cardinality, in fixed point */
     size_t n_words;
 } pgmb_rotation;
 
-/* After ((a b) c) -> ((a c) b): the log sizes of the two steps, and of the table between them. */
-typedef struct pgmb_rotation_sizes {
-    uint32_t lower, upper, table;
-} pgmb_rotation_sizes;
+/* Measuring a rotation gives three log sizes, in fields of so many bits. From the lowest: of the
+ * new lower step, of its table, and of the upper step. */
+enum {
+    PGMB_MEASURE_BITS = 21
+};
 
 typedef struct pgmb_isa {
     const char *name;
@@ -76,7 +88,7 @@ typedef struct pgmb_isa {
     double (*multiply)(const pgmb_product *product); /* returns the largest entry written */
     void (*gather)(const pgmb_gather *gather, const double *source, const pgmb_offset *offsets,
                    size_t count, double *target);
-    pgmb_rotation_sizes (*measure)(const pgmb_rotation *rotation);
+    uint64_t (*measure)(const pgmb_rotation *rotation);
     /* In place. Exponents are at most 0, and below -700 may give 0; no log is of a denormal. */
     void (*exp_row)(double *values, size_t count);
     void (*log_row)(double *values, size_t count);

@@ -1,4 +1,4 @@
-/* The kernels for AVX-512 (F and DQ): 32 registers of 8 doubles. */
+/* The kernels for AVX-512 (F, DQ and BW): 32 registers of 8 doubles. */
 #include <immintrin.h>
 #include <stdint.h>
 
@@ -8,6 +8,7 @@ enum {
 };
 
 typedef __m512d vec;
+typedef uint64_t vec_words __attribute__((vector_size(sizeof(vec))));
 typedef __mmask8 vec_mask;
 
 static inline vec_mask vec_first(size_t count)
@@ -45,12 +46,38 @@ static inline vec vec_max(vec a, vec b)
     return _mm512_max_pd(a, b);
 }
 
+static inline double vec_total(vec lanes)
+{
+    return _mm512_reduce_add_pd(lanes);
+}
+
+static inline double vec_largest(vec lanes)
+{
+    return _mm512_reduce_max_pd(lanes);
+}
+
 static inline vec vec_pick(vec kept, const double *source, size_t span, const int8_t *picks)
 {
     __m512i halves = _mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)picks));
     __m512 moved =
         _mm512_permutexvar_ps(halves, _mm512_castpd_ps(vec_load(source, vec_first(span))));
     return _mm512_mask_blend_pd(_mm512_movepi64_mask(halves), _mm512_castps_pd(moved), kept);
+}
+
+/* Looks up each half byte, and adds up the bytes of each word. */
+static inline vec_words vec_count_bits(vec_words words)
+{
+    const __m512i counts =
+        _mm512_broadcast_i32x4(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
+    const __m512i half = _mm512_set1_epi8(0x0f);
+    __m512i low = _mm512_shuffle_epi8(counts, (__m512i)words & half);
+    __m512i high = _mm512_shuffle_epi8(counts, (__m512i)(words >> 4) & half);
+    return (vec_words)_mm512_sad_epu8(low + high, _mm512_setzero_si512());
+}
+
+static inline uint64_t vec_total_words(vec_words words)
+{
+    return (uint64_t)_mm512_reduce_add_epi64((__m512i)words);
 }
 
 #include "infer/kernels/kernels.inc"

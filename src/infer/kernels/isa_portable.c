@@ -10,6 +10,7 @@ enum {
 
 typedef double vec __attribute__((vector_size(WIDTH * sizeof(double))));
 typedef int64_t vec_bits __attribute__((vector_size(WIDTH * sizeof(double))));
+typedef uint64_t vec_words __attribute__((vector_size(sizeof(vec))));
 typedef size_t vec_mask; /* how many lanes, from the first */
 
 static inline vec_mask vec_first(size_t count)
@@ -51,11 +52,32 @@ static inline vec vec_max(vec a, vec b)
     return (vec)(((vec_bits)a & greater) | ((vec_bits)b & ~greater));
 }
 
+static inline double vec_total(vec lanes)
+{
+    return lanes[0] + lanes[1];
+}
+
+static inline double vec_largest(vec lanes)
+{
+    return lanes[0] > lanes[1] ? lanes[0] : lanes[1];
+}
+
 static inline vec vec_pick(vec kept, const double *source, size_t span, const int8_t *picks)
 {
     (void)span;
     return (vec){picks[0] < 0 ? kept[0] : source[picks[0] / 2],
                  picks[2] < 0 ? kept[1] : source[picks[2] / 2]};
+}
+
+static inline vec_words vec_count_bits(vec_words words)
+{
+    return (vec_words){(uint64_t)__builtin_popcountll(words[0]),
+                       (uint64_t)__builtin_popcountll(words[1])};
+}
+
+static inline uint64_t vec_total_words(vec_words words)
+{
+    return words[0] + words[1];
 }
 
 #include "infer/kernels/kernels.inc"

@@ -3,6 +3,9 @@
 #include "base/array.h"
 #include "infer/kernels/isa.h"
 
+#include <math.h>
+#include <string.h>
+
 /* The constant arguments of these functions shape their code: tiles live in registers. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
@@ -13,13 +16,14 @@ typedef struct tile {
     double *z;
     const pgmb_offset *z_rows; /* read at each use: an address per sum would not fit in registers */
     const pgmb_offset *z_columns;
+    const double *ahead; /* a row of x that the next tiles will need */
     vec sums[PGMB_TILE_ROWS][TILE_COLUMNS];
 } tile;
 
 typedef struct variant {
     int rows;
     int columns;
-    bool broadcast;
+    pgmb_form form;
     bool maximise;
 } variant;
 
@@ -28,14 +32,19 @@ SPECIALISED double *z_address(const tile *t, int row, int column, size_t lane)
     return t->z + lane + t->z_rows[row].in[PGMB_Z] + t->z_columns[column].in[PGMB_Z];
 }
 
-SPECIALISED void start_sums(const pgmb_product *p, tile *t, variant v, size_t lane, vec_mask mask)
+SPECIALISED void set_sums(tile *t, variant v, vec value)
 {
 #pragma GCC unroll 4
     for (int r = 0; r < v.rows; r++) {
 #pragma GCC unroll 4
         for (int c = 0; c < v.columns; c++)
-            t->sums[r][c] = vec_splat(p->seed);
+            t->sums[r][c] = value;
     }
+}
+
+SPECIALISED void start_sums(const pgmb_product *p, tile *t, variant v, size_t lane, vec_mask mask)
+{
+    set_sums(t, v, vec_splat(p->seed));
     if (!p->accumulate)
         return;
 #pragma GCC unroll 4
@@ -54,10 +63,12 @@ SPECIALISED void add_terms(const pgmb_product *p, tile *t, variant v, size_t lan
     do {
         size_t in_x = x_terms[k].in[PGMB_X] + lane;
         size_t in_y = y_terms[k].in[PGMB_Y];
+        __builtin_prefetch(t->ahead + in_x);
         vec y[TILE_COLUMNS];
 #pragma GCC unroll 4
         for (int c = 0; c < v.columns; c++)
-            y[c] = v.broadcast ? vec_splat(t->y[c][in_y]) : vec_load(t->y[c] + in_y + lane, mask);
+            y[c] = v.form == PGMB_BROADCAST ? vec_splat(t->y[c][in_y])
+                                            : vec_load(t->y[c] + in_y + lane, mask);
 #pragma GCC unroll 4
         for (int r = 0; r < v.rows; r++) {
             vec x = vec_load(t->x[r] + in_x, mask);
@@ -89,92 +100,167 @@ SPECIALISED vec store_sums(const pgmb_product *p, tile *t, variant v, size_t lan
     return peak;
 }
 
+SPECIALISED vec run_lanes(const pgmb_product *p, tile *t, variant v)
+{
+    vec peak = vec_splat(0);
+    size_t lane = 0;
+    for (; lane + WIDTH <= p->lanes; lane += WIDTH) {
+        start_sums(p, t, v, lane, vec_whole());
+        add_terms(p, t, v, lane, vec_whole());
+        peak = vec_max(peak, store_sums(p, t, v, lane, vec_whole()));
+    }
+    if (lane < p->lanes) {
+        vec_mask rest = vec_first(p->lanes - lane);
+        start_sums(p, t, v, lane, rest);
+        add_terms(p, t, v, lane, rest);
+        peak = vec_max(peak, store_sums(p, t, v, lane, rest));
+    }
+    return peak;
+}
+
+/* Lanes outside a mask load as zero, which would count in a maximum. */
+SPECIALISED void void_lanes_past(tile *t, variant v, size_t count)
+{
+    vec penalty = vec_splat(0);
+    for (size_t lane = count; lane < WIDTH; lane++)
+        penalty[lane] = -INFINITY;
+#pragma GCC unroll 4
+    for (int r = 0; r < v.rows; r++) {
+#pragma GCC unroll 4
+        for (int c = 0; c < v.columns; c++)
+            t->sums[r][c] += penalty;
+    }
+}
+
+SPECIALISED vec store_totals(const pgmb_product *p, tile *t, variant v)
+{
+    double peak = 0;
+#pragma GCC unroll 4
+    for (int r = 0; r < v.rows; r++) {
+#pragma GCC unroll 4
+        for (int c = 0; c < v.columns; c++) {
+            double *z = z_address(t, r, c, 0);
+            double start = p->accumulate ? *z : p->seed;
+            double total = v.maximise ? vec_largest(t->sums[r][c]) : vec_total(t->sums[r][c]);
+            *z = v.maximise ? PGMB_MAX(start, total) : (start + total) * p->scale;
+            peak = PGMB_MAX(peak, *z);
+        }
+    }
+    return vec_splat(peak);
+}
+
+SPECIALISED vec sum_lanes(const pgmb_product *p, tile *t, variant v)
+{
+    size_t whole = p->lanes / WIDTH * WIDTH;
+    set_sums(t, v, vec_splat(v.maximise ? -INFINITY : 0));
+    if (whole < p->lanes) {
+        add_terms(p, t, v, whole, vec_first(p->lanes - whole));
+        if (v.maximise)
+            void_lanes_past(t, v, p->lanes - whole);
+    }
+    for (size_t lane = 0; lane < whole; lane += WIDTH)
+        add_terms(p, t, v, lane, vec_whole());
+    return store_totals(p, t, v);
+}
+
+/* Where one batch is in each table, and the next in x. */
+typedef struct batch {
+    const double *x;
+    const double *y;
+    double *z;
+    const double *next_x;
+} batch;
+
 SPECIALISED size_t offset_of(const pgmb_product *p, int table, pgmb_group group, size_t index)
 {
     return p->offsets[table][group][index].in[table];
 }
 
-SPECIALISED vec multiply_tile(const pgmb_product *p, const size_t at[PGMB_GROUPS], variant v)
+/* The tile already has its rows. */
+SPECIALISED vec multiply_tile(const pgmb_product *p, const batch *b, tile *t, size_t column,
+                              variant v)
 {
-    const double *x = p->x + offset_of(p, PGMB_X, PGMB_BATCHES, at[PGMB_BATCHES]);
-    const double *y = p->y + offset_of(p, PGMB_Y, PGMB_BATCHES, at[PGMB_BATCHES]);
-    tile t;
-    t.z = p->z + offset_of(p, PGMB_Z, PGMB_BATCHES, at[PGMB_BATCHES]);
-    t.z_rows = p->offsets[PGMB_Z][PGMB_ROWS] + at[PGMB_ROWS];
-    t.z_columns = p->offsets[PGMB_Z][PGMB_COLUMNS] + at[PGMB_COLUMNS];
+    t->z_columns = p->offsets[PGMB_Z][PGMB_COLUMNS] + column;
 #pragma GCC unroll 4
-    for (int r = 0; r < v.rows; r++) {
-        t.x[r] = x + offset_of(p, PGMB_X, PGMB_ROWS, at[PGMB_ROWS] + (size_t)r);
-    }
-#pragma GCC unroll 4
-    for (int c = 0; c < v.columns; c++) {
-        t.y[c] = y + offset_of(p, PGMB_Y, PGMB_COLUMNS, at[PGMB_COLUMNS] + (size_t)c);
-    }
-    vec peak = vec_splat(0);
-    size_t lane = 0;
-    for (; lane + WIDTH <= p->lanes; lane += WIDTH) {
-        start_sums(p, &t, v, lane, vec_whole());
-        add_terms(p, &t, v, lane, vec_whole());
-        peak = vec_max(peak, store_sums(p, &t, v, lane, vec_whole()));
-    }
-    if (lane < p->lanes) {
-        vec_mask rest = vec_first(p->lanes - lane);
-        start_sums(p, &t, v, lane, rest);
-        add_terms(p, &t, v, lane, rest);
-        peak = vec_max(peak, store_sums(p, &t, v, lane, rest));
-    }
-    return peak;
+    for (int c = 0; c < v.columns; c++)
+        t->y[c] = b->y + offset_of(p, PGMB_Y, PGMB_COLUMNS, column + (size_t)c);
+    return v.form == PGMB_DOT ? sum_lanes(p, t, v) : run_lanes(p, t, v);
 }
 
-/* Covers v.rows rows with the widest tiles that fit. */
-SPECIALISED vec multiply_rows(const pgmb_product *p, size_t at[PGMB_GROUPS], variant v)
+/* A row of x, counting on into the next batch. */
+SPECIALISED const double *row_ahead(const pgmb_product *p, const batch *b, size_t row)
 {
+    size_t n_rows = p->count[PGMB_ROWS];
+    if (row < n_rows)
+        return b->x + offset_of(p, PGMB_X, PGMB_ROWS, row);
+    return b->next_x + offset_of(p, PGMB_X, PGMB_ROWS, row - n_rows);
+}
+
+/* Covers v.rows rows with the widest tiles that fit. The tiles take turns to prefetch the rows that
+ * follow, whose strides the processor cannot foresee. */
+SPECIALISED vec multiply_rows(const pgmb_product *p, const batch *b, size_t row, variant v)
+{
+    tile t;
+    t.z = b->z;
+    t.z_rows = p->offsets[PGMB_Z][PGMB_ROWS] + row;
+#pragma GCC unroll 4
+    for (int r = 0; r < v.rows; r++)
+        t.x[r] = b->x + offset_of(p, PGMB_X, PGMB_ROWS, row + (size_t)r);
     vec peak = vec_splat(0);
-    size_t left = p->count[PGMB_COLUMNS];
-    at[PGMB_COLUMNS] = 0;
+    size_t n_rows = (size_t)v.rows;
+    size_t column = 0;
     v.columns = TILE_COLUMNS;
-    for (; left >= TILE_COLUMNS; left -= TILE_COLUMNS, at[PGMB_COLUMNS] += TILE_COLUMNS)
-        peak = vec_max(peak, multiply_tile(p, at, v));
+    for (;; column += TILE_COLUMNS) {
+        t.ahead = row_ahead(p, b, row + n_rows + column / TILE_COLUMNS % n_rows);
+        if (column + TILE_COLUMNS > p->count[PGMB_COLUMNS])
+            break;
+        peak = vec_max(peak, multiply_tile(p, b, &t, column, v));
+    }
 #pragma GCC unroll 4
     for (int columns = 1; columns < TILE_COLUMNS; columns++) {
         v.columns = columns;
-        if (left == (size_t)columns)
-            peak = vec_max(peak, multiply_tile(p, at, v));
+        if (column + (size_t)columns == p->count[PGMB_COLUMNS])
+            peak = vec_max(peak, multiply_tile(p, b, &t, column, v));
     }
     return peak;
 }
 
-SPECIALISED vec multiply_batches(const pgmb_product *p, bool broadcast, bool maximise)
+SPECIALISED vec multiply_batches(const pgmb_product *p, pgmb_form form, bool maximise)
 {
     vec peak = vec_splat(0);
-    size_t at[PGMB_GROUPS];
-    for (at[PGMB_BATCHES] = 0; at[PGMB_BATCHES] < p->count[PGMB_BATCHES]; at[PGMB_BATCHES]++) {
-        at[PGMB_ROWS] = 0;
+    size_t last = p->count[PGMB_BATCHES] - 1;
+    for (size_t i = 0; i <= last; i++) {
+        batch b = {p->x + offset_of(p, PGMB_X, PGMB_BATCHES, i),
+                   p->y + offset_of(p, PGMB_Y, PGMB_BATCHES, i),
+                   p->z + offset_of(p, PGMB_Z, PGMB_BATCHES, i),
+                   p->x + offset_of(p, PGMB_X, PGMB_BATCHES, PGMB_MIN(i + 1, last))};
+        size_t row = 0;
 #pragma GCC unroll 4
         for (int halvings = 0; halvings < 3; halvings++) {
-            variant v = {PGMB_TILE_ROWS >> halvings, 0, broadcast, maximise};
+            variant v = {PGMB_TILE_ROWS >> halvings, 0, form, maximise};
             size_t rows = (size_t)v.rows;
-            for (; rows <= p->most_rows && at[PGMB_ROWS] + rows <= p->count[PGMB_ROWS];
-                 at[PGMB_ROWS] += rows)
-                peak = vec_max(peak, multiply_rows(p, at, v));
+            for (; rows <= p->most_rows && row + rows <= p->count[PGMB_ROWS]; row += rows)
+                peak = vec_max(peak, multiply_rows(p, &b, row, v));
         }
     }
     return peak;
 }
 
-static double multiply(const pgmb_product *product)
+SPECIALISED double multiply_as(const pgmb_product *product, pgmb_form form)
 {
     const pgmb_product p = *product; /* a copy that stores to z cannot alias */
-    vec peaks;
     if (p.maximise)
-        peaks = p.broadcast ? multiply_batches(&p, true, true) : multiply_batches(&p, false, true);
-    else
-        peaks =
-            p.broadcast ? multiply_batches(&p, true, false) : multiply_batches(&p, false, false);
-    double peak = 0;
-    for (int i = 0; i < WIDTH; i++)
-        peak = PGMB_MAX(peak, peaks[i]);
-    return peak;
+        return vec_largest(multiply_batches(&p, form, true));
+    return vec_largest(multiply_batches(&p, form, false));
+}
+
+static double multiply(const pgmb_product *product)
+{
+    if (product->form == PGMB_BROADCAST)
+        return multiply_as(product, PGMB_BROADCAST);
+    if (product->form == PGMB_DOT)
+        return multiply_as(product, PGMB_DOT);
+    return multiply_as(product, PGMB_LANEWISE);
 }
 
 static void gather(const pgmb_gather *pattern, const double *source, const pgmb_offset *offsets,
@@ -191,15 +277,25 @@ static void gather(const pgmb_gather *pattern, const double *source, const pgmb_
     }
 }
 
-static pgmb_rotation_sizes measure(const pgmb_rotation *r)
+SPECIALISED vec_words load_words(const uint64_t *source)
 {
-    pgmb_rotation_sizes sizes = {0, 0, 0};
-    for (size_t i = 0; i < r->n_words; i++) {
-        uint64_t lower = r->a[i] | r->c[i];
-        uint64_t table = lower & (r->b[i] | r->top[i]);
-        sizes.lower += r->weights[i] * (uint32_t)__builtin_popcountll(lower);
-        sizes.upper += r->weights[i] * (uint32_t)__builtin_popcountll(table | r->b[i]);
-        sizes.table += r->weights[i] * (uint32_t)__builtin_popcountll(table);
+    vec_words words;
+    memcpy(&words, source, sizeof words);
+    return words;
+}
+
+static uint64_t measure(const pgmb_rotation *rotation)
+{
+    const pgmb_rotation r = *rotation;
+    vec_words sizes = {0};
+    for (size_t i = 0; i < r.n_words; i += WIDTH) {
+        vec_words b = load_words(r.b + i);
+        vec_words lower = load_words(r.a + i) | load_words(r.c + i);
+        vec_words table = lower & (b | load_words(r.top + i));
+        vec_words counts = vec_count_bits(lower) | vec_count_bits(table) << PGMB_MEASURE_BITS |
+                           vec_count_bits(table | b) << 2 * PGMB_MEASURE_BITS;
+        sizes += counts * load_words(r.weights + i);
+        memcpy(r.table + i, &table, sizeof table);
     }
-    return sizes;
+    return vec_total_words(sizes);
 }

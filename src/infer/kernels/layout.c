@@ -9,6 +9,9 @@
 enum {
     LONGEST_WHOLE_LOOP = 32, /* a longer one is split, so that lanes can take a part of it */
     MOST_SCATTERED_LANES = 64,
+    LITTLE_WASTE = 10,     /* one idle lane in so many */
+    ENOUGH_PRODUCTS = 256, /* of vectors, to pay for setting up a tile */
+    FEWEST_DOT_TERMS = 64, /* that pay for summing the lanes */
     /* With less work, the tables are in cache, and weighing blocks would take too long. */
     LEAST_WORK_FOR_BLOCKS = 1 << 17
 };
@@ -40,6 +43,28 @@ static void split_long_loops(const pgmb_nest *nest, pgmb_nest *split)
                 rest.stride[t] *= inner.extent;
         }
         pgmb_nest_add(split, rest);
+    }
+}
+
+/* Sorts the loops by how near together they are in memory, the largest tables counting most. */
+static void sort_loops(pgmb_nest *nest, const pgmb_choice *none)
+{
+    double keys[PGMB_MOST_LOOPS];
+    for (size_t i = 0; i < nest->n_loops; i++) {
+        pgmb_loop loop = nest->loops[i];
+        double key = INFINITY;
+        for (int t = 0; t < PGMB_TABLES; t++) {
+            double entries = none->fits[t].runs;
+            if (loop.stride[t])
+                key = PGMB_MIN(key, (double)loop.stride[t] / (entries * entries));
+        }
+        size_t j = i;
+        for (; j > 0 && keys[j - 1] > key; j--) {
+            keys[j] = keys[j - 1];
+            nest->loops[j] = nest->loops[j - 1];
+        }
+        keys[j] = key;
+        nest->loops[j] = loop;
     }
 }
 
@@ -126,6 +151,58 @@ static void try_innermost(contest *k, pgmb_choice c, int table)
     }
 }
 
+static bool fills_vectors(const contest *k, size_t lanes, size_t waste)
+{
+    size_t padded = pgmb_divide_up(lanes, k->isa->width) * k->isa->width;
+    return waste * (padded - lanes) <= padded;
+}
+
+/* Long lanes make up for small tiles; with large ones, they only crowd the cache. */
+static bool has_enough_lanes(const contest *k, const pgmb_choice *c)
+{
+    size_t products = c->counts[PGMB_TERMS] * pgmb_divide_up(c->lanes, k->isa->width) *
+                      PGMB_MIN(c->counts[PGMB_ROWS], PGMB_TILE_ROWS) *
+                      PGMB_MIN(c->counts[PGMB_COLUMNS], PGMB_TILE_ROWS);
+    return c->lanes >= PGMB_WIDEST_VECTOR && fills_vectors(k, c->lanes, LITTLE_WASTE) &&
+           products >= ENOUGH_PRODUCTS;
+}
+
+/* A run of a table's innermost loops that no table has to be packed for. */
+static pgmb_choice run_in_place(const contest *k, pgmb_choice c, int table)
+{
+    const pgmb_nest *nest = k->nest;
+    while (!has_enough_lanes(k, &c)) {
+        size_t i = next_adjacent_loop(nest, table, c.lanes);
+        if (i == nest->n_loops)
+            break;
+        pgmb_choice longer = c;
+        add_lane_loop(&longer, nest, i, k->isa->width);
+        bool packs = longer.lanes > PGMB_MOST_LANES;
+        for (int t = 0; t < PGMB_TABLES; t++)
+            packs |= pgmb_choice_must_pack(&longer, t);
+        if (packs)
+            break;
+        c = longer;
+    }
+    return c;
+}
+
+/* Where a program has laid the tables out for each other, there is no need for a contest. */
+static bool try_in_place(contest *k, pgmb_choice none)
+{
+    for (int table = PGMB_X; table <= PGMB_Y; table++) {
+        pgmb_choice c = run_in_place(k, none, table);
+        bool is_shallow_dot =
+            pgmb_choice_form(&c) == PGMB_DOT && c.lanes * c.counts[PGMB_TERMS] < FEWEST_DOT_TERMS;
+        if (c.lanes > k->best.lanes && fills_vectors(k, c.lanes, PGMB_MOST_WASTE) &&
+            !is_shallow_dot)
+            k->best = c;
+    }
+    if (k->best.is_lane)
+        pgmb_choose_blocks(&k->best, k->nest, k->isa->width);
+    return k->best.is_lane;
+}
+
 /* Lanes that one input lacks altogether make a plain matrix product, wherever they lie. */
 static void try_group(contest *k, pgmb_choice c, pgmb_group group)
 {
@@ -139,6 +216,19 @@ static void try_group(contest *k, pgmb_choice c, pgmb_group group)
         if (!c.fits[PGMB_Z].in_place)
             enter(k, &c);
     }
+}
+
+static bool hold_contest(contest *k, pgmb_choice none)
+{
+    for (int table = PGMB_Z; table >= PGMB_X; table--)
+        try_innermost(k, none, table);
+    if (k->nest->count >= LEAST_WORK_FOR_BLOCKS) {
+        try_group(k, none, PGMB_ROWS);
+        try_group(k, none, PGMB_COLUMNS);
+    } else if (k->best.is_lane) {
+        pgmb_choose_blocks(&k->best, k->nest, k->isa->width);
+    }
+    return k->best.is_lane;
 }
 
 /* A step with little arithmetic waits for memory, and the prefetcher follows few streams best. */
@@ -156,7 +246,7 @@ static void fill_layout(const pgmb_choice *c, pgmb_nest *nest, pgmb_layout *layo
 {
     layout->swapped = c->swapped;
     layout->tile_rows = tile_rows_of(c);
-    layout->broadcast = !c->fits[pgmb_choice_table(c, PGMB_Y)].has_lanes;
+    layout->form = pgmb_choice_form(c);
     for (int t = 0; t < PGMB_TABLES; t++) {
         layout->packed[t] = c->packed[pgmb_choice_table(c, t)];
         layout->pitch[t] = c->pitch[pgmb_choice_table(c, t)];
@@ -185,17 +275,10 @@ bool pgmb_layout_choose(const pgmb_nest *nest, const pgmb_isa *isa, pgmb_layout 
     pgmb_nest split;
     split_long_loops(nest, &split);
     pgmb_choice none = without_lanes(&split);
+    sort_loops(&split, &none);
     contest k = {&split, isa, none, INFINITY};
-    for (int table = PGMB_Z; table >= PGMB_X; table--)
-        try_innermost(&k, none, table);
-    if (split.count >= LEAST_WORK_FOR_BLOCKS) {
-        try_group(&k, none, PGMB_ROWS);
-        try_group(&k, none, PGMB_COLUMNS);
-    }
-    if (!k.best.is_lane)
+    if (!try_in_place(&k, none) && !hold_contest(&k, none))
         return false;
-    if (split.count < LEAST_WORK_FOR_BLOCKS)
-        pgmb_choose_blocks(&k.best, &split, isa->width);
     fill_layout(&k.best, &split, layout);
     return true;
 }

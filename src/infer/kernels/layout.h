@@ -16,7 +16,7 @@ enum {
 
 typedef struct pgmb_layout {
     bool swapped; /* x and y have changed places, so that x has lanes */
-    bool broadcast;
+    pgmb_form form;
     size_t tile_rows;
     bool packed[PGMB_TABLES];
     size_t pitch[PGMB_TABLES]; /* doubles per run of lanes in a panel */

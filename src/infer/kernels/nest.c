@@ -18,13 +18,6 @@ void pgmb_nest_fuse(pgmb_nest *nest, const pgmb_loop *loop)
     pgmb_nest_add(nest, *loop);
 }
 
-static inline pgmb_offset stepped(pgmb_offset at, const pgmb_loop *loop, size_t steps)
-{
-    return (pgmb_offset){{at.in[PGMB_X] + steps * loop->stride[PGMB_X],
-                          at.in[PGMB_Y] + steps * loop->stride[PGMB_Y],
-                          at.in[PGMB_Z] + steps * loop->stride[PGMB_Z]}};
-}
-
 /* From the start, each loop repeats all that the loops inside it have listed. */
 static void list_from_start(const pgmb_nest *nest, size_t count, pgmb_offset *offsets)
 {
@@ -34,7 +27,7 @@ static void list_from_start(const pgmb_nest *nest, size_t count, pgmb_offset *of
         size_t period = listed;
         for (size_t step = 1; step < loop->extent && listed < count; step++) {
             size_t length = PGMB_MIN(period, count - listed);
-            pgmb_offset shift = stepped((pgmb_offset){{0}}, loop, step);
+            pgmb_offset shift = pgmb_offset_after((pgmb_offset){{0}}, loop, step);
             for (size_t i = 0; i < length; i++, listed++) {
                 for (int t = 0; t < PGMB_TABLES; t++)
                     offsets[listed].in[t] = offsets[i].in[t] + shift.in[t];
@@ -54,17 +47,17 @@ void pgmb_nest_offsets(const pgmb_nest *nest, size_t first, size_t count, pgmb_o
     for (size_t j = 0; j < nest->n_loops; j++) {
         digits[j] = first % nest->loops[j].extent;
         first /= nest->loops[j].extent;
-        at = stepped(at, &nest->loops[j], digits[j]);
+        at = pgmb_offset_after(at, &nest->loops[j], digits[j]);
     }
     for (size_t i = 0; i < count; i++) {
         offsets[i] = at;
         for (size_t j = 0; j < nest->n_loops; j++) {
             const pgmb_loop *loop = &nest->loops[j];
-            at = stepped(at, loop, 1);
+            at = pgmb_offset_after(at, loop, 1);
             if (++digits[j] < loop->extent)
                 break;
             digits[j] = 0;
-            at = stepped(at, loop, -loop->extent);
+            at = pgmb_offset_after(at, loop, -loop->extent);
         }
     }
 }

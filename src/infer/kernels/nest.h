@@ -33,6 +33,13 @@ typedef struct pgmb_offset {
     size_t in[PGMB_TABLES];
 } pgmb_offset;
 
+static inline pgmb_offset pgmb_offset_after(pgmb_offset at, const pgmb_loop *loop, size_t steps)
+{
+    return (pgmb_offset){{at.in[PGMB_X] + steps * loop->stride[PGMB_X],
+                          at.in[PGMB_Y] + steps * loop->stride[PGMB_Y],
+                          at.in[PGMB_Z] + steps * loop->stride[PGMB_Z]}};
+}
+
 static inline void pgmb_nest_clear(pgmb_nest *nest)
 {
     nest->count = 1;

@@ -92,7 +92,7 @@ void pgmb_panel_maps_init(pgmb_panel_maps *maps, const pgmb_layout *layout, cons
         if (layout->packed[table])
             list_panel_offsets(maps, table);
     }
-    bool gathers_y = layout->packed[PGMB_Y] && !layout->broadcast;
+    bool gathers_y = layout->packed[PGMB_Y] && layout->form != PGMB_BROADCAST;
     if (layout->packed[PGMB_X] || gathers_y) {
         pgmb_nest_offsets(&layout->lanes, 0, layout->lanes.count, maps->lanes);
         if (layout->packed[PGMB_X])
@@ -111,7 +111,7 @@ static void pack_runs(const pgmb_panel_maps *maps, const pgmb_block_span *span, 
     const pgmb_offset *offsets = span->offsets[group];
     size_t count = span->count[group];
     size_t pitch = count > 1 ? maps->offsets[group][1].in[table] : 0;
-    if (table == PGMB_Y && maps->layout->broadcast) {
+    if (table == PGMB_Y && maps->layout->form == PGMB_BROADCAST) {
         for (size_t i = 0; i < count; i++)
             panel[i * pitch] = source[offsets[i].in[PGMB_Y]];
         return;
@@ -166,9 +166,11 @@ static double fold_run(const pgmb_panel_maps *maps, const pgmb_contraction *c, c
             double term = terms[maps->summed_lanes[k].in[PGMB_X]];
             total = maximise ? PGMB_MAX(total, term) : total + term;
         }
-        total *= scale;
-        z[maps->kept_lanes[i].in[PGMB_Z]] = total;
-        peak = PGMB_MAX(peak, total);
+        double *entry = z + maps->kept_lanes[i].in[PGMB_Z];
+        if (c->continues)
+            total = maximise ? PGMB_MAX(total, *entry) : total + *entry;
+        *entry = total * scale;
+        peak = PGMB_MAX(peak, *entry);
     }
     return peak;
 }

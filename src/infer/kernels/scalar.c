@@ -93,7 +93,7 @@ static double contract_in_pieces(const pgmb_contraction *c)
             if (entry + term > 0 && pgmb_deadline_passed(c->deadline))
                 return 0;
             p.n_terms = PGMB_MIN(CHUNK, summed.count - term);
-            p.is_first = term == 0;
+            p.is_first = term == 0 && !c->continues;
             p.is_last = term + p.n_terms == summed.count;
             pgmb_nest_offsets(&summed, term, p.n_terms, p.terms);
             double piece_peak = run_piece(c, &p);
@@ -111,6 +111,7 @@ static inline double contract_directly(const pgmb_contraction *c, const pgmb_loo
     const pgmb_loop *outer = loops[1];
     const pgmb_loop terms = *loops[2];
     const double seed = c->seed;
+    const bool continues = c->continues;
     const double scale = maximise ? 1 : c->scale;
     double peak = 0;
     for (size_t j = 0; j < outer->extent; j++) {
@@ -120,7 +121,7 @@ static inline double contract_directly(const pgmb_contraction *c, const pgmb_loo
         for (size_t i = 0; i < inner->extent; i++) {
             size_t in_x = i * inner->stride[PGMB_X];
             size_t in_y = i * inner->stride[PGMB_Y];
-            double total = seed;
+            double total = continues ? z[i * inner->stride[PGMB_Z]] : seed;
             for (size_t k = 0; k < terms.extent; k++) {
                 total = maximise ? PGMB_MAX(total, x[in_x] + y[in_y]) : total + x[in_x] * y[in_y];
                 in_x += terms.stride[PGMB_X];

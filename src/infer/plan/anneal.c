@@ -12,6 +12,7 @@
 
 enum {
     N_CHAINS = 2,
+    SWEEP_STRIDE = 4, /* so that a move seldom waits for the one before */
     FLOAT_FRACTION_BITS = FLT_MANT_DIG - 1,
     FLOAT_BIAS = FLT_MAX_EXP - 1,
     MOST_BITS = 120, /* costs are floats */
@@ -30,7 +31,8 @@ typedef struct step_cost {
 
 typedef struct chain {
     alignas(64) pgmb_step *steps;
-    uint64_t *sets;
+    uint64_t **sets;   /* per node */
+    uint64_t **spares; /* per step: room for the set that a rotation proposes */
     step_cost *costs;
     pgmb_random random;
     double cost;
@@ -44,14 +46,12 @@ typedef struct race {
     chain chains[N_CHAINS];
 } race;
 
-/* 2^(weight / 2^PGMB_WEIGHT_BITS), to half a percent: a float's bits are nearly its logarithm. */
-static inline float size_of_weight(uint32_t weight)
+/* 2 to the power in a field, at most 6% too high: the bits of a float are nearly its logarithm. */
+static inline float size_in_field(uint64_t measure, int field)
 {
     const uint32_t one = 1U << PGMB_WEIGHT_BITS;
-    const uint32_t bow = 22486; /* 0.3431 of `one`: 2^f is near 1 + f - 0.3431 f (1 - f) */
+    uint32_t weight = (uint32_t)(measure >> field * PGMB_MEASURE_BITS) % (1U << PGMB_MEASURE_BITS);
     weight = PGMB_MIN(weight, MOST_BITS * one);
-    uint32_t fraction = weight % one;
-    weight -= fraction * (one - fraction) / one * bow / one;
     uint32_t bits = (weight + FLOAT_BIAS * one) << (FLOAT_FRACTION_BITS - PGMB_WEIGHT_BITS);
     float size;
     memcpy(&size, &bits, sizeof size);
@@ -82,44 +82,51 @@ static double chain_cost(const race *r, const chain *c)
     return cost;
 }
 
+/* Rotates below a step, if a child is a step too. Whether that is accepted cannot be predicted, so
+ * it is applied without a branch, and to places that are known beforehand. */
+static inline void try_rotation(const pgmb_region *region, chain *c, uint32_t top, uint64_t bits,
+                                float temperature, const pgmb_isa *isa)
+{
+    const float entry_cost = (float)PGMB_ENTRY_COST;
+    uint32_t *children = c->steps[top].child;
+    unsigned side = bits & 1;
+    side ^= children[side] >= region->n_steps;
+    uint32_t middle = children[side];
+    if (middle >= region->n_steps)
+        return;
+    uint32_t *raised = &c->steps[middle].child[bits >> 1 & 1];
+    uint32_t stays = c->steps[middle].child[~bits >> 1 & 1];
+    uint32_t swapped[2] = {*raised, children[!side]};
+    uint64_t *table = c->spares[middle];
+    uint64_t measure =
+        isa->measure(&(pgmb_rotation){c->sets[stays], c->sets[swapped[0]], c->sets[swapped[1]],
+                                      c->sets[top], table, region->weights, region->n_words});
+    step_cost lower = {size_in_field(measure, 0), size_in_field(measure, 1)};
+    float upper = size_in_field(measure, 2);
+    float before = c->costs[top].work + c->costs[middle].work + entry_cost * c->costs[middle].size;
+    float after = upper + lower.work + entry_cost * lower.size;
+    uint32_t taken = accepts(before, after, temperature, (uint32_t)(bits >> 32));
+    uint64_t *const sets[2] = {c->sets[middle], table};
+    const step_cost lowers[2] = {c->costs[middle], lower};
+    const float uppers[2] = {c->costs[top].work, upper};
+    c->sets[middle] = sets[taken];
+    c->spares[middle] = sets[!taken];
+    c->costs[middle] = lowers[taken];
+    c->costs[top].work = uppers[taken];
+    *raised = swapped[taken];
+    children[!side] = swapped[!taken];
+}
+
 static void sweep(const pgmb_region *region, chain *c, float temperature)
 {
     const pgmb_isa *isa = pgmb_isa_current();
-    const float entry_cost = (float)PGMB_ENTRY_COST;
-    size_t n_words = region->n_words;
-    for (uint32_t top = 0; top < region->n_steps; top++) {
-        uint64_t bits = pgmb_random_bits(&c->random);
-        uint32_t *children = c->steps[top].child;
-        unsigned side = bits & 1;
-        side ^= children[side] >= region->n_steps;
-        uint32_t middle = children[side];
-        if (middle >= region->n_steps)
-            continue;
-        uint32_t *raised = &c->steps[middle].child[bits >> 1 & 1];
-        uint32_t stays = c->steps[middle].child[~bits >> 1 & 1];
-        uint32_t lowered = children[!side];
-        pgmb_rotation rotation = {c->sets + stays * n_words,
-                                  c->sets + *raised * n_words,
-                                  c->sets + lowered * n_words,
-                                  c->sets + top * n_words,
-                                  region->weights,
-                                  n_words};
-        pgmb_rotation_sizes sizes = isa->measure(&rotation);
-        step_cost lower = {size_of_weight(sizes.lower), size_of_weight(sizes.table)};
-        float upper = size_of_weight(sizes.upper);
-        float before =
-            c->costs[top].work + c->costs[middle].work + entry_cost * c->costs[middle].size;
-        float after = upper + lower.work + entry_cost * lower.size;
-        if (!accepts(before, after, temperature, (uint32_t)(bits >> 32)))
-            continue;
-        for (size_t i = 0; i < n_words; i++)
-            c->sets[middle * n_words + i] =
-                (rotation.a[i] | rotation.c[i]) & (rotation.b[i] | rotation.top[i]);
-        c->costs[middle] = lower;
-        c->costs[top].work = upper;
-        children[!side] = *raised;
-        *raised = lowered;
+    const pgmb_region own_region = *region; /* copies that the rotations' stores cannot alias */
+    chain own = *c;
+    for (uint32_t first = 0; first < SWEEP_STRIDE; first++) {
+        for (uint32_t top = first; top < own_region.n_steps; top += SWEEP_STRIDE)
+            try_rotation(&own_region, &own, top, pgmb_random_bits(&own.random), temperature, isa);
     }
+    *c = own;
 }
 
 static void run_chain(void *context, size_t index, size_t thread)
@@ -142,13 +149,19 @@ static void run_chain(void *context, size_t index, size_t thread)
 static chain new_chain(pgmb_job *job, const pgmb_region *region, const pgmb_shapes *shapes,
                        pgmb_random *random)
 {
-    size_t n_words = region->n_nodes * region->n_words;
+    size_t n_words = region->n_nodes * region->pitch;
+    size_t n_spare_words = region->n_steps * region->pitch;
     chain c = {.random = {pgmb_random_bits(random)}};
     c.steps = PGMB_SCRATCH(job, pgmb_step, region->n_steps);
-    c.sets = PGMB_SCRATCH(job, uint64_t, n_words);
+    c.sets = PGMB_SCRATCH(job, uint64_t *, region->n_nodes + region->n_steps);
+    c.spares = c.sets + region->n_nodes;
     c.costs = PGMB_SCRATCH(job, step_cost, region->n_steps);
     memcpy(c.steps, region->steps, region->n_steps * sizeof *c.steps);
-    memcpy(c.sets, region->sets, n_words * sizeof *c.sets);
+    uint64_t *words = pgmb_job_lines(job, (n_words + n_spare_words) * sizeof *words);
+    memset(words + n_words, 0, n_spare_words * sizeof *words);
+    memcpy(words, region->sets, n_words * sizeof *words);
+    for (uint32_t i = 0; i < region->n_nodes + region->n_steps; i++)
+        c.sets[i] = words + i * region->pitch;
     for (uint32_t i = 0; i < region->n_steps; i++) {
         const pgmb_shape *shape = &shapes->of[region->nodes[i]];
         c.costs[i].work = (float)fmin(shape->work, exp2(MOST_BITS));

@@ -3,15 +3,7 @@
 #define PGMB_INFER_PLAN_ANNEAL_H
 
 #include "base/random.h"
-#include "infer/plan/tree.h"
-
-/* What storing an entry and reading it back costs, in multiply-adds. */
-#define PGMB_ENTRY_COST 16.0
-
-static inline double pgmb_tree_cost(const pgmb_shapes *shapes)
-{
-    return shapes->work + PGMB_ENTRY_COST * shapes->stored;
-}
+#include "infer/plan/cost.h"
 
 typedef struct pgmb_annealing {
     double moves;   /* in all */

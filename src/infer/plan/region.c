@@ -1,7 +1,8 @@
 #include "infer/plan/region.h"
 
 #include "base/array.h"
-#include "infer/plan/anneal.h"
+#include "infer/kernels/isa.h"
+#include "infer/plan/cost.h"
 
 #include <math.h>
 #include <string.h>
@@ -102,9 +103,10 @@ static size_t assign_bits(pgmb_job *job, const pgmb_partition *p, pgmb_region *r
             variables[count++] = v;
         }
     }
-    r->weights = PGMB_SCRATCH(job, uint32_t, r->n_words);
+    r->pitch = pgmb_divide_up(r->n_words, PGMB_WIDEST_VECTOR) * PGMB_WIDEST_VECTOR;
+    r->weights = PGMB_ZEROED(job, uint64_t, r->pitch);
     for (size_t i = 0; i < r->n_words; i++)
-        r->weights[i] = (uint32_t)lround(ldexp(log2(words[i].extent), PGMB_WEIGHT_BITS));
+        r->weights[i] = (uint64_t)lround(ldexp(log2(words[i].extent), PGMB_WEIGHT_BITS));
     return count;
 }
 
@@ -114,12 +116,12 @@ pgmb_region pgmb_region_of(pgmb_job *job, const pgmb_partition *partition, uint3
     list_nodes(job, partition, top, &r);
     uint32_t *variables;
     size_t n_variables = assign_bits(job, partition, &r, &variables);
-    r.sets = PGMB_ZEROED(job, uint64_t, r.n_nodes * r.n_words);
+    r.sets = PGMB_ZEROED(job, uint64_t, r.n_nodes * r.pitch);
     for (uint32_t i = 0; i < r.n_nodes; i++) {
         const pgmb_shape *shape = &partition->shapes->of[r.nodes[i]];
         for (uint32_t j = 0; j < shape->n_axes; j++) {
             uint32_t bit = partition->bits[shape->axes[j].variable];
-            r.sets[i * r.n_words + bit / WORD_BITS] |= UINT64_C(1) << (bit % WORD_BITS);
+            r.sets[i * r.pitch + bit / WORD_BITS] |= UINT64_C(1) << (bit % WORD_BITS);
         }
     }
     for (size_t i = 0; i < n_variables; i++)

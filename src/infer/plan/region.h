@@ -20,13 +20,14 @@ typedef struct pgmb_region {
     uint32_t n_nodes;
     uint32_t *nodes; /* in the whole tree */
     pgmb_step *steps;
-    size_t n_words;
-    uint32_t *weights; /* per word: log2 of its variables' cardinality, times 2^PGMB_WEIGHT_BITS */
+    size_t n_words;    /* that are used */
+    size_t pitch;      /* of the sets: whole vectors */
+    uint64_t *weights; /* per word: log2 of its variables' cardinality, times 2^PGMB_WEIGHT_BITS */
     uint64_t *sets;    /* per node: its variables */
 } pgmb_region;
 
 enum {
-    PGMB_WEIGHT_BITS = 16
+    PGMB_WEIGHT_BITS = 11 /* which leaves a measure room for tables of 2^1000 entries */
 };
 
 /* Freezes the subtrees that cost less than `least_cost`, or that only absorb tables into others. */

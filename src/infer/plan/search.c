@@ -1,16 +1,19 @@
 /* The search for a plan: greedy orders, then annealing, then slicing.
  *
- * Effort is counted, never timed, so that a plan is the same on every run. The unit of both effort
- * and cost is the time of one multiply-add in each of the three contractions of a step. */
+ * Effort is counted, never timed, so that a plan is the same on every run. Its unit is that of
+ * cost. */
 #include "base/array.h"
+#include "infer/kernels/contract.h"
 #include "infer/plan/anneal.h"
 #include "infer/plan/cache.h"
+#include "infer/plan/fusion.h"
 #include "infer/plan/order.h"
 
 #include <math.h>
 #include <string.h>
 
-static const double STEP_COST = 1500;     /* of setting up a step's contractions */
+static const double STEP_COST = 3000; /* of setting up a step's contractions */
+static const double VECTOR_STEP_COST = 40000;
 static const double NODE_EFFORT = 500;    /* of building a tree and finding its shapes */
 static const double GRAPH_EFFORT = 12;    /* per operation of a greedy order */
 static const double MOVE_EFFORT = 100;    /* per move of annealing */
@@ -18,10 +21,11 @@ static const double MOST_EFFORT = 2e10;   /* some seconds */
 static const double LEAST_PATIENCE = 1e8; /* before giving up, however low the limit of work */
 static const double MOST_WORK = 0x1p60;   /* so that every count fits a size_t */
 static const double SEARCH_SHARE = 0.35;  /* of the predicted run, that search may take */
-static const double GREEDY_SHARE = 0.05;
+static const double LEAST_SHARE = 0.02;   /* that it takes even if it stalls */
+static const double GREEDY_SHARE = 0.03;
 /* Annealing gains most between these inverse temperatures. */
-static const double HOT_BETA = 1;
-static const double COOL_BETA = 5;
+static const double HOT_BETA = 1.5;
+static const double COOL_BETA = 8;
 static const double COLD_BETA = 15;
 
 enum {
@@ -148,34 +152,20 @@ static void anneal_in_rounds(search *s)
             return;
         moves = fmin(moves, affordable);
         anneal_best(s, (pgmb_annealing){moves, {HOT_BETA, COOL_BETA}, 0});
-        bool is_long = moves >= (double)LONG_SWEEPS * s->model->n_factors;
+        bool is_long =
+            moves >= (double)LONG_SWEEPS * s->model->n_factors && effort_left(s, LEAST_SHARE) < 0;
         stalls = is_long && s->cost > real_gain * before ? stalls + 1 : 0;
         moves *= growth;
     }
 }
 
-/* What an entry costs, by the cache that holds that many. Fresh pages also have to be cleared. */
-static double entry_cost(double entries)
-{
-    static const struct {
-        double most_entries;
-        double weight;
-    } LEVELS[] = {
-        {0x1p16, 0.5}, /* L2 */
-        {0x1p21, 0.7}, /* L3 */
-        {0x1p24, 1.4}, /* pages that earlier models have used */
-        {INFINITY, 2},
-    };
-    size_t level = 0;
-    while (entries > LEVELS[level].most_entries)
-        level++;
-    return PGMB_ENTRY_COST * LEVELS[level].weight;
-}
-
 static double sliced_cost(const search *s, const pgmb_plan *plan, const pgmb_shapes *shapes)
 {
-    double entries = shapes->stored + shapes->leaf_entries;
-    double cost = shapes->work + entry_cost(entries) * entries + STEP_COST * plan->tree.n_leaves;
+    pgmb_fusions fusions = pgmb_fusions_of(s->job, s->model, plan->tree, shapes, false);
+    double entries = fusions.stored + shapes->leaf_entries;
+    double cost = shapes->work + fusions.overhead + pgmb_entry_cost(entries) * entries;
+    for (uint32_t node = plan->tree.n_leaves; node < pgmb_tree_n_nodes(plan->tree); node++)
+        cost += shapes->of[node].work < PGMB_LEAST_VECTOR_WORK ? STEP_COST : VECTOR_STEP_COST;
     return cost * pgmb_plan_n_slices(s->model, plan);
 }
 
@@ -183,7 +173,7 @@ static double sliced_cost(const search *s, const pgmb_plan *plan, const pgmb_sha
  * mending the tree each time, and keeps the cheapest plan. */
 static void try_slicing(search *s)
 {
-    const double mending_share = 0.03;
+    const double mending_share = 0.02;
     const double detail = 1e-3;
     const double worth_going_on = 1.3;
     double mending_moves = mending_share * fmin(s->effort, s->cost * s->runs) / MOVE_EFFORT;
@@ -197,7 +187,7 @@ static void try_slicing(search *s)
         if (cost < s->cost && (work <= s->job->request->max_work || isinf(s->cost)))
             adopt(s, &plan, &shapes, cost);
         more = cost <= worth_going_on * s->cost && work <= s->job->request->max_work &&
-               entry_cost(shapes.stored) > entry_cost(0) &&
+               pgmb_entry_cost(shapes.stored) > pgmb_entry_cost(0) &&
                pgmb_plan_slice(s->job, s->model, &shapes, &plan);
         pgmb_job_rewind(s->job, mark);
         if (more)

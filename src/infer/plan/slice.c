@@ -1,6 +1,6 @@
 /* Slicing: fixing a few variables in turn, so that the tables fit in memory or in cache. */
 #include "base/array.h"
-#include "infer/plan/anneal.h"
+#include "infer/plan/cost.h"
 #include "infer/plan/plan.h"
 
 #include <math.h>

@@ -181,7 +181,7 @@ static pgmb_axis *reserve_axes(pgmb_job *job, axis_pool *pool, size_t count)
 static pgmb_shape leaf_shape(const pgmb_shapes *shapes, const pgmb_model *model,
                              const pgmb_factor *factor, const uint32_t *degrees, pgmb_axis *axes)
 {
-    pgmb_shape shape = {axes, 0, 1, 0};
+    pgmb_shape shape = {axes, .size = 1, .span = factor->n_entries};
     size_t stride = 1;
     for (uint32_t i = factor->arity; i-- > 0;) {
         uint32_t variable = factor->scope[i];
@@ -201,10 +201,9 @@ static pgmb_shape leaf_shape(const pgmb_shapes *shapes, const pgmb_model *model,
 static pgmb_shape step_shape(pgmb_shapes *shapes, uint32_t node, const uint32_t children[2],
                              const uint32_t *degrees, pgmb_axis *axes)
 {
-    pgmb_shape shape = {axes, 0, 1, 1};
+    pgmb_shape shape = {axes, .size = 1, .span = 1, .work = 1};
     pgmb_union both = pgmb_union_of(shapes, children);
     uint32_t n_variables = 0;
-    size_t stride = 1;
     while (pgmb_union_next(&both)) {
         uint32_t degree = degrees[both.variable];
         uint32_t extent = shapes->extents[both.variable];
@@ -217,9 +216,9 @@ static pgmb_shape step_shape(pgmb_shapes *shapes, uint32_t node, const uint32_t 
             shapes->summed_at[both.variable] = node;
             continue;
         }
-        axes[shape.n_axes++] = (pgmb_axis){both.variable, outside, stride};
+        axes[shape.n_axes++] = (pgmb_axis){both.variable, outside, shape.span};
         shape.size *= extent;
-        stride *= extent;
+        shape.span *= extent;
     }
     shapes->work += shape.work;
     shapes->stored += shape.size;

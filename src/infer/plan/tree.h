@@ -32,13 +32,25 @@ typedef struct pgmb_axis {
     size_t stride;
 } pgmb_axis;
 
-/* A node's table. A leaf has its factor's strides; a step's first axis is its fastest. */
+/* A node's table. A leaf has its factor's strides; a step's first axis is its fastest,
+ * until a program assigns other strides. */
 typedef struct pgmb_shape {
     pgmb_axis *axes; /* by ascending rank */
     uint32_t n_axes;
     double size;
+    size_t span; /* entries that it takes in memory */
     double work; /* multiply-adds of the step; 0 for a leaf */
 } pgmb_shape;
+
+/* NULL if the table lacks the variable. */
+static inline pgmb_axis *pgmb_shape_axis(const pgmb_shape *shape, uint32_t variable)
+{
+    for (pgmb_axis *axis = shape->axes; axis < shape->axes + shape->n_axes; axis++) {
+        if (axis->variable == variable)
+            return axis;
+    }
+    return NULL;
+}
 
 typedef struct pgmb_shapes {
     pgmb_shape *of;          /* per node */

@@ -1,6 +1,6 @@
 /* A model's tables in each arithmetic. They are used in place where they can be. */
-#include "base/array.h"
 #include "infer/run/machine.h"
+#include "infer/support.h"
 
 enum {
     LOWEST_PEAK_IN_PLACE = -100 /* lower would waste too much of the range below */
@@ -24,22 +24,10 @@ static void *as_wides(pgmb_job *job, const pgmb_factor *factor)
     return wides;
 }
 
-/* Two running maxima, since each comparison waits for the one before. */
-static double largest_of(const double *entries, size_t count)
-{
-    double even = entries[0];
-    double odd = entries[count - 1];
-    for (size_t i = 0; i + 1 < count; i += 2) {
-        even = PGMB_MAX(even, entries[i]);
-        odd = PGMB_MAX(odd, entries[i + 1]);
-    }
-    return PGMB_MAX(even, odd);
-}
-
 /* Entries that are too small for a scaled double are raised to the floor. */
 static pgmb_table as_doubles(pgmb_job *job, const pgmb_factor *factor)
 {
-    double largest = largest_of(factor->table, factor->n_entries);
+    double largest = pgmb_largest(factor->table, factor->n_entries);
     int peak = pgmb_power_above(largest);
     if (!factor->is_log && peak >= LOWEST_PEAK_IN_PLACE && peak <= PGMB_TARGET_PEAK)
         return (pgmb_table){(void *)factor->table, 0, -INFINITY, peak};

@@ -6,8 +6,8 @@
 #ifndef PGMB_INFER_RUN_MACHINE_H
 #define PGMB_INFER_RUN_MACHINE_H
 
-#include "infer/kernels/contract.h"
 #include "infer/run/program.h"
+#include "infer/run/rounds.h"
 #include "infer/wide.h"
 
 typedef enum pgmb_arithmetic {
@@ -37,6 +37,8 @@ typedef struct pgmb_machine {
     pgmb_table *adjoints;
     char *base;
     pgmb_contraction contraction;
+    pgmb_nest looped; /* the rest of its loops, in a fusion */
+    pgmb_rounds rounds;
     double log2_leak; /* a bound on what floors have added to any slice's total */
 
     /* The adjoints of the wanted factors are added to sums + sum_offsets[factor]. */
@@ -44,7 +46,17 @@ typedef struct pgmb_machine {
     const size_t *sum_offsets;
 } pgmb_machine;
 
-size_t pgmb_entry_bytes(pgmb_arithmetic arithmetic);
+static inline pgmb_numbers pgmb_numbers_of(pgmb_arithmetic arithmetic)
+{
+    if (arithmetic == PGMB_MAXIMA)
+        return PGMB_LOGS;
+    return arithmetic == PGMB_WIDE ? PGMB_WIDES : PGMB_DOUBLES;
+}
+
+static inline size_t pgmb_entry_bytes(pgmb_arithmetic arithmetic)
+{
+    return pgmb_number_bytes(pgmb_numbers_of(arithmetic));
+}
 
 /* The factors in the given arithmetic, or NULL if it is strict and they underflow. */
 const pgmb_table *pgmb_leaves_of(pgmb_job *job, const pgmb_model *model,
@@ -64,8 +76,21 @@ void pgmb_machine_start(pgmb_machine *machine, size_t slice, uint32_t states[PGM
  * arithmetic has underflowed. */
 bool pgmb_machine_run(pgmb_machine *machine, size_t first, size_t end);
 
+/* For a trace: computes the inner tables of the fusion that starts at this operation, for the round
+ * that the assignment has chosen. Returns the fusion's first operation that goes down. */
+size_t pgmb_machine_run_round(pgmb_machine *machine, size_t first, const uint32_t *assignment);
+
 /* The root's value, after the upward operations. */
 pgmb_wide pgmb_machine_total(const pgmb_machine *machine);
+
+/* The loop over the variable that a walk has reached, with the children as x and y. */
+static inline pgmb_loop pgmb_loop_of(const pgmb_union *both)
+{
+    pgmb_loop loop = {both->shapes->extents[both->variable], {0, 0, 0}};
+    for (int side = 0; side < 2; side++)
+        loop.stride[side] = both->axis[side] ? both->axis[side]->stride : 0;
+    return loop;
+}
 
 static inline pgmb_wide pgmb_table_entry(const pgmb_table *table, pgmb_arithmetic arithmetic,
                                          size_t i)

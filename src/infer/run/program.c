@@ -14,8 +14,8 @@ enum {
 static const double COMFORTABLE_BYTES = 0x1p29;
 static const double LEAST_COSTLY_TABLE = 0x1p12; /* entries; smaller ones cost more to set up */
 
-/* Variables that are summed later run faster, in every table alike. So the innermost variables of a
- * step are innermost in its children too, and those that it sums are outermost. */
+/* Variables that are summed later rank first. So tables order their common axes alike, and those
+ * that a step sums are outermost. */
 static pgmb_shapes lay_out(pgmb_job *job, const pgmb_model *model, const pgmb_plan *plan)
 {
     uint32_t *ranks = PGMB_SCRATCH(job, uint32_t, model->n_variables);
@@ -85,7 +85,8 @@ static void mark_wanted(pgmb_job *job, pgmb_program *p, uint32_t first_wanted)
 
 static double bytes_of(const pgmb_program *p, size_t entry_bytes)
 {
-    return (double)(p->entries_below + p->entries_above) * (double)entry_bytes;
+    size_t entries = p->entries_below + p->entries_above + p->inner_entries + p->copied_entries;
+    return (double)entries * (double)entry_bytes;
 }
 
 /* Schedules with ever shorter segments, until one takes at most `wanted_bytes`. Returns the length
@@ -95,8 +96,8 @@ static double best_segment(pgmb_job *job, pgmb_program *p, size_t entry_bytes, d
     double best = INFINITY;
     double least_bytes = bytes_of(p, entry_bytes);
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    double segment = p->shapes.stored / 2;
-    while (segment >= p->shapes.largest && least_bytes > wanted_bytes) {
+    double segment = p->fusions.stored / 2;
+    while (segment >= p->fusions.largest && least_bytes > wanted_bytes) {
         pgmb_job_poll(job);
         pgmb_program_schedule(job, p, segment);
         if (bytes_of(p, entry_bytes) < least_bytes) {
@@ -156,6 +157,10 @@ pgmb_program pgmb_program_of(pgmb_job *job, const pgmb_problem *problem, size_t 
             refuse(job, first_bytes);
         pgmb_plan_check_work(job, work, p.shapes.stored);
         p.n_slices = (size_t)n_slices;
+        p.fusions =
+            pgmb_fusions_of(job, p.model, p.plan.tree, &p.shapes, p.goal == PGMB_GOAL_TRACE);
+        if (p.shapes.largest_work >= PGMB_LEAST_VECTOR_WORK)
+            pgmb_program_assign_strides(job, &p);
         mark_wanted(job, &p, problem->first_wanted);
         schedule_to_fit(job, &p, entry_bytes);
         double bytes = bytes_of(&p, entry_bytes);

@@ -2,6 +2,7 @@
 #ifndef PGMB_INFER_RUN_PROGRAM_H
 #define PGMB_INFER_RUN_PROGRAM_H
 
+#include "infer/plan/fusion.h"
 #include "infer/plan/plan.h"
 
 /* A node's adjoint is the derivative of the root's value by the node's table. */
@@ -26,18 +27,27 @@ static inline pgmb_problem pgmb_problem_of(pgmb_job *job, const pgmb_model *mode
 }
 
 /* Going up computes a step's table, at place[0]. Going down computes the adjoints of its wanted
- * children, at their places, or traces it. Places count entries from a base, in both directions. */
+ * children, at their places, or traces it. Places count entries from a base, in both directions;
+ * those of inner tables, from a base of their own. */
 typedef struct pgmb_operation {
     uint32_t node;
     bool is_down;
+    uint8_t n_fused; /* in the first of the operations that run as one fusion: how many */
     ptrdiff_t place[2];
 } pgmb_operation;
+
+/* How many operations run together, from this one on. */
+static inline size_t pgmb_operation_length(const pgmb_operation *operation)
+{
+    return operation->n_fused ? operation->n_fused : 1;
+}
 
 typedef struct pgmb_program {
     const pgmb_model *model;
     pgmb_plan plan;
     pgmb_goal goal;
     pgmb_shapes shapes;
+    pgmb_fusions fusions;
     size_t n_slices;
     bool *wanted;    /* per node: whether its adjoint is computed */
     uint32_t *homes; /* per variable, for marginals */
@@ -47,11 +57,17 @@ typedef struct pgmb_program {
     size_t n_upward; /* the first operations, which end with the root's value */
     size_t entries_below;
     size_t entries_above;
+    size_t inner_entries;  /* for each thread */
+    size_t copied_entries; /* see pgmb_fusion */
+    size_t most_fused;     /* steps in one fusion */
 } pgmb_program;
 
 /* Recomputes or slices further until the tables fit the request's memory, or fails the job with
  * PGMB_TOO_LARGE. Notes the cost in the job's effort. The program is scratch memory of the job. */
 pgmb_program pgmb_program_of(pgmb_job *job, const pgmb_problem *problem, size_t entry_bytes);
+
+/* Gives the large steps' tables strides that suit the kernels and the fusions. */
+void pgmb_program_assign_strides(pgmb_job *job, pgmb_program *program);
 
 /* Fills in the operations. With a finite `segment_entries`, the upward pass keeps only the tops of
  * segments of about that size, and the downward pass recomputes each segment. */

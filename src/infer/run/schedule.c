@@ -1,9 +1,9 @@
 /* Ordering a program's operations, and placing their tables so that memory is reused. */
 #include "base/array.h"
+#include "infer/run/heap.h"
 #include "infer/run/program.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     LARGEST_SMALL_TABLE = 32, /* small tables go below the base, and are not reused */
@@ -14,106 +14,140 @@ enum {
     LEAST_SEGMENT_SAVING = 4 /* a segment's size, over that of its top */
 };
 
-typedef struct hole {
-    size_t start;
-    size_t end;
-} hole;
-
 typedef struct scheduler {
     pgmb_program *program;
-    hole *holes; /* ascending; the last never ends */
-    size_t n_holes;
+    pgmb_heap outer;
+    pgmb_heap inner;
     ptrdiff_t *value_at; /* per node */
     ptrdiff_t *adjoint_at;
     bool *is_top;       /* per node: of a segment */
     uint32_t *previous; /* per node: the step of its segment before it, or PGMB_NONE */
     uint32_t *pending;
+
+    /* While a fusion is open, its rounds need all of its outer tables at once. */
+    const pgmb_fusion *fusion;
+    size_t first_fused;
+    size_t copied_entries;
+    size_t n_held;
+    pgmb_hole held[2 * (PGMB_MOST_FUSED + 2)];
 } scheduler;
-
-static inline size_t entries_of(const scheduler *s, uint32_t node)
-{
-    const pgmb_program *p = s->program;
-    size_t entries = node < p->plan.tree.n_leaves ? p->model->factors[node].n_entries
-                                                  : (size_t)p->shapes.of[node].size;
-    if (entries <= LARGEST_SMALL_TABLE)
-        return entries;
-    entries = (entries + LINE_ENTRIES - 1) / LINE_ENTRIES * LINE_ENTRIES;
-    return entries < LEAST_STAGGERED ? entries : entries + STAGGER_ENTRIES;
-}
-
-static void remove_hole(scheduler *s, hole *gone)
-{
-    s->n_holes--;
-    memmove(gone, gone + 1, (size_t)(s->holes + s->n_holes - gone) * sizeof *gone);
-}
-
-static ptrdiff_t place(scheduler *s, uint32_t node)
-{
-    size_t entries = entries_of(s, node);
-    if (entries <= LARGEST_SMALL_TABLE) {
-        s->program->entries_below += entries;
-        return -(ptrdiff_t)s->program->entries_below;
-    }
-    hole *best = &s->holes[s->n_holes - 1];
-    for (hole *h = s->holes; h < s->holes + s->n_holes; h++) {
-        if (h->end - h->start >= entries && h->end - h->start < best->end - best->start)
-            best = h;
-    }
-    size_t start = best->start;
-    best->start += entries;
-    s->program->entries_above = PGMB_MAX(s->program->entries_above, best->start);
-    if (best->start == best->end)
-        remove_hole(s, best);
-    return (ptrdiff_t)start;
-}
-
-static void release(scheduler *s, uint32_t node, ptrdiff_t at)
-{
-    if (at < 0)
-        return;
-    hole freed = {(size_t)at, (size_t)at + entries_of(s, node)};
-    hole *h = &s->holes[s->n_holes - 1];
-    while (h > s->holes && h[-1].start > freed.start)
-        h--;
-    if (h->start == freed.end) {
-        h->start = freed.start;
-    } else {
-        memmove(h + 1, h, (size_t)(s->holes + s->n_holes++ - h) * sizeof *h);
-        *h = freed;
-    }
-    if (h > s->holes && h[-1].end == h->start) {
-        h[-1].end = h->end;
-        remove_hole(s, h);
-    }
-}
 
 static bool is_step(const scheduler *s, uint32_t node)
 {
     return node >= s->program->plan.tree.n_leaves;
 }
 
-static void go_up(scheduler *s, uint32_t node, bool keeps_children)
+static bool is_inner(const scheduler *s, uint32_t node)
+{
+    return pgmb_is_inner(&s->program->fusions, node);
+}
+
+static size_t room_for(const scheduler *s, uint32_t node)
+{
+    size_t entries = pgmb_divide_up(s->program->shapes.of[node].span, LINE_ENTRIES) * LINE_ENTRIES;
+    return entries < LEAST_STAGGERED ? entries : entries + STAGGER_ENTRIES;
+}
+
+static void count_copies(scheduler *s, uint32_t node)
+{
+    const pgmb_shapes *shapes = &s->program->shapes;
+    size_t n_copies = 1;
+    for (const uint32_t *v = s->fusion->looped; v < s->fusion->looped + s->fusion->n_shared; v++)
+        n_copies *= pgmb_shape_axis(&shapes->of[node], *v) ? 1 : shapes->extents[*v];
+    s->copied_entries += n_copies > 1 ? n_copies * room_for(s, node) : 0;
+}
+
+static ptrdiff_t place(scheduler *s, uint32_t node)
+{
+    if (is_inner(s, node))
+        return (ptrdiff_t)pgmb_heap_take(&s->inner, room_for(s, node));
+    if (s->fusion)
+        count_copies(s, node);
+    size_t entries = s->program->shapes.of[node].span;
+    if (entries > LARGEST_SMALL_TABLE)
+        return (ptrdiff_t)pgmb_heap_take(&s->outer, room_for(s, node));
+    s->program->entries_below += entries;
+    return -(ptrdiff_t)s->program->entries_below;
+}
+
+static void release(scheduler *s, uint32_t node, ptrdiff_t at)
+{
+    if (at < 0)
+        return;
+    if (s->fusion && !is_inner(s, node))
+        s->held[s->n_held++] = (pgmb_hole){(size_t)at, (size_t)at + room_for(s, node)};
+    else
+        pgmb_heap_give(is_inner(s, node) ? &s->inner : &s->outer, (size_t)at, room_for(s, node));
+}
+
+static void open_fusion(scheduler *s, const pgmb_fusion *fusion)
+{
+    s->fusion = fusion;
+    s->first_fused = s->program->n_operations;
+    s->copied_entries = 0;
+    s->n_held = 0;
+}
+
+static void close_fusion(scheduler *s)
+{
+    pgmb_program *p = s->program;
+    if (p->n_operations > s->first_fused)
+        p->operations[s->first_fused].n_fused = (uint8_t)(p->n_operations - s->first_fused);
+    p->copied_entries = PGMB_MAX(p->copied_entries, s->copied_entries);
+    p->most_fused = PGMB_MAX(p->most_fused, s->fusion->n_steps);
+    for (const pgmb_hole *h = s->held; h < s->held + s->n_held; h++)
+        pgmb_heap_give(&s->outer, h->start, h->end - h->start);
+    s->fusion = NULL;
+}
+
+static bool is_descended(const scheduler *s, uint32_t node)
+{
+    return s->program->wanted[node] || s->program->goal == PGMB_GOAL_TRACE;
+}
+
+static void compute(scheduler *s, uint32_t node)
 {
     pgmb_program *p = s->program;
     s->value_at[node] = place(s, node);
-    p->operations[p->n_operations++] = (pgmb_operation){node, false, {s->value_at[node], 0}};
-    for (int side = 0; side < 2 && !keeps_children; side++) {
-        uint32_t child = pgmb_tree_children(p->plan.tree, node)[side];
-        if (is_step(s, child) && !s->is_top[child])
+    p->operations[p->n_operations++] = (pgmb_operation){node, .place = {s->value_at[node], 0}};
+}
+
+static void release_children(scheduler *s, uint32_t node, bool keeps_outer)
+{
+    for (int side = 0; side < 2; side++) {
+        uint32_t child = pgmb_tree_children(s->program->plan.tree, node)[side];
+        if (is_step(s, child) && !s->is_top[child] && (!keeps_outer || is_inner(s, child)))
             release(s, child, s->value_at[child]);
     }
 }
 
-static void go_down(scheduler *s, uint32_t node)
+/* An inner step waits for the top of its fusion. */
+static void go_up(scheduler *s, uint32_t node, bool keeps_children)
+{
+    const pgmb_fusion *fusion = pgmb_fusion_at(&s->program->fusions, node);
+    if (!fusion) {
+        compute(s, node);
+        release_children(s, node, keeps_children);
+    } else if (!is_inner(s, node)) {
+        open_fusion(s, fusion);
+        for (uint32_t i = 0; i < fusion->n_steps; i++) {
+            compute(s, fusion->steps[i]);
+            release_children(s, fusion->steps[i], keeps_children);
+        }
+        close_fusion(s);
+    }
+}
+
+static void descend(scheduler *s, uint32_t node)
 {
     pgmb_program *p = s->program;
     const uint32_t *children = pgmb_tree_children(p->plan.tree, node);
-    pgmb_operation operation = {node, true, {0, 0}};
+    pgmb_operation operation = {node, .is_down = true};
     for (int side = 0; side < 2; side++) {
         if (p->wanted[children[side]])
             s->adjoint_at[children[side]] = operation.place[side] = place(s, children[side]);
     }
-    if (p->wanted[node] || p->goal == PGMB_GOAL_TRACE)
+    if (is_descended(s, node))
         p->operations[p->n_operations++] = operation;
     if (p->wanted[node] && node != pgmb_tree_n_nodes(p->plan.tree) - 1)
         release(s, node, s->adjoint_at[node]);
@@ -125,6 +159,24 @@ static void go_down(scheduler *s, uint32_t node)
     }
 }
 
+/* The top of a fusion computes the inner tables again, and takes all of its steps down. */
+static void go_down(scheduler *s, uint32_t node)
+{
+    const pgmb_fusion *fusion = pgmb_fusion_at(&s->program->fusions, node);
+    if (!fusion) {
+        descend(s, node);
+    } else if (!is_inner(s, node)) {
+        open_fusion(s, fusion);
+        for (uint32_t i = 0; i + 1 < fusion->n_steps; i++)
+            compute(s, fusion->steps[i]);
+        for (uint32_t i = fusion->n_steps; i-- > 0;)
+            descend(s, fusion->steps[i]);
+        if (!is_descended(s, node))
+            s->program->n_operations = s->first_fused;
+        close_fusion(s);
+    }
+}
+
 /* Cuts the tree into segments, and links the steps of each from its top downward. */
 static void cut_segments(pgmb_job *job, scheduler *s, double segment_entries)
 {
@@ -133,9 +185,10 @@ static void cut_segments(pgmb_job *job, scheduler *s, double segment_entries)
     double *held = PGMB_ZEROED(job, double, n_nodes);
     for (uint32_t node = tree.n_leaves; node < n_nodes; node++) {
         const uint32_t *child = pgmb_tree_children(tree, node);
-        double size = s->program->shapes.of[node].size;
+        double size = is_inner(s, node) ? 0 : s->program->shapes.of[node].size;
         double entries = size + held[child[0]] + held[child[1]];
-        s->is_top[node] = entries >= segment_entries && entries >= LEAST_SEGMENT_SAVING * size;
+        s->is_top[node] = !is_inner(s, node) && entries >= segment_entries &&
+                          entries >= LEAST_SEGMENT_SAVING * size;
         held[node] = s->is_top[node] ? 0 : entries;
     }
     s->is_top[n_nodes - 1] = true;
@@ -188,13 +241,12 @@ static void schedule_segments(pgmb_job *job, scheduler *s, double segment_entrie
 static void schedule_whole(scheduler *s)
 {
     pgmb_program *p = s->program;
-    bool goes_down = p->goal != PGMB_GOAL_TOTAL;
     uint32_t root = pgmb_tree_n_nodes(p->plan.tree) - 1;
     for (uint32_t node = p->plan.tree.n_leaves; node <= root; node++)
-        go_up(s, node, goes_down && (p->wanted[node] || p->goal == PGMB_GOAL_TRACE));
+        go_up(s, node, is_descended(s, node));
     p->n_upward = p->n_operations;
-    for (uint32_t node = root; goes_down && is_step(s, node); node--) {
-        if (p->wanted[node] || p->goal == PGMB_GOAL_TRACE)
+    for (uint32_t node = root; is_step(s, node); node--) {
+        if (is_descended(s, node))
             go_down(s, node);
     }
 }
@@ -202,13 +254,13 @@ static void schedule_whole(scheduler *s)
 void pgmb_program_schedule(pgmb_job *job, pgmb_program *program, double segment_entries)
 {
     size_t n_nodes = pgmb_tree_n_nodes(program->plan.tree);
-    size_t passes = isinf(segment_entries) ? 2 : 3;
+    size_t passes = 2 + (size_t)!isinf(segment_entries) + (program->fusions.of != NULL);
     program->operations = PGMB_SCRATCH(job, pgmb_operation, passes * program->plan.tree.n_leaves);
-    program->n_operations = program->entries_below = program->entries_above = 0;
+    program->n_operations = program->entries_below = program->copied_entries = 0;
 
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    scheduler s = {.program = program, .holes = PGMB_SCRATCH(job, hole, n_nodes + 2), .n_holes = 1};
-    s.holes[0] = (hole){0, SIZE_MAX};
+    scheduler s = {program, pgmb_heap_of(job, n_nodes),
+                   .inner = pgmb_heap_of(job, 2 * (size_t)PGMB_MOST_FUSED)};
     s.value_at = PGMB_SCRATCH(job, ptrdiff_t, n_nodes);
     s.adjoint_at = PGMB_SCRATCH(job, ptrdiff_t, n_nodes);
     s.is_top = PGMB_ZEROED(job, bool, n_nodes);
@@ -216,5 +268,7 @@ void pgmb_program_schedule(pgmb_job *job, pgmb_program *program, double segment_
         schedule_whole(&s);
     else
         schedule_segments(job, &s, segment_entries);
+    program->entries_above = s.outer.size;
+    program->inner_entries = s.inner.size;
     pgmb_job_rewind(job, mark);
 }

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "infer/run/evaluate.h"
+#include "infer/support.h"
 
 #include <stdlib.h>
 
@@ -19,6 +20,7 @@ typedef struct draw {
     size_t start[2]; /* of its terms in the children */
     double uniform;
     size_t choice;
+    size_t round; /* of the current fusion */
 } draw;
 
 typedef struct tracer {
@@ -113,11 +115,8 @@ static void open_step(tracer *t, uint32_t node, const uint32_t *assignment)
     for (pgmb_union both = pgmb_union_of(&p->shapes, child); pgmb_union_next(&both);) {
         if (assignment[both.variable] != PGMB_NONE)
             continue;
-        pgmb_loop loop = {p->shapes.extents[both.variable], {0, 0, 0}};
-        for (int side = 0; side < 2; side++)
-            loop.stride[side] = both.axis[side] ? both.axis[side]->stride : 0;
         t->variables[t->terms.n_loops] = both.variable;
-        pgmb_nest_add(&t->terms, loop);
+        pgmb_nest_add(&t->terms, pgmb_loop_of(&both));
     }
 }
 
@@ -165,6 +164,49 @@ static void trace_step(tracer *t, uint32_t node, draw *draws, size_t count)
         record_choice(t, &draws[i]);
 }
 
+static int compare_rounds(const void *left, const void *right)
+{
+    const draw *a = left;
+    const draw *b = right;
+    if (a->round != b->round)
+        return a->round < b->round ? -1 : 1;
+    return (a->assignment > b->assignment) - (a->assignment < b->assignment);
+}
+
+/* Each round that some draw has chosen is computed once. */
+static void trace_fusion(tracer *t, size_t start, draw *draws, size_t count)
+{
+    const pgmb_program *p = t->machine->program;
+    const pgmb_fusion *fusion = p->fusions.of[p->operations[start].node];
+    pgmb_indices looped = {fusion->looped, fusion->n_looped};
+    for (size_t i = 0; i < count; i++)
+        draws[i].round = pgmb_entry_at(p->model->cardinalities, looped, draws[i].assignment);
+    qsort(draws, count, sizeof *draws, compare_rounds);
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && draws[end].round == draws[first].round)
+            end++;
+        size_t next = pgmb_machine_run_round(t->machine, start, draws[first].assignment);
+        pgmb_job_poll(t->job);
+        for (; next < start + p->operations[start].n_fused; next++)
+            trace_step(t, p->operations[next].node, draws + first, end - first);
+    }
+}
+
+static void trace_down(tracer *t, draw *draws, size_t count)
+{
+    const pgmb_program *p = t->machine->program;
+    for (size_t first = p->n_upward, end; first < p->n_operations; first = end) {
+        const pgmb_operation *operation = &p->operations[first];
+        end = first + pgmb_operation_length(operation);
+        if (operation->is_down)
+            trace_step(t, operation->node, draws, count);
+        else if (p->operations[end - 1].is_down)
+            trace_fusion(t, first, draws, count);
+        else if (!pgmb_machine_run(t->machine, first, end))
+            pgmb_job_poll(t->job); /* it did not underflow the first time */
+    }
+}
+
 typedef enum outcome {
     TRACED,
     ALL_ZERO,
@@ -188,12 +230,7 @@ static outcome trace_slice(tracer *t, size_t slice, draw *draws, size_t count)
         for (uint32_t j = 0; j < p->plan.n_sliced; j++)
             draws[i].assignment[p->plan.sliced[j]] = states[j];
     }
-    for (size_t i = p->n_upward; i < p->n_operations; i++) {
-        if (p->operations[i].is_down)
-            trace_step(t, p->operations[i].node, draws, count);
-        else if (!pgmb_machine_run(t->machine, i, i + 1))
-            pgmb_job_poll(t->job); /* it did not underflow the first time */
-    }
+    trace_down(t, draws, count);
     return TRACED;
 }
 

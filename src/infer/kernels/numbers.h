@@ -1,0 +1,26 @@
+/* The kinds of number that a contraction can work in. */
+#ifndef PGMB_INFER_KERNELS_NUMBERS_H
+#define PGMB_INFER_KERNELS_NUMBERS_H
+
+#include "base/parallel.h"
+#include "infer/wide.h"
+
+typedef enum pgmb_numbers {
+    PGMB_DOUBLES, /* (+, *) */
+    PGMB_LOGS,    /* doubles under (max, +) */
+    PGMB_WIDES    /* pgmb_wide under (+, *) */
+} pgmb_numbers;
+
+static inline size_t pgmb_number_bytes(pgmb_numbers numbers)
+{
+    return numbers == PGMB_WIDES ? sizeof(pgmb_wide) : sizeof(double);
+}
+
+/* The number that multiplying by changes nothing. */
+const void *pgmb_number_one(pgmb_numbers numbers);
+
+/* pgmb_parallel_for, in which an underflow on any thread raises FE_UNDERFLOW on the caller's. */
+void pgmb_parallel_arithmetic(size_t count, size_t n_threads, pgmb_parallel_body *body,
+                              void *context);
+
+#endif

@@ -1,0 +1,244 @@
+#include "infer/plan/fusion.h"
+
+#include "base/array.h"
+#include "infer/plan/cost.h"
+#include "infer/support.h"
+
+#include <stdlib.h>
+
+/* The first table of a fusion bears its whole overhead, which later ones will share. */
+static const double EAGERNESS = 1.5;
+static const double ROUND_COST = 60000;         /* for each step */
+static const double RECOMPUTED_SHARE = 1.0 / 3; /* one more contraction, after three */
+static const double LEAST_INNER_ENTRIES = 0x1p14;
+static const double MOST_SHARES = 32;
+static const double WORK_PER_COPIED_ENTRY = 256; /* at least */
+static const double MOST_COPIED_ENTRIES = 0x1p21;
+
+enum {
+    MOST_CANDIDATES = 64
+};
+
+typedef struct fuser {
+    pgmb_tree tree;
+    const pgmb_shapes *shapes;
+    bool is_traced;
+    pgmb_fusions fusions;
+    uint32_t *parents; /* per node */
+    uint8_t *marks;    /* per variable: zero between uses */
+} fuser;
+
+/* A table that goes into a fusion or comes out of it. */
+typedef struct outer_table {
+    double size;
+    uint64_t has;   /* a bit per candidate */
+    double repeats; /* the joint states of the looped variables that it lacks */
+} outer_table;
+
+/* A fusion whose looped variables are being chosen. */
+typedef struct draft {
+    uint32_t n_candidates;
+    uint32_t candidates[MOST_CANDIDATES]; /* the variables of all inner tables */
+    uint64_t taken;
+    size_t n_outer;
+    outer_table outer[PGMB_MOST_FUSED + 2];
+    double inner_entries;
+    double inner_work;
+    double n_rounds;
+} draft;
+
+static bool has_step(const pgmb_fusion *fusion, uint32_t node)
+{
+    return bsearch(&node, fusion->steps, fusion->n_steps, sizeof node, pgmb_compare_indices);
+}
+
+static void mark_variables(const fuser *f, uint32_t node, bool counts)
+{
+    const pgmb_shape *shape = &f->shapes->of[node];
+    for (const pgmb_axis *axis = shape->axes; axis < shape->axes + shape->n_axes; axis++)
+        f->marks[axis->variable] = counts ? (uint8_t)(f->marks[axis->variable] + 1) : 0;
+}
+
+static void find_candidates(const fuser *f, const pgmb_fusion *fusion, draft *d)
+{
+    uint32_t n_tables = f->is_traced ? fusion->n_steps : fusion->n_steps - 1;
+    for (uint32_t i = 0; i < n_tables; i++)
+        mark_variables(f, fusion->steps[i], true);
+    const pgmb_shape *first = &f->shapes->of[fusion->steps[0]];
+    for (uint32_t i = 0; i < first->n_axes && d->n_candidates < MOST_CANDIDATES; i++) {
+        if (f->marks[first->axes[i].variable] == n_tables)
+            d->candidates[d->n_candidates++] = first->axes[i].variable;
+    }
+    for (uint32_t i = 0; i < n_tables; i++)
+        mark_variables(f, fusion->steps[i], false);
+}
+
+static void add_outer(const fuser *f, draft *d, uint32_t node)
+{
+    outer_table table = {f->shapes->of[node].size, 0, 1};
+    mark_variables(f, node, true);
+    for (uint32_t i = 0; i < d->n_candidates; i++)
+        table.has |= (uint64_t)f->marks[d->candidates[i]] << i;
+    mark_variables(f, node, false);
+    d->outer[d->n_outer++] = table;
+}
+
+static void list_tables(const fuser *f, const pgmb_fusion *fusion, draft *d)
+{
+    add_outer(f, d, fusion->steps[fusion->n_steps - 1]);
+    for (uint32_t i = 0; i < fusion->n_steps; i++) {
+        for (int side = 0; side < 2; side++) {
+            uint32_t child = pgmb_tree_children(f->tree, fusion->steps[i])[side];
+            if (!has_step(fusion, child)) {
+                add_outer(f, d, child);
+                continue;
+            }
+            d->inner_entries += f->shapes->of[child].size;
+            d->inner_work += f->shapes->of[child].work;
+        }
+    }
+}
+
+/* The candidate that makes the rounds go over the fewest outer entries again. */
+static uint32_t best_candidate(const draft *d)
+{
+    uint32_t best = PGMB_NONE;
+    double least = INFINITY;
+    for (uint32_t i = 0; i < d->n_candidates; i++) {
+        double lacking = 0;
+        for (const outer_table *t = d->outer; t < d->outer + d->n_outer; t++)
+            lacking += t->has >> i & 1 ? 0 : t->size * t->repeats;
+        if (!(d->taken >> i & 1) && lacking < least) {
+            best = i;
+            least = lacking;
+        }
+    }
+    return best;
+}
+
+static void take(draft *d, uint32_t candidate, double extent)
+{
+    d->taken |= UINT64_C(1) << candidate;
+    d->n_rounds *= extent;
+    for (outer_table *t = d->outer; t < d->outer + d->n_outer; t++)
+        t->repeats *= t->has >> candidate & 1 ? 1 : extent;
+}
+
+static double copied_entries(const draft *d)
+{
+    double entries = 0;
+    for (const outer_table *t = d->outer; t < d->outer + d->n_outer; t++)
+        entries += t->repeats > 1 ? t->size * t->repeats : 0;
+    return entries;
+}
+
+static double overhead_of(const draft *d, uint32_t n_steps)
+{
+    double visited = 0;
+    double repeated = 0;
+    for (const outer_table *t = d->outer; t < d->outer + d->n_outer; t++) {
+        visited += t->size * t->repeats;
+        repeated += t->size * (t->repeats - 1);
+    }
+    double in_use = 2 * (d->inner_entries + visited) / d->n_rounds; /* with their adjoints */
+    return RECOMPUTED_SHARE * d->inner_work + ROUND_COST * n_steps * d->n_rounds +
+           pgmb_entry_cost(in_use) * (d->inner_entries + repeated);
+}
+
+/* Loops over one variable after another, and keeps as many as cost least. */
+static void choose_looped(const fuser *f, pgmb_fusion *fusion)
+{
+    draft d = {.n_rounds = 1};
+    find_candidates(f, fusion, &d);
+    list_tables(f, fusion, &d);
+    double most_copied = fmin(MOST_COPIED_ENTRIES, d.inner_work / WORK_PER_COPIED_ENTRY);
+    fusion->overhead = INFINITY;
+    for (uint32_t count = 1; count <= PGMB_MIN(d.n_candidates, PGMB_MOST_LOOPED); count++) {
+        bool wants_shares = d.n_rounds < MOST_SHARES;
+        uint32_t next = best_candidate(&d);
+        fusion->looped[count - 1] = d.candidates[next];
+        take(&d, next, f->shapes->extents[d.candidates[next]]);
+        if (wants_shares && copied_entries(&d) <= most_copied)
+            fusion->n_shared = count;
+        double overhead = overhead_of(&d, fusion->n_steps);
+        if (overhead < fusion->overhead) {
+            fusion->overhead = overhead;
+            fusion->n_looped = count;
+        }
+    }
+    fusion->n_shared = PGMB_MIN(fusion->n_shared, fusion->n_looped);
+}
+
+static pgmb_fusion fusion_or_step(const fuser *f, uint32_t node)
+{
+    return f->fusions.of[node] ? *f->fusions.of[node]
+                               : (pgmb_fusion){.n_steps = 1, .steps = {node}};
+}
+
+/* Joins the fusions on both sides of a table, if that costs less than storing it. */
+static void try_making_inner(pgmb_job *job, fuser *f, uint32_t node)
+{
+    pgmb_fusion below = fusion_or_step(f, node);
+    pgmb_fusion above = fusion_or_step(f, f->parents[node]);
+    pgmb_fusion both = {.n_steps = below.n_steps + above.n_steps};
+    if (both.n_steps > PGMB_MOST_FUSED)
+        return;
+    for (uint32_t i = 0; i < both.n_steps; i++)
+        both.steps[i] = i < below.n_steps ? below.steps[i] : above.steps[i - below.n_steps];
+    qsort(both.steps, both.n_steps, sizeof *both.steps, pgmb_compare_indices);
+    choose_looped(f, &both);
+
+    double size = f->shapes->of[node].size;
+    double added = both.overhead - below.overhead - above.overhead;
+    if (added >= EAGERNESS * pgmb_entry_cost(f->fusions.stored) * size)
+        return;
+    pgmb_fusion *kept = PGMB_SCRATCH(job, pgmb_fusion, 1);
+    *kept = both;
+    for (uint32_t i = 0; i < both.n_steps; i++)
+        f->fusions.of[both.steps[i]] = kept;
+    f->fusions.stored -= size;
+    f->fusions.overhead += added;
+}
+
+typedef struct large_table {
+    double size;
+    uint32_t node;
+} large_table;
+
+static int compare_largest_first(const void *left, const void *right)
+{
+    const large_table *a = left;
+    const large_table *b = right;
+    if (a->size != b->size)
+        return a->size > b->size ? -1 : 1;
+    return pgmb_compare_indices(&a->node, &b->node);
+}
+
+pgmb_fusions pgmb_fusions_of(pgmb_job *job, const pgmb_model *model, pgmb_tree tree,
+                             const pgmb_shapes *shapes, bool is_traced)
+{
+    fuser f = {tree, shapes, is_traced,
+               .fusions = {.stored = shapes->stored, .largest = shapes->largest}};
+    if (shapes->largest < LEAST_INNER_ENTRIES)
+        return f.fusions;
+    uint32_t n_nodes = pgmb_tree_n_nodes(tree);
+    f.fusions.of = PGMB_ZEROED(job, pgmb_fusion *, n_nodes);
+    f.parents = PGMB_SCRATCH(job, uint32_t, n_nodes);
+    f.marks = PGMB_ZEROED(job, uint8_t, model->n_variables);
+    large_table *large = PGMB_SCRATCH(job, large_table, tree.n_leaves);
+    size_t n_large = 0;
+    for (uint32_t node = tree.n_leaves; node < n_nodes; node++) {
+        for (int side = 0; side < 2; side++)
+            f.parents[pgmb_tree_children(tree, node)[side]] = node;
+        if (shapes->of[node].size >= LEAST_INNER_ENTRIES)
+            large[n_large++] = (large_table){shapes->of[node].size, node};
+    }
+    qsort(large, n_large, sizeof *large, compare_largest_first);
+    for (size_t i = 0; i < n_large; i++)
+        try_making_inner(job, &f, large[i].node);
+    size_t first_outer = 0;
+    while (first_outer < n_large && pgmb_is_inner(&f.fusions, large[first_outer].node))
+        first_outer++;
+    f.fusions.largest = first_outer < n_large ? large[first_outer].size : LEAST_INNER_ENTRIES;
+    return f.fusions;
+}

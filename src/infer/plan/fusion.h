@@ -1,0 +1,61 @@
+/* Fusing steps, so that the large tables between them never leave the cache.
+ *
+ * Neighbouring steps often share a few variables that they merely carry along. A fusion runs all of
+ * its steps for one joint state of those *looped* variables, a *round*, and then for the next. Its
+ * *inner* tables, between its steps, are held for one round only, and the downward pass recomputes
+ * them. Unlike slicing, that repeats none of the work outside. */
+#ifndef PGMB_INFER_PLAN_FUSION_H
+#define PGMB_INFER_PLAN_FUSION_H
+
+#include "infer/plan/tree.h"
+
+enum {
+    PGMB_MOST_FUSED = 16,
+    PGMB_MOST_LOOPED = 24
+};
+
+typedef struct pgmb_fusion {
+    uint32_t n_steps;
+    uint32_t steps[PGMB_MOST_FUSED]; /* ascending, so the last is the top */
+    uint32_t n_looped;
+    uint32_t looped[PGMB_MOST_LOOPED];
+    /* Threads share out the joint states of the first few. A result that lacks some of those is
+     * summed in a copy for each of their joint states. */
+    uint32_t n_shared;
+    double overhead; /* the cost of the inner tables, of recomputing them, and of the rounds */
+} pgmb_fusion;
+
+typedef struct pgmb_fusions {
+    pgmb_fusion **of; /* per node, or NULL if there are none at all */
+    double stored;    /* entries of the steps that are not inner */
+    double largest;   /* of those */
+    double overhead;
+} pgmb_fusions;
+
+/* For a trace, each fusion's top keeps the looped variables, so that an assignment has chosen the
+ * round by the time that it gets there. The result is scratch memory of the job. */
+pgmb_fusions pgmb_fusions_of(pgmb_job *job, const pgmb_model *model, pgmb_tree tree,
+                             const pgmb_shapes *shapes, bool is_traced);
+
+static inline const pgmb_fusion *pgmb_fusion_at(const pgmb_fusions *fusions, uint32_t node)
+{
+    return fusions->of ? fusions->of[node] : NULL;
+}
+
+static inline bool pgmb_is_inner(const pgmb_fusions *fusions, uint32_t node)
+{
+    const pgmb_fusion *fusion = pgmb_fusion_at(fusions, node);
+    return fusion && node != fusion->steps[fusion->n_steps - 1];
+}
+
+/* The variable's place among the looped ones, or PGMB_NONE. The fusion may be NULL. */
+static inline uint32_t pgmb_looped_index(const pgmb_fusion *fusion, uint32_t variable)
+{
+    for (uint32_t i = 0; fusion && i < fusion->n_looped; i++) {
+        if (fusion->looped[i] == variable)
+            return i;
+    }
+    return PGMB_NONE;
+}
+
+#endif
