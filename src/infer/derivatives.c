@@ -1,5 +1,6 @@
 /* Derivatives of log Z by the tables, summed over many cases. */
 #include "infer/exact.h"
+#include "infer/forest/forest.h"
 #include "infer/lanes.h"
 #include "infer/support.h"
 
@@ -14,6 +15,12 @@ typedef struct single {
 static void differentiate_case(pgmb_job *job, void *context)
 {
     const single *s = context;
+    pgmb_forest forest;
+    if (pgmb_forest_climb(job, s->model, s->evidence, PGMB_SUM_PRODUCT, &forest) &&
+        pgmb_forest_derivatives(&forest, s->weight, s->derivatives)) {
+        *s->log_z = forest.log_total;
+        return;
+    }
     pgmb_reduction r =
         pgmb_simplify(job, s->model, (pgmb_simplification){s->evidence, .keeps_states = true});
     pgmb_problem problem = pgmb_problem_of(job, &r.model, PGMB_GOAL_ADJOINTS);

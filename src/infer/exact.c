@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/sum.h"
+#include "infer/forest/forest.h"
 #include "infer/plan/order.h"
 #include "infer/prune.h"
 #include "infer/readout.h"
@@ -18,10 +19,9 @@ static double log_total(pgmb_job *job, const pgmb_reduction *r, const pgmb_evalu
     return pgmb_wide_log(e->total) + r->log_offset;
 }
 
-static double solve_states(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
-                           pgmb_arithmetic arithmetic, double *per_state)
+static double contract_states(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                              pgmb_arithmetic arithmetic, double *per_state)
 {
-    pgmb_arena_mark mark = pgmb_job_mark(job);
     pgmb_reduction r = pgmb_simplify_fully(job, model, evidence);
     pgmb_problem problem = pgmb_problem_of(job, &r.model, PGMB_GOAL_MARGINALS);
     pgmb_evaluation e = pgmb_evaluate(job, &problem, arithmetic);
@@ -35,6 +35,19 @@ static double solve_states(pgmb_job *job, const pgmb_model *model, pgmb_evidence
             beliefs[0] = e.total;
         pgmb_read_out(&r, &e, v, (pgmb_belief_run){beliefs, 1}, per_state);
     }
+    return log_z;
+}
+
+static double solve_states(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                           pgmb_semiring semiring, double *per_state)
+{
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    pgmb_forest forest;
+    pgmb_arithmetic arithmetic = semiring == PGMB_MAX_SUM ? PGMB_MAXIMA : PGMB_FLOORED;
+    bool is_done = pgmb_forest_climb(job, model, evidence, semiring, &forest) &&
+                   pgmb_forest_marginals(&forest, per_state);
+    double log_z =
+        is_done ? forest.log_total : contract_states(job, model, evidence, arithmetic, per_state);
     pgmb_job_rewind(job, mark);
     return log_z;
 }
@@ -42,19 +55,18 @@ static double solve_states(pgmb_job *job, const pgmb_model *model, pgmb_evidence
 double pgmb_exact_marginals(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                             double *marginals)
 {
-    return solve_states(job, model, evidence, PGMB_FLOORED, marginals);
+    return solve_states(job, model, evidence, PGMB_SUM_PRODUCT, marginals);
 }
 
 void pgmb_exact_max_marginals(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                               double *max_marginals)
 {
-    solve_states(job, model, evidence, PGMB_MAXIMA, max_marginals);
+    solve_states(job, model, evidence, PGMB_MAX_SUM, max_marginals);
 }
 
 /* After an underflow, it takes a downward pass to show that no harm was done. */
-double pgmb_exact_log_z(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence)
+static double contract_total(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence)
 {
-    pgmb_arena_mark mark = pgmb_job_mark(job);
     pgmb_reduction r = pgmb_simplify_fully(job, model, evidence);
     pgmb_problem problem = pgmb_problem_of(job, &r.model, PGMB_GOAL_TOTAL);
     pgmb_evaluation e;
@@ -62,7 +74,15 @@ double pgmb_exact_log_z(pgmb_job *job, const pgmb_model *model, pgmb_evidence ev
         problem.goal = PGMB_GOAL_MARGINALS;
         e = pgmb_evaluate(job, &problem, PGMB_FLOORED);
     }
-    double log_z = log_total(job, &r, &e);
+    return log_total(job, &r, &e);
+}
+
+double pgmb_exact_log_z(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence)
+{
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    pgmb_forest forest;
+    bool is_done = pgmb_forest_climb(job, model, evidence, PGMB_SUM_PRODUCT, &forest);
+    double log_z = is_done ? forest.log_total : contract_total(job, model, evidence);
     pgmb_job_rewind(job, mark);
     return log_z;
 }
@@ -93,10 +113,9 @@ static void trace_reduction(pgmb_job *job, const pgmb_reduction *r, pgmb_random 
         pgmb_restore_states(r, assignments + i * n_variables);
 }
 
-double pgmb_exact_map(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
-                      uint32_t *assignment)
+static void contract_map(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                         uint32_t *assignment)
 {
-    pgmb_arena_mark mark = pgmb_job_mark(job);
     pgmb_reduction r = pgmb_simplify_fully(job, model, evidence);
     pgmb_pruning pruning = pgmb_prune(job, &r);
     if (pruning.ruled_out)
@@ -107,6 +126,17 @@ double pgmb_exact_map(pgmb_job *job, const pgmb_model *model, pgmb_evidence evid
         memcpy(assignment, pruning.assignment, model->n_variables * sizeof *assignment);
     else
         trace_reduction(job, &r, NULL, assignment, 1);
+}
+
+double pgmb_exact_map(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                      uint32_t *assignment)
+{
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    pgmb_forest forest;
+    if (pgmb_forest_climb(job, model, evidence, PGMB_MAX_SUM, &forest))
+        pgmb_forest_map(&forest, assignment);
+    else
+        contract_map(job, model, evidence, assignment);
     pgmb_job_rewind(job, mark);
     return pgmb_assignment_log_value(model, assignment);
 }
@@ -193,7 +223,7 @@ void pgmb_exact_order(pgmb_job *job, const pgmb_model *model, uint32_t *order)
 {
     pgmb_arena_mark mark = pgmb_job_mark(job);
     pgmb_effort effort = job->effort;
-    uint32_t n_peeled = pgmb_order_peel(job, model, pgmb_incidence_of(job, model), order);
+    uint32_t n_peeled = pgmb_peel(job, model, order).n_peeled;
     ordering o = {model, order};
     if (n_peeled < model->n_variables && !pgmb_try_within_limits(job, order_by_search, &o)) {
         pgmb_random random = pgmb_random_stream(job->request->seed, 0);

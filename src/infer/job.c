@@ -32,6 +32,15 @@ void pgmb_job_unwind(pgmb_job *job, pgmb_status status)
     longjmp(*job->unwind, 1);
 }
 
+void pgmb_job_note_effort(pgmb_job *job, double work, double memory_bytes, uint32_t width)
+{
+    if (work < job->effort.work)
+        return;
+    job->effort.work = work;
+    job->effort.memory_bytes = memory_bytes;
+    job->effort.width = width;
+}
+
 void pgmb_job_poll(pgmb_job *job)
 {
     if (pgmb_deadline_check(&job->request->deadline, &job->error) != PGMB_OK)

@@ -46,6 +46,9 @@ noreturn void pgmb_job_unwind(pgmb_job *job, pgmb_status status);
 /* Adds the time since `planning_since` to the effort. Giving up does so too. */
 void pgmb_job_end_planning(pgmb_job *job);
 
+/* Makes this the size of the job, if it has had no larger plan. */
+void pgmb_job_note_effort(pgmb_job *job, double work, double memory_bytes, uint32_t width);
+
 /* Gives up if the deadline has passed. */
 void pgmb_job_poll(pgmb_job *job);
 

@@ -1,6 +1,7 @@
 #include "infer/support.h"
 
 #include "infer/plan/order.h"
+#include "infer/plan/peel.h"
 
 #include <string.h>
 
@@ -87,7 +88,7 @@ pgmb_index_rows pgmb_group_by(pgmb_job *job, pgmb_arena *arena, const uint32_t *
 double pgmb_quick_order(pgmb_job *job, const pgmb_model *model, uint32_t *order)
 {
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    uint32_t n_peeled = pgmb_order_peel(job, model, pgmb_incidence_of(job, model), order);
+    uint32_t n_peeled = pgmb_peel(job, model, order).n_peeled;
     pgmb_random random = pgmb_random_stream(job->request->seed, 0);
     double log2_largest = -INFINITY;
     if (n_peeled < model->n_variables)

@@ -8,44 +8,6 @@
 /* Once hopeless, the order goes on for this long, so that a refusal can say what is needed. */
 static const double OPERATIONS_WHEN_HOPELESS = 5e7;
 
-uint32_t pgmb_order_peel(pgmb_job *job, const pgmb_model *model, pgmb_incidence incidence,
-                         uint32_t *order)
-{
-    pgmb_arena_mark mark = pgmb_job_mark(job);
-    uint32_t *n_links = PGMB_ZEROED(job, uint32_t, model->n_variables); /* factors with others */
-    uint32_t *n_left = PGMB_SCRATCH(job, uint32_t, model->n_factors);   /* variables */
-    uint32_t *left = PGMB_ZEROED(job, uint32_t, model->n_factors);      /* those, xored */
-    for (uint32_t f = 0; f < model->n_factors; f++) {
-        const pgmb_factor *factor = &model->factors[f];
-        n_left[f] = factor->arity;
-        for (uint32_t i = 0; i < factor->arity; i++) {
-            left[f] ^= factor->scope[i];
-            n_links[factor->scope[i]] += factor->arity > 1;
-        }
-    }
-    /* Variables that are ready wait at the far end of the order. Taking the newest first finishes
-     * one branch before the next, which keeps the tables that are in use together. */
-    uint32_t *end = order + model->n_variables;
-    uint32_t *ready = end;
-    for (uint32_t v = 0; v < model->n_variables; v++) {
-        if (n_links[v] <= 1)
-            *--ready = v;
-    }
-    uint32_t n_done = 0;
-    while (ready < end) {
-        uint32_t v = *ready++;
-        order[n_done++] = v;
-        for (size_t i = incidence.offsets[v]; i < incidence.offsets[v + 1]; i++) {
-            uint32_t f = incidence.factors[i];
-            left[f] ^= v;
-            if (--n_left[f] == 1 && --n_links[left[f]] == 1)
-                *--ready = left[f];
-        }
-    }
-    pgmb_job_rewind(job, mark);
-    return n_done;
-}
-
 /* A binary heap of the variables that are left, by score. */
 typedef struct queue {
     const pgmb_graph *graph;

@@ -5,11 +5,6 @@
 #include "base/random.h"
 #include "infer/plan/tree.h"
 
-/* Starts `order` with the variables that can be eliminated at no cost, because only one of their
- * factors has other variables left. Returns how many: all of them, for a tree. Linear time. */
-uint32_t pgmb_order_peel(pgmb_job *job, const pgmb_model *model, pgmb_incidence incidence,
-                         uint32_t *order);
-
 typedef enum pgmb_heuristic {
     PGMB_MIN_FILL, /* the variable whose neighbours lack the fewest edges */
     PGMB_MIN_SIZE, /* the one whose elimination makes the smallest table */

@@ -8,6 +8,7 @@
 #include "infer/plan/cache.h"
 #include "infer/plan/fusion.h"
 #include "infer/plan/order.h"
+#include "infer/plan/peel.h"
 
 #include <math.h>
 #include <string.h>
@@ -216,7 +217,7 @@ pgmb_plan pgmb_plan_of(pgmb_job *job, const pgmb_model *model, double runs)
     job->planning_since = pgmb_now();
     pgmb_incidence incidence = pgmb_incidence_of(job, model);
     uint32_t *order = PGMB_SCRATCH(job, uint32_t, model->n_variables);
-    uint32_t n_peeled = pgmb_order_peel(job, model, incidence, order);
+    uint32_t n_peeled = pgmb_peel(job, model, order).n_peeled;
     pgmb_plan plan = {.n_sliced = 0};
     if (n_peeled == model->n_variables)
         plan.tree = pgmb_tree_from_order(job, model, incidence, order);

@@ -135,15 +135,6 @@ static noreturn void refuse(pgmb_job *job, double bytes)
         bytes / mebibyte, (double)job->request->memory_bytes / mebibyte);
 }
 
-static void note_effort(pgmb_job *job, const pgmb_program *p, double work, double bytes)
-{
-    if (work < job->effort.work)
-        return;
-    job->effort.work = work;
-    job->effort.memory_bytes = bytes;
-    job->effort.width = PGMB_MAX(p->shapes.widest + p->plan.n_sliced, 1) - 1;
-}
-
 pgmb_program pgmb_program_of(pgmb_job *job, const pgmb_problem *problem, size_t entry_bytes)
 {
     pgmb_program p = {problem->model, problem->plan, .goal = problem->goal};
@@ -164,7 +155,7 @@ pgmb_program pgmb_program_of(pgmb_job *job, const pgmb_problem *problem, size_t 
         mark_wanted(job, &p, problem->first_wanted);
         schedule_to_fit(job, &p, entry_bytes);
         double bytes = bytes_of(&p, entry_bytes);
-        note_effort(job, &p, work, bytes);
+        pgmb_job_note_effort(job, work, bytes, PGMB_MAX(p.shapes.widest + p.plan.n_sliced, 1) - 1);
         if (bytes <= (double)job->request->memory_bytes)
             return p;
         first_bytes = fmax(first_bytes, bytes);
