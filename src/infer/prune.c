@@ -3,10 +3,10 @@
 #include "infer/approximate/shift.h"
 
 /* The share of contraction's time that bounds may take. */
-#define TIME_SHARE 0.15
+static const double TIME_SHARE = 0.15;
 /* It gives up when doubling the number of rounds closes too little of the gap: this share for each
  * round so far, or only the second share where contraction is hardly an alternative. */
-#define LEAST_PROGRESS_PER_ROUND 0.003
+static const double LEAST_PROGRESS_PER_ROUND = 0.03;
 #define LEAST_PROGRESS 0.005
 #define DAUNTING_COST 0x1p36
 /* A gap this small leaves so few states that contracting them is quicker than closing it. */
@@ -16,12 +16,12 @@
 #define MARGIN 1e-10
 
 /* Past this cost the planner searches in earnest, and soon leaves a greedy order far behind. */
-#define SEARCHED_COST 0x1p23
+#define SEARCHED_COST 0x1p22
 
 enum {
     /* What a round of sweeps costs, in the time of the vector kernels' multiply-adds. */
-    COST_PER_ENTRY = 6,
-    COST_PER_EDGE = 120,
+    COST_PER_ENTRY = 8,
+    COST_PER_EDGE = 240,
     /* What planning and contracting cost: per entry of the largest clique, and per factor. */
     COST_PER_CLIQUE_ENTRY = 16,
     COST_PER_FACTOR = 4000,

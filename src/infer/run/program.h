@@ -23,7 +23,9 @@ typedef struct pgmb_problem {
 /* Plans the model, which has at least two factors, for one run. */
 static inline pgmb_problem pgmb_problem_of(pgmb_job *job, const pgmb_model *model, pgmb_goal goal)
 {
-    return (pgmb_problem){model, pgmb_plan_of(job, model, 1), goal, 0};
+    const double upward_share = 0.4; /* of the time of both passes */
+    bool goes_down = goal == PGMB_GOAL_ADJOINTS || goal == PGMB_GOAL_MARGINALS;
+    return (pgmb_problem){model, pgmb_plan_of(job, model, goes_down ? 1 : upward_share), goal, 0};
 }
 
 /* Going up computes a step's table, at place[0]. Going down computes the adjoints of its wanted
