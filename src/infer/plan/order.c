@@ -109,3 +109,41 @@ pgmb_greedy_result pgmb_order_greedy(pgmb_job *job, const pgmb_model *model,
     pgmb_job_rewind(job, mark);
     return result;
 }
+
+/* Fills `order` from its end, breadth first. Returns where the neighbourhood starts. */
+static uint32_t list_nearby(const pgmb_model *model, pgmb_incidence incidence, uint32_t count,
+                            uint32_t *order, bool *is_near)
+{
+    uint32_t first = model->n_variables - 1;
+    for (uint32_t next = first + 1; next-- > first && model->n_variables - first < count;) {
+        for (size_t i = incidence.offsets[order[next]]; i < incidence.offsets[order[next] + 1];
+             i++) {
+            const pgmb_factor *factor = &model->factors[incidence.factors[i]];
+            for (const uint32_t *v = factor->scope; v < factor->scope + factor->arity; v++) {
+                if (!is_near[*v])
+                    order[--first] = *v;
+                is_near[*v] = true;
+            }
+        }
+    }
+    return first;
+}
+
+pgmb_greedy_result pgmb_order_nearby(pgmb_job *job, const pgmb_model *model,
+                                     pgmb_incidence incidence, uint32_t centre, uint32_t count)
+{
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    uint32_t *order = PGMB_SCRATCH(job, uint32_t, model->n_variables);
+    bool *is_near = PGMB_ZEROED(job, bool, model->n_variables);
+    order[model->n_variables - 1] = centre;
+    is_near[centre] = true;
+    uint32_t n_far = list_nearby(model, incidence, count, order, is_near);
+    for (uint32_t v = 0, i = 0; v < model->n_variables; v++) {
+        if (!is_near[v])
+            order[i++] = v;
+    }
+    pgmb_random random = pgmb_random_stream(job->request->seed, 0);
+    pgmb_greedy_result result = pgmb_order_greedy(job, model, PGMB_MIN_FILL, &random, order, n_far);
+    pgmb_job_rewind(job, mark);
+    return result;
+}

@@ -25,4 +25,9 @@ pgmb_greedy_result pgmb_order_greedy(pgmb_job *job, const pgmb_model *model,
                                      pgmb_heuristic heuristic, pgmb_random *random, uint32_t *order,
                                      uint32_t n_done);
 
+/* The same for a neighbourhood of so many variables, as if the others were not there. A whole model
+ * is no narrower than its parts. */
+pgmb_greedy_result pgmb_order_nearby(pgmb_job *job, const pgmb_model *model,
+                                     pgmb_incidence incidence, uint32_t centre, uint32_t count);
+
 #endif

@@ -31,6 +31,8 @@ static const double COLD_BETA = 15;
 
 enum {
     MOST_GREEDY_ORDERS = 8,
+    PROBE_SIZE = 12000, /* variables: a square grid of them is hopeless */
+    LEAST_PROBED = 4 * PROBE_SIZE,
     FIRST_SWEEPS = 30,
     LONG_SWEEPS = 700
 };
@@ -196,6 +198,18 @@ static void try_slicing(search *s)
     }
 }
 
+/* A greedy order meets its largest cliques last, which on a huge grid is after many seconds. */
+static void refuse_if_a_part_is_hopeless(pgmb_job *job, const pgmb_model *model,
+                                         pgmb_incidence incidence, uint32_t n_peeled)
+{
+    if (model->n_variables - n_peeled < LEAST_PROBED)
+        return;
+    uint32_t centre = model->n_variables / 2;
+    double log2_largest = pgmb_order_nearby(job, model, incidence, centre, PROBE_SIZE).log2_largest;
+    if (log2_largest > PGMB_HOPELESS_BITS)
+        refuse(job, "over", log2_largest, log2_largest);
+}
+
 static pgmb_plan search_or_recall(pgmb_job *job, const pgmb_model *model, double runs,
                                   pgmb_incidence incidence, uint32_t *order, uint32_t n_peeled)
 {
@@ -204,6 +218,7 @@ static pgmb_plan search_or_recall(pgmb_job *job, const pgmb_model *model, double
     pgmb_plan_key key = pgmb_plan_key_of(job, model, runs);
     if (pgmb_plan_cache_find(job->workspace->plans, key, &s.best))
         return s.best;
+    refuse_if_a_part_is_hopeless(job, model, incidence, n_peeled);
     try_greedy_orders(&s, incidence, order, n_peeled);
     anneal_in_rounds(&s);
     pgmb_plan_check_work(job, s.work, s.stored);
