@@ -47,12 +47,14 @@ static bool fits_a_lane(const pgmb_lanes *l, double weight, double log_z)
 }
 
 /* With the case's table set to weight / Z, the total is the sum of the weights, and its derivatives
- * are the ones wanted. */
-static void differentiate_lanes(pgmb_job *job, pgmb_lanes *l, const double *weights, double *log_z,
+ * are the ones wanted. False, with nothing added, after an underflow. */
+static bool differentiate_lanes(pgmb_job *job, pgmb_lanes *l, const double *weights, double *log_z,
                                 double *derivatives)
 {
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    pgmb_evaluation e = pgmb_lanes_evaluate(job, l, PGMB_STRICT, pgmb_lanes_case_factor(l));
+    pgmb_evaluation e;
+    if (!pgmb_lanes_evaluate(job, l, PGMB_STRICT, pgmb_lanes_case_factor(l), &e))
+        return false;
     double total_weight = 0;
     for (size_t lane = 0; lane < l->n_cases; lane++) {
         double log_total = pgmb_wide_log(pgmb_lanes_total(l, &e, lane));
@@ -62,11 +64,13 @@ static void differentiate_lanes(pgmb_job *job, pgmb_lanes *l, const double *weig
         total_weight += counts ? weights[lane] : 0;
     }
     pgmb_job_rewind(job, mark);
-    if (total_weight > 0) {
-        e = pgmb_lanes_evaluate(job, l, PGMB_STRICT, 0);
-        pgmb_read_out_derivatives(job, &l->reduction, &e, total_weight, derivatives);
-    }
+    if (total_weight == 0)
+        return true;
+    if (!pgmb_lanes_evaluate(job, l, PGMB_STRICT, 0, &e))
+        return false;
+    pgmb_read_out_derivatives(job, &l->reduction, &e, total_weight, derivatives);
     pgmb_job_rewind(job, mark);
+    return true;
 }
 
 void pgmb_exact_derivatives(pgmb_job *job, const pgmb_model *model, const pgmb_evidence *cases,
@@ -76,13 +80,15 @@ void pgmb_exact_derivatives(pgmb_job *job, const pgmb_model *model, const pgmb_e
     pgmb_arena_mark mark = pgmb_job_mark(job);
     pgmb_lanes l;
     bool has_lanes = pgmb_lanes_open(job, model, n_cases, true, &l);
-    for (size_t first = 0; has_lanes && first < n_cases; first += l.n_cases) {
-        pgmb_lanes_load(&l, cases + first, n_cases - first);
-        differentiate_lanes(job, &l, weights + first, log_z + first, derivatives);
+    size_t n_done = 0;
+    while (has_lanes && n_done < n_cases) {
+        pgmb_lanes_load(&l, cases + n_done, n_cases - n_done);
+        has_lanes = differentiate_lanes(job, &l, weights + n_done, log_z + n_done, derivatives);
+        n_done += has_lanes ? l.n_cases : 0;
     }
     pgmb_job_rewind(job, mark);
     for (size_t i = 0; i < n_cases; i++) {
-        if (!has_lanes || !fits_a_lane(&l, weights[i], log_z[i]))
+        if (i >= n_done || !fits_a_lane(&l, weights[i], log_z[i]))
             differentiate_alone(job, (single){model, cases[i], weights[i], &log_z[i], derivatives});
     }
 }

@@ -139,11 +139,11 @@ void pgmb_lanes_load(pgmb_lanes *l, const pgmb_evidence *cases, size_t n_cases)
     }
 }
 
-pgmb_evaluation pgmb_lanes_evaluate(pgmb_job *job, const pgmb_lanes *l, pgmb_arithmetic arithmetic,
-                                    uint32_t first_wanted)
+bool pgmb_lanes_evaluate(pgmb_job *job, const pgmb_lanes *l, pgmb_arithmetic arithmetic,
+                         uint32_t first_wanted, pgmb_evaluation *e)
 {
     pgmb_problem problem = {&l->model, l->plan, PGMB_GOAL_ADJOINTS, first_wanted};
-    return pgmb_evaluate(job, &problem, arithmetic);
+    return pgmb_try_evaluate(job, &problem, arithmetic, e);
 }
 
 pgmb_wide pgmb_lanes_total(const pgmb_lanes *l, const pgmb_evaluation *e, size_t lane)
@@ -153,13 +153,15 @@ pgmb_wide pgmb_lanes_total(const pgmb_lanes *l, const pgmb_evaluation *e, size_t
     return e->adjoints[e->offsets[pgmb_lanes_case_factor(l)] + lane];
 }
 
-static void answer_states(pgmb_job *job, const pgmb_lanes *l, pgmb_task task, pgmb_answer *answers)
+static bool answer_states(pgmb_job *job, const pgmb_lanes *l, pgmb_task task, pgmb_answer *answers)
 {
     const pgmb_reduction *r = &l->reduction;
     uint32_t n_variables = r->model.n_variables;
     uint32_t first_wanted = task == PGMB_TASK_PR ? pgmb_lanes_case_factor(l) : r->model.n_factors;
-    pgmb_evaluation e = pgmb_lanes_evaluate(
-        job, l, task == PGMB_TASK_MAXMAR ? PGMB_MAXIMA : PGMB_STRICT, first_wanted);
+    pgmb_arithmetic arithmetic = task == PGMB_TASK_MAXMAR ? PGMB_MAXIMA : PGMB_STRICT;
+    pgmb_evaluation e;
+    if (!pgmb_lanes_evaluate(job, l, arithmetic, first_wanted, &e))
+        return false;
     pgmb_evaluation_weigh(&e);
     const size_t *offsets = pgmb_state_offsets(job, &job->workspace->answers, r->source);
     for (size_t lane = 0; lane < l->n_cases; lane++) {
@@ -185,6 +187,7 @@ static void answer_states(pgmb_job *job, const pgmb_lanes *l, pgmb_task task, pg
         pgmb_real_rows rows = {per_state, offsets, n_variables};
         *(task == PGMB_TASK_MAR ? &answers[lane].marginals : &answers[lane].max_marginals) = rows;
     }
+    return true;
 }
 
 static bool agrees_with(pgmb_evidence evidence, const uint32_t *assignment)
@@ -229,9 +232,9 @@ bool pgmb_lanes_answer(pgmb_job *job, const pgmb_model *model, const pgmb_eviden
     pgmb_arena_mark mark = pgmb_job_mark(job);
     for (size_t first = 0; first < n_cases; first += l.n_cases) {
         pgmb_lanes_load(&l, cases + first, n_cases - first);
-        if (tasks & (PGMB_TASK_PR | PGMB_TASK_MAR))
-            answer_states(job, &l, tasks & PGMB_TASK_MAR ? PGMB_TASK_MAR : PGMB_TASK_PR,
-                          answers + first);
+        pgmb_task sum_task = tasks & PGMB_TASK_MAR ? PGMB_TASK_MAR : PGMB_TASK_PR;
+        if (tasks & sum_task && !answer_states(job, &l, sum_task, answers + first))
+            return false;
         if (tasks & PGMB_TASK_MAXMAR)
             answer_states(job, &l, PGMB_TASK_MAXMAR, answers + first);
         if (tasks & PGMB_TASK_MAP)

@@ -27,9 +27,10 @@ bool pgmb_lanes_open(pgmb_job *job, const pgmb_model *model, size_t n_cases, boo
 /* Loads as many of the cases as fit. */
 void pgmb_lanes_load(pgmb_lanes *lanes, const pgmb_evidence *cases, size_t n_cases);
 
-/* Evaluates the loaded cases, with the adjoints of the factors from `first_wanted` on. */
-pgmb_evaluation pgmb_lanes_evaluate(pgmb_job *job, const pgmb_lanes *lanes,
-                                    pgmb_arithmetic arithmetic, uint32_t first_wanted);
+/* Evaluates the loaded cases, with the adjoints of the factors from `first_wanted` on. The
+ * cases share each table's scale, so it is false if they underflow; alone, they may not. */
+bool pgmb_lanes_evaluate(pgmb_job *job, const pgmb_lanes *lanes, pgmb_arithmetic arithmetic,
+                         uint32_t first_wanted, pgmb_evaluation *evaluation);
 
 static inline uint32_t pgmb_lanes_case_factor(const pgmb_lanes *lanes)
 {
@@ -48,7 +49,8 @@ static inline bool pgmb_lanes_is_remote(const pgmb_lanes *lanes, double log_valu
 pgmb_wide pgmb_lanes_total(const pgmb_lanes *lanes, const pgmb_evaluation *evaluation, size_t lane);
 
 /* Answers `pr`, `mar`, `map` and `maxmar` of the request for every case, and sets each status to OK
- * or IMPOSSIBLE. False, with nothing done, if the cases are better planned one by one. */
+ * or IMPOSSIBLE. False, with the answers to be discarded, if the cases are better planned one by
+ * one. */
 bool pgmb_lanes_answer(pgmb_job *job, const pgmb_model *model, const pgmb_evidence *cases,
                        size_t n_cases, pgmb_answer *answers);
 
