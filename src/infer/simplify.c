@@ -20,8 +20,7 @@ static const double LARGEST_LOG_IN_PLACE = 1024;
 typedef struct simplifier {
     pgmb_job *job;
     pgmb_reduction *reduction;
-    size_t *entries; /* room for the largest table that has needed it */
-    double *values;
+    double *values; /* room for the largest table that has needed it */
     size_t room;
     size_t entries_seen;
 } simplifier;
@@ -50,6 +49,24 @@ void pgmb_restore_states(const pgmb_reduction *r, uint32_t *assignment)
         assignment[v] = pgmb_states_left(r, v)[assignment[v] == PGMB_NONE ? 0 : assignment[v]];
 }
 
+/* Copies the entries that are left of a table over the scope from `v` on, and returns the end of
+ * the copy. The variables from `whole` on have all their states. */
+static double *copy_left(const pgmb_reduction *r, const uint32_t *v, const uint32_t *whole,
+                         const double *table, size_t n_entries, double *copy)
+{
+    size_t stride = n_entries / r->source->cardinalities[*v];
+    const uint32_t *states = pgmb_states_left(r, *v);
+    for (const uint32_t *s = states; s < states + r->model.cardinalities[*v]; s++) {
+        if (v + 1 < whole)
+            copy = copy_left(r, v + 1, whole, table + *s * stride, stride, copy);
+        else if (stride == 1)
+            *copy++ = table[*s];
+        else
+            copy = (double *)memcpy(copy, table + *s * stride, stride * sizeof *copy) + stride;
+    }
+    return copy;
+}
+
 /* The factor over the states that are left. Its table is the source's if all are, or else
  * s->values, until the next call. */
 static pgmb_factor restrict_factor(simplifier *s, const pgmb_factor *factor)
@@ -65,14 +82,15 @@ static pgmb_factor restrict_factor(simplifier *s, const pgmb_factor *factor)
     }
     if (left.n_entries == factor->n_entries)
         return left;
-    if (!s->entries || left.n_entries > s->room) {
+    if (!s->values || left.n_entries > s->room) {
         s->room = PGMB_MAX(left.n_entries, PGMB_MIN(2 * s->room, factor->n_entries));
-        s->entries = PGMB_SCRATCH(s->job, size_t, s->room);
         s->values = PGMB_SCRATCH(s->job, double, s->room);
     }
-    pgmb_entries_left(s->reduction, factor, s->entries);
-    for (size_t i = 0; i < left.n_entries; i++)
-        s->values[i] = factor->table[s->entries[i]];
+    const pgmb_reduction *r = s->reduction;
+    const uint32_t *whole = factor->scope + factor->arity;
+    while (r->model.cardinalities[whole[-1]] == r->source->cardinalities[whole[-1]])
+        whole--;
+    copy_left(r, factor->scope, whole, factor->table, factor->n_entries, s->values);
     left.table = s->values;
     return left;
 }

@@ -1,7 +1,10 @@
 #include "infer/support.h"
 
+#include "infer/kernels/isa.h"
 #include "infer/plan/order.h"
 #include "infer/plan/peel.h"
+
+#include <float.h>
 
 #include <string.h>
 
@@ -96,6 +99,24 @@ double pgmb_quick_order(pgmb_job *job, const pgmb_model *model, uint32_t *order)
             pgmb_order_greedy(job, model, PGMB_MIN_FILL, &random, order, n_peeled).log2_largest;
     pgmb_job_rewind(job, mark);
     return log2_largest;
+}
+
+bool pgmb_write_logs(const pgmb_factor *factor, double *logs)
+{
+    double zero = factor->is_log ? -INFINITY : 0;
+    bool has_zero = false;
+    bool has_denormal = false;
+    for (size_t i = 0; i < factor->n_entries; i++) {
+        logs[i] = factor->table[i];
+        has_zero |= logs[i] == zero;
+        has_denormal |= (logs[i] > 0) & (logs[i] < DBL_MIN);
+    }
+    if (!factor->is_log && !has_denormal)
+        pgmb_isa_current()->log_row(logs, factor->n_entries);
+    else
+        for (size_t i = 0; i < factor->n_entries; i++)
+            logs[i] = pgmb_log_entry(factor, i);
+    return has_zero;
 }
 
 int pgmb_compare_indices(const void *a, const void *b)

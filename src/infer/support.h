@@ -24,6 +24,9 @@ static inline double pgmb_log_entry(const pgmb_factor *factor, size_t entry)
     return factor->is_log ? factor->table[entry] : log(factor->table[entry]);
 }
 
+/* Writes the logs of a factor's entries. Returns whether any entry is zero. */
+bool pgmb_write_logs(const pgmb_factor *factor, double *logs);
+
 /* The entry of a table over `scope` that a state per variable selects. */
 static inline size_t pgmb_entry_at(const uint32_t *cardinalities, pgmb_indices scope,
                                    const uint32_t *states)

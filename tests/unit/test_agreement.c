@@ -202,6 +202,22 @@ static void test_extreme_ranges(void)
     trial_run(extreme(dense), 6, check_all_tasks);
 }
 
+/* With hundreds of factors, most are unary, and each variable hears from many. */
+static void test_forests(void)
+{
+    const trial_recipe forest = {SHAPE_FOREST, 2000, 1, 5, 12, 4, false, false, 3, 0.2};
+    trial_recipe with_zeros = forest;
+    with_zeros.has_zeros = true;
+    trial_recipe crowded = forest;
+    crowded.most_factors = 500;
+    crowded.most_assignments = 200;
+    const trial_recipe recipes[] = {forest, with_zeros, crowded, extreme(forest)};
+    for (size_t i = 0; i < PGMB_COUNT(recipes); i++) {
+        trial_run(recipes[i], 40, check_tasks_alone);
+        trial_run(recipes[i], 20, check_incomplete_samples);
+    }
+}
+
 static void test_many_cases_in_one_call(void)
 {
     trial_recipe recipe = small;
@@ -243,8 +259,13 @@ static void test_little_memory(void)
 }
 
 CU_TestInfo pgmb_tests[] = {
-    PGMB_TEST(test_small_models),           PGMB_TEST(test_extreme_ranges),
-    PGMB_TEST(test_many_cases_in_one_call), PGMB_TEST(test_large_intermediate_tables),
-    PGMB_TEST(test_large_factors),          PGMB_TEST(test_gradients),
-    PGMB_TEST(test_little_memory),          CU_TEST_INFO_NULL,
+    PGMB_TEST(test_small_models),
+    PGMB_TEST(test_extreme_ranges),
+    PGMB_TEST(test_forests),
+    PGMB_TEST(test_many_cases_in_one_call),
+    PGMB_TEST(test_large_intermediate_tables),
+    PGMB_TEST(test_large_factors),
+    PGMB_TEST(test_gradients),
+    PGMB_TEST(test_little_memory),
+    CU_TEST_INFO_NULL,
 };

@@ -49,6 +49,26 @@ static void test_thousands_of_opposed_factors_keep_their_digits(void)
     expect(&f, NO_EVIDENCE, log(4) - 2000 * 200 * M_LN10, 0.75);
 }
 
+/* Variable 1 hears from so many factors that its state 1 falls to 1e-600, beyond a double. */
+static fixture hub_below(const double *link)
+{
+    static const double SLIGHT[] = {1, 1e-3};
+    fixture f = fixture_new(2, 2);
+    for (int i = 0; i < 200; i++)
+        fixture_unary(&f, 1, SLIGHT);
+    fixture_pair(&f, 0, 1, link);
+    return f;
+}
+
+static void test_a_state_beyond_a_double_counts_only_where_it_matters(void)
+{
+    static const double MIXING[] = {3, 5, 1, 7};
+    fixture harmless = hub_below(MIXING);
+    expect(&harmless, NO_EVIDENCE, log(4), 0.75);
+    fixture forced = hub_below(EQUAL);
+    expect(&forced, (pgmb_evidence){&(pgmb_observation){0, 1}, 1}, -600 * M_LN10, 0);
+}
+
 /* Ten children, each observed in a state that has 1e-200 or 3e-200 given the root. */
 static void test_evidence_of_1e_minus_2000_is_possible(void)
 {
@@ -147,6 +167,7 @@ CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_costs_that_swallow_the_other_factors_are_an_error),
     PGMB_TEST(test_a_state_that_underflows_in_both_passes_still_wins),
     PGMB_TEST(test_thousands_of_opposed_factors_keep_their_digits),
+    PGMB_TEST(test_a_state_beyond_a_double_counts_only_where_it_matters),
     PGMB_TEST(test_evidence_of_1e_minus_2000_is_possible),
     PGMB_TEST(test_z_of_e_to_the_14000),
     PGMB_TEST(test_an_unavoidable_cost_of_a_million),

@@ -2,7 +2,6 @@
 
 #include "base/array.h"
 #include "base/sum.h"
-#include "infer/kernels/isa.h"
 
 #include <float.h>
 
@@ -71,24 +70,6 @@ static void add_to_constant(pgmb_job *job, pgmb_log_graph *graph, shifted out)
     graph->log_rounding += PGMB_ROUNDING * out.magnitude;
     if (!isfinite(graph->log_constant))
         pgmb_job_fail(job, PGMB_ERROR, "the log tables add up to more than a double can hold");
-}
-
-bool pgmb_write_logs(const pgmb_factor *factor, double *logs)
-{
-    double zero = factor->is_log ? -INFINITY : 0;
-    bool has_zero = false;
-    bool has_denormal = false;
-    for (size_t i = 0; i < factor->n_entries; i++) {
-        logs[i] = factor->table[i];
-        has_zero |= logs[i] == zero;
-        has_denormal |= (logs[i] > 0) & (logs[i] < DBL_MIN);
-    }
-    if (!factor->is_log && !has_denormal)
-        pgmb_isa_current()->log_row(logs, factor->n_entries);
-    else
-        for (size_t i = 0; i < factor->n_entries; i++)
-            logs[i] = pgmb_log_entry(factor, i);
-    return has_zero;
 }
 
 /* A table over no variable joins the constant, and one over a single variable joins its unary. */

@@ -62,9 +62,6 @@ pgmb_log_graph pgmb_log_graph_of(pgmb_job *job, pgmb_reduction reduction);
 pgmb_log_graph pgmb_outline_graph(pgmb_job *job, pgmb_reduction reduction);
 void pgmb_take_logs(pgmb_job *job, pgmb_log_graph *graph);
 
-/* Writes the logs of a factor's entries. Returns whether any entry is zero. */
-bool pgmb_write_logs(const pgmb_factor *factor, double *logs);
-
 /* Writes a state per variable of the source. */
 void pgmb_lift_assignment(const pgmb_log_graph *graph, const uint32_t *assignment,
                           uint32_t *lifted);

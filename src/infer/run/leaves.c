@@ -11,8 +11,7 @@ static void *as_logs(pgmb_job *job, const pgmb_factor *factor)
     if (factor->is_log)
         return (void *)factor->table;
     double *logs = PGMB_SCRATCH(job, double, factor->n_entries);
-    for (size_t i = 0; i < factor->n_entries; i++)
-        logs[i] = factor->table[i] > 0 ? log(factor->table[i]) : -INFINITY;
+    pgmb_write_logs(factor, logs);
     return logs;
 }
 

@@ -37,7 +37,7 @@ typedef struct tracer {
     size_t listed; /* the first term in `offsets` */
 } tracer;
 
-static const size_t *term_offsets(tracer *t, size_t term)
+static inline const size_t *term_offsets(tracer *t, size_t term)
 {
     size_t first = term - term % CHUNK;
     if (first != t->listed)
@@ -64,31 +64,40 @@ static void choose_best(tracer *t, draw *draws, size_t count)
         draws[i].choice = choice;
 }
 
-static pgmb_wide weight_of(tracer *t, const draw *d, size_t term)
+static pgmb_wide wide_weight_of(tracer *t, const draw *d, size_t term)
 {
     const size_t *at = term_offsets(t, term);
-    pgmb_arithmetic arithmetic = t->machine->arithmetic;
-    return pgmb_wide_multiply(
-        pgmb_table_entry(t->children[0], arithmetic, d->start[0] + at[PGMB_X]),
-        pgmb_table_entry(t->children[1], arithmetic, d->start[1] + at[PGMB_Y]));
+    const pgmb_wide *x = t->children[0]->entries;
+    const pgmb_wide *y = t->children[1]->entries;
+    return pgmb_wide_multiply(x[d->start[0] + at[PGMB_X]], y[d->start[1] + at[PGMB_Y]]);
+}
+
+/* Strict doubles have summed these very products on the way up, so they are in range. Wide numbers
+ * are taken as shares of the largest. */
+static inline double weight_of(tracer *t, const draw *d, size_t term, pgmb_wide largest)
+{
+    if (t->machine->arithmetic == PGMB_WIDE)
+        return pgmb_wide_ratio(wide_weight_of(t, d, term), largest);
+    const size_t *at = term_offsets(t, term);
+    const double *x = t->children[0]->entries;
+    const double *y = t->children[1]->entries;
+    return x[d->start[0] + at[PGMB_X]] * y[d->start[1] + at[PGMB_Y]];
 }
 
 /* The draws are sorted by their uniform numbers. The running sum ends at exactly the total. */
 static void choose_at_random(tracer *t, draw *draws, size_t count)
 {
-    pgmb_wide total = {0, 0};
+    pgmb_wide largest = {0, 0};
+    for (size_t term = 0; t->machine->arithmetic == PGMB_WIDE && term < t->terms.count; term++)
+        largest = pgmb_wide_combine(largest, wide_weight_of(t, draws, term), true);
+    double total = 0;
     for (size_t term = 0; term < t->terms.count; term++)
-        total = pgmb_wide_add(total, weight_of(t, draws, term));
-    pgmb_wide below = {0, 0};
+        total += weight_of(t, draws, term, largest);
+    double below = 0;
     for (size_t term = 0, i = 0; i < count && term < t->terms.count; term++) {
-        below = pgmb_wide_add(below, weight_of(t, draws, term));
-        pgmb_wide threshold;
-        for (; i < count; i++) {
-            threshold = pgmb_wide_of(total.mantissa * draws[i].uniform, total.exponent);
-            if (!pgmb_wide_less(threshold, below))
-                break;
+        below += weight_of(t, draws, term, largest);
+        for (; i < count && total * draws[i].uniform < below; i++)
             draws[i].choice = term;
-        }
     }
 }
 
