@@ -12,6 +12,30 @@ typedef struct single {
     double *derivatives;
 } single;
 
+/* Floors are vouched for in beliefs, and a derivative by a value is a belief over that value. */
+static bool floors_spare_derivatives(const pgmb_model *model, const pgmb_evaluation *e)
+{
+    double least = 1;
+    for (const pgmb_factor *f = model->factors; f < model->factors + model->n_factors; f++) {
+        for (size_t i = 0; !f->is_log && i < f->n_entries; i++)
+            least = PGMB_MIN(least, f->table[i]);
+    }
+    pgmb_wide harmless = pgmb_wide_multiply(e->total, pgmb_wide_of(least, -PGMB_TRUSTED_BITS));
+    return pgmb_wide_less(e->noise, harmless);
+}
+
+static pgmb_evaluation evaluate_adjoints(pgmb_job *job, const pgmb_model *model)
+{
+    pgmb_problem problem = pgmb_problem_of(job, model, PGMB_GOAL_ADJOINTS);
+    pgmb_evaluation e;
+    if (!pgmb_try_evaluate(job, &problem, PGMB_STRICT, &e) &&
+        !(pgmb_try_evaluate(job, &problem, PGMB_FLOORED, &e) &&
+          floors_spare_derivatives(model, &e)))
+        return pgmb_evaluate(job, &problem, PGMB_WIDE);
+    pgmb_check_total(job, e.total);
+    return e;
+}
+
 static void differentiate_case(pgmb_job *job, void *context)
 {
     const single *s = context;
@@ -23,8 +47,7 @@ static void differentiate_case(pgmb_job *job, void *context)
     }
     pgmb_reduction r =
         pgmb_simplify(job, s->model, (pgmb_simplification){s->evidence, .keeps_states = true});
-    pgmb_problem problem = pgmb_problem_of(job, &r.model, PGMB_GOAL_ADJOINTS);
-    pgmb_evaluation e = pgmb_evaluate(job, &problem, PGMB_STRICT);
+    pgmb_evaluation e = evaluate_adjoints(job, &r.model);
     *s->log_z = pgmb_wide_log(e.total) + r.log_offset;
     if (e.total.mantissa != 0 && s->weight != 0)
         pgmb_read_out_derivatives(job, &r, &e, s->weight, s->derivatives);

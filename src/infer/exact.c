@@ -179,27 +179,35 @@ static pgmb_model with_probes(pgmb_job *job, const pgmb_model *model, pgmb_index
     return probed;
 }
 
-double pgmb_exact_beliefs(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
-                          pgmb_semiring semiring, pgmb_index_rows scopes, double *log_beliefs)
+static double belief_of(const pgmb_evaluation *e, pgmb_wide adjoint, pgmb_beliefs kind)
 {
+    if (kind != PGMB_PROBABILITIES)
+        return pgmb_wide_log(pgmb_wide_divide(adjoint, e->total));
+    return pgmb_wide_less(e->noise, adjoint) ? pgmb_wide_ratio(adjoint, e->total) : 0;
+}
+
+double pgmb_exact_beliefs(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                          pgmb_beliefs kind, pgmb_index_rows scopes, double *beliefs)
+{
+    static const pgmb_arithmetic ARITHMETICS[] = {[PGMB_PROBABILITIES] = PGMB_FLOORED,
+                                                  [PGMB_LOG_SUMS] = PGMB_STRICT,
+                                                  [PGMB_LOG_MAXIMA] = PGMB_MAXIMA};
     pgmb_arena_mark start = pgmb_job_mark(job);
     pgmb_model probed = with_probes(job, model, scopes);
     pgmb_reduction r = pgmb_simplify(
         job, &probed, (pgmb_simplification){evidence, .first_whole = model->n_factors});
     pgmb_problem problem = pgmb_problem_of(job, &r.model, PGMB_GOAL_ADJOINTS);
     problem.first_wanted = model->n_factors;
-    pgmb_evaluation e =
-        pgmb_evaluate(job, &problem, semiring == PGMB_MAX_SUM ? PGMB_MAXIMA : PGMB_STRICT);
+    pgmb_evaluation e = pgmb_evaluate(job, &problem, ARITHMETICS[kind]);
     double log_z = log_total(job, &r, &e);
     pgmb_arena_mark mark = pgmb_job_mark(job);
     for (uint32_t f = model->n_factors; f < probed.n_factors; f++) {
         size_t *entries = PGMB_SCRATCH(job, size_t, r.model.factors[f].n_entries);
         size_t count = pgmb_entries_left(&r, &probed.factors[f], entries);
-        pgmb_fill(log_beliefs, probed.factors[f].n_entries, -INFINITY);
+        pgmb_fill(beliefs, probed.factors[f].n_entries, kind == PGMB_PROBABILITIES ? 0 : -INFINITY);
         for (size_t i = 0; i < count; i++)
-            log_beliefs[entries[i]] =
-                pgmb_wide_log(pgmb_wide_divide(e.adjoints[e.offsets[f] + i], e.total));
-        log_beliefs += probed.factors[f].n_entries;
+            beliefs[entries[i]] = belief_of(&e, e.adjoints[e.offsets[f] + i], kind);
+        beliefs += probed.factors[f].n_entries;
         pgmb_job_rewind(job, mark);
     }
     pgmb_job_rewind(job, start);

@@ -29,11 +29,17 @@ double pgmb_exact_map(pgmb_job *job, const pgmb_model *model, pgmb_evidence evid
 void pgmb_exact_max_marginals(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                               double *max_marginals);
 
-/* For each scope, a table of the log of the sum (or maximum) of the product over all other
- * variables, less the returned log of the sum (or maximum) over all. Even tiny entries are
- * accurate. The tables are written one after another. */
+/* Each is relative to the sum, or the maximum, over all variables. */
+typedef enum pgmb_beliefs {
+    PGMB_PROBABILITIES, /* the very smallest may be zero */
+    PGMB_LOG_SUMS,
+    PGMB_LOG_MAXIMA
+} pgmb_beliefs;
+
+/* For each scope, a table of the sum (or maximum) of the product over all other variables. The
+ * tables are written one after another. Returns the log of the sum (or maximum) over all. */
 double pgmb_exact_beliefs(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
-                          pgmb_semiring semiring, pgmb_index_rows scopes, double *log_beliefs);
+                          pgmb_beliefs kind, pgmb_index_rows scopes, double *beliefs);
 
 /* Writes log Z of each case, -inf for an impossible one. Over the possible cases, adds the weighted
  * sum of the derivatives of log Z by each table entry, as stored, to `derivatives`: the entries of

@@ -267,9 +267,7 @@ void pgmb_task_cliques(pgmb_job *job, const pgmb_model *model, pgmb_evidence evi
 {
     pgmb_clique_tree *tree = &answer->clique_tree;
     double *beliefs = pgmb_build_clique_tree(job, model, evidence, tree);
-    pgmb_exact_beliefs(job, model, evidence, PGMB_SUM_PRODUCT, tree->scopes, beliefs);
-    for (size_t i = 0; i < tree->beliefs.offsets[tree->beliefs.n_rows]; i++)
-        beliefs[i] = exp(beliefs[i]);
+    pgmb_exact_beliefs(job, model, evidence, PGMB_PROBABILITIES, tree->scopes, beliefs);
 }
 
 void pgmb_task_maxcliques(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
@@ -277,7 +275,7 @@ void pgmb_task_maxcliques(pgmb_job *job, const pgmb_model *model, pgmb_evidence 
 {
     pgmb_clique_tree *tree = &answer->max_clique_tree;
     double *beliefs = pgmb_build_clique_tree(job, model, evidence, tree);
-    double best = pgmb_exact_beliefs(job, model, evidence, PGMB_MAX_SUM, tree->scopes, beliefs);
+    double best = pgmb_exact_beliefs(job, model, evidence, PGMB_LOG_MAXIMA, tree->scopes, beliefs);
     for (size_t i = 0; i < tree->beliefs.offsets[tree->beliefs.n_rows]; i++)
         beliefs[i] += best;
 }

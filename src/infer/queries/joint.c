@@ -13,8 +13,6 @@ void pgmb_task_joint(pgmb_job *job, const pgmb_model *model, pgmb_evidence evide
     size_t count = (size_t)entries;
     double *joint = PGMB_KEPT(job, double, count);
     pgmb_index_rows scopes = {query.values, (size_t[]){0, query.count}, 1};
-    pgmb_exact_beliefs(job, model, evidence, PGMB_SUM_PRODUCT, scopes, joint);
-    for (size_t i = 0; i < count; i++)
-        joint[i] = exp(joint[i]);
+    pgmb_exact_beliefs(job, model, evidence, PGMB_PROBABILITIES, scopes, joint);
     answer->joint = (pgmb_reals){joint, count};
 }

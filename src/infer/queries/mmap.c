@@ -135,8 +135,8 @@ static pgmb_factor sum_out(pgmb_job *job, summation *sums, pgmb_indices factors)
     uint32_t arity = (uint32_t)part.border.count;
     double *table = PGMB_KEPT(job, double, entries);
     pgmb_index_rows scopes = {part.border.values, (size_t[]){0, arity}, 1};
-    pgmb_sum_add(&sums->log_scale, pgmb_exact_beliefs(job, &part.model, part.evidence,
-                                                      PGMB_SUM_PRODUCT, scopes, table));
+    pgmb_sum_add(&sums->log_scale,
+                 pgmb_exact_beliefs(job, &part.model, part.evidence, PGMB_LOG_SUMS, scopes, table));
 
     uint32_t *scope = PGMB_KEPT(job, uint32_t, arity);
     for (uint32_t axis = 0; axis < arity; axis++)

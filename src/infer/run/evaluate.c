@@ -7,8 +7,7 @@
 enum {
     /* Slices are summed in a fixed number of groups, so that no number depends on the threads. */
     MOST_GROUPS = 32,
-    MOST_GROUP_ENTRIES = 1 << 18,
-    TRUSTED_BITS = 45 /* of the total, that floors must leave untouched */
+    MOST_GROUP_ENTRIES = 1 << 18
 };
 
 typedef struct run {
@@ -67,7 +66,7 @@ static bool floors_are_harmless(const run *r, size_t n_machines)
         leak = PGMB_MAX(leak, r->machines[i].log2_leak);
     double n_tables = 2.0 * pgmb_tree_n_nodes(e->program.plan.tree) * (double)e->program.n_slices;
     e->noise = pgmb_wide_of(n_tables, leak);
-    return e->total.mantissa != 0 && e->noise.exponent < e->total.exponent - TRUSTED_BITS;
+    return e->total.mantissa != 0 && e->noise.exponent < e->total.exponent - PGMB_TRUSTED_BITS;
 }
 
 static bool run_slices(pgmb_job *job, pgmb_evaluation *e)

@@ -4,6 +4,10 @@
 
 #include "infer/run/machine.h"
 
+enum {
+    PGMB_TRUSTED_BITS = 45 /* of the total, that floors must leave untouched */
+};
+
 /* All of it is scratch memory of the job. */
 typedef struct pgmb_evaluation {
     pgmb_program program;
