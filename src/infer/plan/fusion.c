@@ -11,9 +11,7 @@ static const double EAGERNESS = 1.5;
 static const double ROUND_COST = 60000;         /* for each step */
 static const double RECOMPUTED_SHARE = 1.0 / 3; /* one more contraction, after three */
 static const double LEAST_INNER_ENTRIES = 0x1p14;
-static const double MOST_SHARES = 32;
-static const double WORK_PER_COPIED_ENTRY = 256; /* at least */
-static const double MOST_COPIED_ENTRIES = 0x1p21;
+static const double MOST_ROUNDS = 0x1p20;
 
 enum {
     MOST_CANDIDATES = 64
@@ -124,14 +122,6 @@ static void take(draft *d, uint32_t candidate, double extent)
         t->repeats *= t->has >> candidate & 1 ? 1 : extent;
 }
 
-static double copied_entries(const draft *d)
-{
-    double entries = 0;
-    for (const outer_table *t = d->outer; t < d->outer + d->n_outer; t++)
-        entries += t->repeats > 1 ? t->size * t->repeats : 0;
-    return entries;
-}
-
 static double overhead_of(const draft *d, uint32_t n_steps)
 {
     double visited = 0;
@@ -151,22 +141,18 @@ static void choose_looped(const fuser *f, pgmb_fusion *fusion)
     draft d = {.n_rounds = 1};
     find_candidates(f, fusion, &d);
     list_tables(f, fusion, &d);
-    double most_copied = fmin(MOST_COPIED_ENTRIES, d.inner_work / WORK_PER_COPIED_ENTRY);
     fusion->overhead = INFINITY;
     for (uint32_t count = 1; count <= PGMB_MIN(d.n_candidates, PGMB_MOST_LOOPED); count++) {
-        bool wants_shares = d.n_rounds < MOST_SHARES;
         uint32_t next = best_candidate(&d);
         fusion->looped[count - 1] = d.candidates[next];
         take(&d, next, f->shapes->extents[d.candidates[next]]);
-        if (wants_shares && copied_entries(&d) <= most_copied)
-            fusion->n_shared = count;
         double overhead = overhead_of(&d, fusion->n_steps);
-        if (overhead < fusion->overhead) {
+        if (overhead < fusion->overhead && d.n_rounds <= MOST_ROUNDS) {
             fusion->overhead = overhead;
             fusion->n_looped = count;
+            fusion->n_rounds = (size_t)d.n_rounds;
         }
     }
-    fusion->n_shared = PGMB_MIN(fusion->n_shared, fusion->n_looped);
 }
 
 static pgmb_fusion fusion_or_step(const fuser *f, uint32_t node)

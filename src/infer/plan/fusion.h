@@ -19,9 +19,7 @@ typedef struct pgmb_fusion {
     uint32_t steps[PGMB_MOST_FUSED]; /* ascending, so the last is the top */
     uint32_t n_looped;
     uint32_t looped[PGMB_MOST_LOOPED];
-    /* Threads share out the joint states of the first few. A result that lacks some of those is
-     * summed in a copy for each of their joint states. */
-    uint32_t n_shared;
+    size_t n_rounds;
     double overhead; /* the cost of the inner tables, of recomputing them, and of the rounds */
 } pgmb_fusion;
 

@@ -71,10 +71,8 @@ static void swap_roles(pgmb_machine *m, int side)
 /* In a fusion, all rounds must scale alike, so a bound takes the place of the measured peak. */
 static void contract_later(pgmb_machine *m, pgmb_table *z, int power_above_terms)
 {
-    int n_bits =
-        pgmb_power_above(pgmb_rounds_add(&m->rounds, &m->contraction, &m->looped, &z->peak));
-    z->peak = PGMB_MAX(power_above_terms, PGMB_FLOOR_POWER + LANE_BITS) + n_bits;
-    z->floor += n_bits; /* each copy has a floor of its own */
+    double n_terms = pgmb_rounds_add(&m->rounds, &m->contraction, &m->looped, &z->peak);
+    z->peak = PGMB_MAX(power_above_terms, PGMB_FLOOR_POWER + LANE_BITS) + pgmb_power_above(n_terms);
 }
 
 /* Fills in z, whose entries have their place. */
@@ -222,7 +220,8 @@ static void operate(pgmb_machine *m, const pgmb_operation *operation)
 
 static void open_fusion(pgmb_machine *m, const pgmb_operation *first)
 {
-    pgmb_rounds_open(&m->rounds, m->program->fusions.of[first->node]);
+    m->rounds.fusion = m->program->fusions.of[first->node];
+    m->rounds.n_stages = 0;
     m->looped.n_loops = m->rounds.fusion->n_looped;
 }
 
@@ -241,17 +240,14 @@ static void run_fusion(pgmb_machine *m, const pgmb_operation *first)
     close_fusion(m);
 }
 
-size_t pgmb_machine_run_round(pgmb_machine *m, size_t first, const uint32_t *assignment)
+size_t pgmb_machine_run_round(pgmb_machine *m, size_t first, size_t round)
 {
     const pgmb_operation *operations = m->program->operations;
     open_fusion(m, &operations[first]);
     size_t next = first;
     for (; !operations[next].is_down; next++)
         operate(m, &operations[next]);
-    size_t states[PGMB_MOST_LOOPED];
-    for (uint32_t i = 0; i < m->rounds.fusion->n_looped; i++)
-        states[i] = assignment[m->rounds.fusion->looped[i]];
-    pgmb_rounds_run_one(&m->rounds, states);
+    pgmb_rounds_run_one(&m->rounds, round);
     close_fusion(m);
     return next;
 }

@@ -76,9 +76,9 @@ void pgmb_machine_start(pgmb_machine *machine, size_t slice, uint32_t states[PGM
  * arithmetic has underflowed. */
 bool pgmb_machine_run(pgmb_machine *machine, size_t first, size_t end);
 
-/* For a trace: computes the inner tables of the fusion that starts at this operation, for the round
- * that the assignment has chosen. Returns the fusion's first operation that goes down. */
-size_t pgmb_machine_run_round(pgmb_machine *machine, size_t first, const uint32_t *assignment);
+/* For a trace: computes one round's inner tables, of the fusion that starts at this operation.
+ * Returns the fusion's first operation that goes down. */
+size_t pgmb_machine_run_round(pgmb_machine *machine, size_t first, size_t round);
 
 /* The root's value, after the upward operations. */
 pgmb_wide pgmb_machine_total(const pgmb_machine *machine);

@@ -11,7 +11,6 @@ enum {
 typedef struct parts {
     size_t below;
     size_t above;
-    size_t copies;
     size_t inner;   /* for each thread */
     size_t scratch; /* for each thread */
 } parts;
@@ -25,13 +24,12 @@ static parts parts_of(const pgmb_program *p, size_t entry_bytes)
 {
     bool uses_vectors = p->shapes.largest_work >= PGMB_LEAST_VECTOR_WORK;
     return (parts){aligned(p->entries_below * entry_bytes), p->entries_above * entry_bytes,
-                   p->copied_entries * entry_bytes, p->inner_entries * entry_bytes,
-                   uses_vectors ? PGMB_KERNEL_SCRATCH_BYTES : 0};
+                   p->inner_entries * entry_bytes, uses_vectors ? PGMB_KERNEL_SCRATCH_BYTES : 0};
 }
 
 static size_t bytes_for(const parts *p, size_t n_threads)
 {
-    return p->below + p->above + p->copies + n_threads * (p->inner + p->scratch);
+    return p->below + p->above + n_threads * (p->inner + p->scratch);
 }
 
 static char *take_memory(pgmb_job *job, size_t bytes)
@@ -44,8 +42,7 @@ static char *take_memory(pgmb_job *job, size_t bytes)
 static void move_in(pgmb_machine *m, char *memory, const parts *p, size_t n_threads)
 {
     m->base = memory + p->below;
-    m->rounds.copies = m->base + p->above;
-    m->rounds.inner = m->rounds.copies + p->copies;
+    m->rounds.inner = m->base + p->above;
     m->rounds.inner_bytes = p->inner;
     m->contraction.scratch = m->rounds.inner + n_threads * p->inner;
     m->contraction.n_threads = n_threads;
@@ -60,6 +57,7 @@ static void init_machine(pgmb_job *job, pgmb_machine *m, const pgmb_program *pro
     m->values = PGMB_SCRATCH(job, pgmb_table, n_nodes);
     m->adjoints = PGMB_SCRATCH(job, pgmb_table, program->wanted[n_nodes - 1] ? n_nodes : 0);
     m->rounds.stages = PGMB_SCRATCH(job, pgmb_stage, STAGES_PER_STEP * program->most_fused);
+    m->rounds.progress = PGMB_SCRATCH(job, atomic_uchar, program->most_rounds);
     m->log2_leak = -INFINITY;
     m->contraction.numbers = pgmb_numbers_of(arithmetic);
     m->contraction.seed = arithmetic == PGMB_MAXIMA ? -INFINITY : 0;

@@ -85,7 +85,7 @@ static void mark_wanted(pgmb_job *job, pgmb_program *p, uint32_t first_wanted)
 
 static double bytes_of(const pgmb_program *p, size_t entry_bytes)
 {
-    size_t entries = p->entries_below + p->entries_above + p->inner_entries + p->copied_entries;
+    size_t entries = p->entries_below + p->entries_above + p->inner_entries;
     return (double)entries * (double)entry_bytes;
 }
 

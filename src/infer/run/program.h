@@ -59,9 +59,9 @@ typedef struct pgmb_program {
     size_t n_upward; /* the first operations, which end with the root's value */
     size_t entries_below;
     size_t entries_above;
-    size_t inner_entries;  /* for each thread */
-    size_t copied_entries; /* see pgmb_fusion */
-    size_t most_fused;     /* steps in one fusion */
+    size_t inner_entries; /* for each thread */
+    size_t most_fused;    /* steps in one fusion */
+    size_t most_rounds;
 } pgmb_program;
 
 /* Recomputes or slices further until the tables fit the request's memory, or fails the job with

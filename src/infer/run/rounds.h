@@ -1,4 +1,8 @@
-/* Running the contractions of a fusion: all of them for one round, and then for the next. */
+/* Running the contractions of a fusion, its stages: all of them for one round, and then for the
+ * next.
+ *
+ * Threads take rounds in order. Where two rounds add to the same entries, the later one waits at
+ * that stage for the earlier, so no number depends on the threads. */
 #ifndef PGMB_INFER_RUN_ROUNDS_H
 #define PGMB_INFER_RUN_ROUNDS_H
 
@@ -11,25 +15,20 @@ typedef struct pgmb_stage {
     pgmb_contraction contraction; /* of the first round */
     pgmb_layout layout;
     pgmb_loop looped[PGMB_MOST_LOOPED];
-    size_t copy_strides[PGMB_MOST_LOOPED]; /* for the shared variables that z lacks; else 0 */
-    char *copies;                          /* of z, or NULL */
     atomic_int measured_peak;
-    int *peak;
+    int *peak; /* NULL if z is inner */
 } pgmb_stage;
 
 typedef struct pgmb_rounds {
     /* Set once. */
     pgmb_stage *stages;
-    char *inner;        /* the inner tables of the first thread, and after them of the others */
-    size_t inner_bytes; /* of one thread */
-    char *copies;
+    atomic_uchar *progress; /* per round: the stages that it has finished */
+    char *inner;            /* the inner tables of the first thread, and after them of the others */
+    size_t inner_bytes;     /* of one thread */
 
     const pgmb_fusion *fusion; /* NULL between fusions */
     size_t n_stages;
-    size_t copied_entries;
 } pgmb_rounds;
-
-void pgmb_rounds_open(pgmb_rounds *rounds, const pgmb_fusion *fusion);
 
 /* Adds a contraction whose nest lacks the looped variables; `looped` has them, in the fusion's
  * order. Returns how many terms each entry of z sums. Unless z is inner, running will set *peak to
@@ -37,10 +36,10 @@ void pgmb_rounds_open(pgmb_rounds *rounds, const pgmb_fusion *fusion);
 double pgmb_rounds_add(pgmb_rounds *rounds, const pgmb_contraction *contraction,
                        const pgmb_nest *looped, int *peak);
 
-/* Runs every round. No number depends on the threads. */
+/* Rounds count the joint states of the looped variables, the last fastest. */
 void pgmb_rounds_run(pgmb_rounds *rounds);
 
-/* Runs the round in which the looped variables have these states, on the first inner tables. */
-void pgmb_rounds_run_one(pgmb_rounds *rounds, const size_t states[PGMB_MOST_LOOPED]);
+/* Runs stages whose results are all inner, into the first thread's tables. */
+void pgmb_rounds_run_one(pgmb_rounds *rounds, size_t round);
 
 #endif

@@ -27,7 +27,6 @@ typedef struct scheduler {
     /* While a fusion is open, its rounds need all of its outer tables at once. */
     const pgmb_fusion *fusion;
     size_t first_fused;
-    size_t copied_entries;
     size_t n_held;
     pgmb_hole held[2 * (PGMB_MOST_FUSED + 2)];
 } scheduler;
@@ -48,21 +47,10 @@ static size_t room_for(const scheduler *s, uint32_t node)
     return entries < LEAST_STAGGERED ? entries : entries + STAGGER_ENTRIES;
 }
 
-static void count_copies(scheduler *s, uint32_t node)
-{
-    const pgmb_shapes *shapes = &s->program->shapes;
-    size_t n_copies = 1;
-    for (const uint32_t *v = s->fusion->looped; v < s->fusion->looped + s->fusion->n_shared; v++)
-        n_copies *= pgmb_shape_axis(&shapes->of[node], *v) ? 1 : shapes->extents[*v];
-    s->copied_entries += n_copies > 1 ? n_copies * room_for(s, node) : 0;
-}
-
 static ptrdiff_t place(scheduler *s, uint32_t node)
 {
     if (is_inner(s, node))
         return (ptrdiff_t)pgmb_heap_take(&s->inner, room_for(s, node));
-    if (s->fusion)
-        count_copies(s, node);
     size_t entries = s->program->shapes.of[node].span;
     if (entries > LARGEST_SMALL_TABLE)
         return (ptrdiff_t)pgmb_heap_take(&s->outer, room_for(s, node));
@@ -84,7 +72,6 @@ static void open_fusion(scheduler *s, const pgmb_fusion *fusion)
 {
     s->fusion = fusion;
     s->first_fused = s->program->n_operations;
-    s->copied_entries = 0;
     s->n_held = 0;
 }
 
@@ -93,7 +80,7 @@ static void close_fusion(scheduler *s)
     pgmb_program *p = s->program;
     if (p->n_operations > s->first_fused)
         p->operations[s->first_fused].n_fused = (uint8_t)(p->n_operations - s->first_fused);
-    p->copied_entries = PGMB_MAX(p->copied_entries, s->copied_entries);
+    p->most_rounds = PGMB_MAX(p->most_rounds, s->fusion->n_rounds);
     p->most_fused = PGMB_MAX(p->most_fused, s->fusion->n_steps);
     for (const pgmb_hole *h = s->held; h < s->held + s->n_held; h++)
         pgmb_heap_give(&s->outer, h->start, h->end - h->start);
@@ -256,7 +243,7 @@ void pgmb_program_schedule(pgmb_job *job, pgmb_program *program, double segment_
     size_t n_nodes = pgmb_tree_n_nodes(program->plan.tree);
     size_t passes = 2 + (size_t)!isinf(segment_entries) + (program->fusions.of != NULL);
     program->operations = PGMB_SCRATCH(job, pgmb_operation, passes * program->plan.tree.n_leaves);
-    program->n_operations = program->entries_below = program->copied_entries = 0;
+    program->n_operations = program->entries_below = 0;
 
     pgmb_arena_mark mark = pgmb_job_mark(job);
     scheduler s = {program, pgmb_heap_of(job, n_nodes),

@@ -194,7 +194,7 @@ static void trace_fusion(tracer *t, size_t start, draw *draws, size_t count)
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && draws[end].round == draws[first].round)
             end++;
-        size_t next = pgmb_machine_run_round(t->machine, start, draws[first].assignment);
+        size_t next = pgmb_machine_run_round(t->machine, start, draws[first].round);
         pgmb_job_poll(t->job);
         for (; next < start + p->operations[start].n_fused; next++)
             trace_step(t, p->operations[next].node, draws + first, end - first);
