@@ -66,18 +66,18 @@ def cases(bench: Bench) -> None:
 
 
 def networks(bench: Bench) -> None:
-    ratios: dict[str, float] = {}
+    rows = []
     for packed in sorted((bench.shared / "cases" / "bnlearn").glob("*.bif.gz")):
         network = unpacked_network(bench, packed)
         if not bench.peer_python or network.stem in NOT_FOR_PYAGRUM:
             continue
         theirs = bench.peer(AGRUM_NETWORKS, network)
         if theirs > LEAST_PEER_SECONDS:
-            ours = bench.best(network, "-o", "out.h5")
-            ratios[network.stem] = theirs / ours
-            print(f"{network.stem}: {ours:.4f} s, pyAgrum {theirs:.3f} s", file=sys.stderr)
-    for name, ratio in sorted(ratios.items(), key=lambda item: item[1]):
-        row(f"`mar` on {name}, against pyAgrum's inference", "", ratio, 10)
+            text, hdf5 = (bench.best(network, *to, runs=9) for to in ((), ("-o", "out.h5")))
+            rows.append((theirs / text, network.stem, f"{1000 * text:.1f} ms ({1000 * hdf5:.1f} to "
+                         f"HDF5) against {1000 * theirs:.0f} ms"))
+    for ratio, name, measured in sorted(rows):
+        row(f"`mar` on {name}, printed, against pyAgrum's inference", measured, ratio, 10)
 
 
 def seconds_and_peak(bench: Bench, model: str, task: str) -> tuple[float, int]:
