@@ -202,6 +202,12 @@ static void test_extreme_ranges(void)
     trial_run(extreme(dense), 6, check_all_tasks);
 }
 
+static void check_forests(trial_recipe recipe)
+{
+    trial_run(recipe, 40, check_tasks_alone);
+    trial_run(recipe, 20, check_incomplete_samples);
+}
+
 /* With hundreds of factors, most are unary, and each variable hears from many. */
 static void test_forests(void)
 {
@@ -211,11 +217,10 @@ static void test_forests(void)
     trial_recipe crowded = forest;
     crowded.most_factors = 500;
     crowded.most_assignments = 200;
-    const trial_recipe recipes[] = {forest, with_zeros, crowded, extreme(forest)};
-    for (size_t i = 0; i < PGMB_COUNT(recipes); i++) {
-        trial_run(recipes[i], 40, check_tasks_alone);
-        trial_run(recipes[i], 20, check_incomplete_samples);
-    }
+    check_forests(forest);
+    check_forests(with_zeros);
+    check_forests(crowded);
+    check_forests(extreme(forest));
 }
 
 static void test_many_cases_in_one_call(void)

@@ -31,7 +31,7 @@ typedef struct climber {
 pgmb_view pgmb_view_of_any(const pgmb_forest *f, pgmb_link link)
 {
     const pgmb_factor *factor = &f->model->factors[link.factor];
-    pgmb_view view = {pgmb_forest_table(f, link.factor), .n_after = 1, .weights = f->weights};
+    pgmb_view view = {pgmb_forest_table(f, link.factor), .weights = f->weights};
     size_t count = 1;
     f->weights[0] = 1;
     for (uint32_t i = factor->arity; i-- > 0;) {
@@ -39,6 +39,7 @@ pgmb_view pgmb_view_of_any(const pgmb_forest *f, pgmb_link link)
         if (v == link.head) {
             view.n_states = f->model->cardinalities[v];
             view.n_after = count;
+            view.n_before = 1;
             continue;
         }
         for (size_t s = f->model->cardinalities[v]; s-- > 0;) {
@@ -46,8 +47,8 @@ pgmb_view pgmb_view_of_any(const pgmb_forest *f, pgmb_link link)
                 f->weights[s * count + j] = f->weights[j] * f->below[f->state_offsets[v] + s];
         }
         count *= f->model->cardinalities[v];
+        view.n_before *= f->model->cardinalities[v];
     }
-    view.n_before = count / view.n_after;
     return view;
 }
 

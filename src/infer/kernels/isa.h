@@ -75,9 +75,11 @@ typedef struct pgmb_rotation {
     size_t n_words;
 } pgmb_rotation;
 
-/* Measuring a rotation gives three log sizes, in fields of so many bits. From the lowest: of the
- * new lower step, of its table, and of the upper step. */
+/* The log sizes that measuring a rotation gives, in fields of PGMB_MEASURE_BITS from the lowest. */
 enum {
+    PGMB_LOWER_STEP,
+    PGMB_LOWER_TABLE,
+    PGMB_UPPER_STEP,
     PGMB_MEASURE_BITS = 21
 };
 

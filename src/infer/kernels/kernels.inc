@@ -292,8 +292,9 @@ static uint64_t measure(const pgmb_rotation *rotation)
         vec_words b = load_words(r.b + i);
         vec_words lower = load_words(r.a + i) | load_words(r.c + i);
         vec_words table = lower & (b | load_words(r.top + i));
-        vec_words counts = vec_count_bits(lower) | vec_count_bits(table) << PGMB_MEASURE_BITS |
-                           vec_count_bits(table | b) << 2 * PGMB_MEASURE_BITS;
+        vec_words counts = vec_count_bits(lower) << PGMB_LOWER_STEP * PGMB_MEASURE_BITS;
+        counts |= vec_count_bits(table) << PGMB_LOWER_TABLE * PGMB_MEASURE_BITS;
+        counts |= vec_count_bits(table | b) << PGMB_UPPER_STEP * PGMB_MEASURE_BITS;
         sizes += counts * load_words(r.weights + i);
         memcpy(r.table + i, &table, sizeof table);
     }

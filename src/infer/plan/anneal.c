@@ -101,8 +101,9 @@ static inline void try_rotation(const pgmb_region *region, chain *c, uint32_t to
     uint64_t measure =
         isa->measure(&(pgmb_rotation){c->sets[stays], c->sets[swapped[0]], c->sets[swapped[1]],
                                       c->sets[top], table, region->weights, region->n_words});
-    step_cost lower = {size_in_field(measure, 0), size_in_field(measure, 1)};
-    float upper = size_in_field(measure, 2);
+    step_cost lower = {size_in_field(measure, PGMB_LOWER_STEP),
+                       size_in_field(measure, PGMB_LOWER_TABLE)};
+    float upper = size_in_field(measure, PGMB_UPPER_STEP);
     float before = c->costs[top].work + c->costs[middle].work + entry_cost * c->costs[middle].size;
     float after = upper + lower.work + entry_cost * lower.size;
     uint32_t taken = accepts(before, after, temperature, (uint32_t)(bits >> 32));

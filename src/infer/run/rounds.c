@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <sched.h>
 
@@ -122,6 +123,7 @@ void pgmb_rounds_run(pgmb_rounds *r)
         atomic_init(&r->progress[round], 0);
     size_t n_threads = r->stages->contraction.n_threads;
     size_t n_workers = PGMB_MIN(PGMB_MIN(n_threads, n_rounds), WORKERS_PER_STAGE * r->n_stages);
+    assert(n_workers > 0);
     pgmb_parallel_arithmetic(n_rounds, n_workers, run_round,
                              &(runner){r, 0, n_threads / n_workers});
     for (pgmb_stage *stage = r->stages; stage < r->stages + r->n_stages; stage++) {

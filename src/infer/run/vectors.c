@@ -169,8 +169,8 @@ static void offer(chooser *c, const pgmb_lane_set *lanes)
     m->options[place] = o;
 }
 
-/* Offers the shortest start of the set that fills vectors fairly, the shortest that fills them
- * well, and the whole. */
+/* Offers the whole set, and those of its starts that fill vectors better than any shorter one, up
+ * to the first that fills them well. */
 static void offer_starts(chooser *c, pgmb_lane_set lanes)
 {
     uint32_t count = lanes.count;
