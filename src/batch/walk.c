@@ -104,11 +104,11 @@ static void visit(walker *walk, const char *path, bool is_alone)
     int type = (unsigned char)path[-1];
     struct stat about;
     if (type == DT_UNKNOWN && lstat(path, &about) == 0)
-        type = IFTODT(about.st_mode);
+        type = (int)IFTODT(about.st_mode);
     bool is_link = type == DT_LNK;
     /* A broken link counts as a file, so that a model that has gone missing is reported. */
     if (is_link || type == DT_UNKNOWN)
-        type = stat(path, &about) == 0 ? IFTODT(about.st_mode) : DT_REG;
+        type = stat(path, &about) == 0 ? (int)IFTODT(about.st_mode) : DT_REG;
 
     if (type == DT_DIR) {
         if (should_enter(walk, path, is_link))
