@@ -1,5 +1,6 @@
 #include "formats/load.h"
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "formats/registry.h"
 #include "io/path.h"
@@ -8,14 +9,13 @@
 
 #include <string.h>
 #include <sys/stat.h>
-#include <xxhash.h>
 
 static pgmb_status read_sidecar(const pgmb_source *source, pgmb_sidecar sidecar,
                                 const pgmb_load_options *options, pgmb_loaded *loaded,
                                 pgmb_error *err)
 {
     pgmb_model *model = loaded->model;
-    loaded->hash = XXH3_64bits_withSeed(source->bytes, source->size, loaded->hash + sidecar);
+    loaded->hash = pgmb_digest(source->bytes, source->size, loaded->hash + sidecar);
     if (sidecar == PGMB_SIDECAR_SAMPLES)
         return pgmb_read_samples(source, model, err);
     if (sidecar == PGMB_SIDECAR_QUERY)
@@ -69,8 +69,8 @@ pgmb_status pgmb_load(const char *path, const pgmb_load_options *options, pgmb_l
     if (status == PGMB_OK) {
         /* The same bytes are another model when read as logs, or as potentials. */
         const char *name = loaded->format->name;
-        uint64_t seed = XXH3_64bits_withSeed(name, strlen(name), options->read.factors_multiply);
-        loaded->hash = XXH3_64bits_withSeed(source->bytes, source->size, seed);
+        uint64_t seed = pgmb_digest(name, strlen(name), options->read.factors_multiply);
+        loaded->hash = pgmb_digest(source->bytes, source->size, seed);
     }
     pgmb_input_close(&input);
 

@@ -2,14 +2,14 @@
 #ifndef PGMB_BATCH_HASH_H
 #define PGMB_BATCH_HASH_H
 
+#include "base/digest.h"
 #include "base/random.h"
 
 #include <string.h>
-#include <xxhash.h>
 
 static inline void pgmb_hash_bytes(uint64_t *hash, const void *bytes, size_t size)
 {
-    *hash = XXH3_64bits_withSeed(bytes, size, *hash);
+    *hash = pgmb_digest(bytes, size, *hash);
 }
 
 static inline void pgmb_hash_count(uint64_t *hash, uint64_t count)

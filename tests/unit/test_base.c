@@ -1,5 +1,6 @@
 #include "base/arena.h"
 #include "base/array.h"
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/random.h"
@@ -7,6 +8,7 @@
 #include "tests/unit/harness.h"
 
 #include <stdlib.h>
+#include <xxhash.h>
 
 static void test_arena_rewind_keeps_earlier_allocations(void)
 {
@@ -73,10 +75,21 @@ static void test_sum_keeps_what_rounding_loses(void)
     CU_ASSERT_EQUAL(pgmb_sum_value(sum), 1);
 }
 
+static void test_digest_is_xxh3(void)
+{
+    uint64_t words[600];
+    for (size_t i = 0; i < PGMB_COUNT(words); i++)
+        words[i] = pgmb_mix(i);
+    for (size_t size = 0; size < sizeof words; size += 7)
+        CU_ASSERT_EQUAL(pgmb_digest(words, size, size % 3),
+                        XXH3_64bits_withSeed(words, size, size % 3));
+}
+
 CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_arena_rewind_keeps_earlier_allocations),
     PGMB_TEST(test_arena_refuses_a_size_that_overflows),
     PGMB_TEST(test_array_keeps_its_items_as_it_grows),
+    PGMB_TEST(test_digest_is_xxh3),
     PGMB_TEST(test_error_can_quote_itself),
     PGMB_TEST(test_parallel_for_visits_each_index_once),
     PGMB_TEST(test_random_is_splitmix64),
