@@ -4,6 +4,7 @@
  * not queue for the HDF5 library. */
 #include "formats/hdf5_open.h"
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "formats/registry.h"
 #include "model/limits.h"
@@ -11,7 +12,6 @@
 
 #include <string.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 static size_t slice_length(const pgmb_stored_column *column, size_t index)
 {
@@ -82,7 +82,7 @@ static pgmb_status read_items(const pgmb_bundle *bundle, const pgmb_stored_colum
     return PGMB_OK;
 }
 
-/* The tables go straight into the model. */
+/* The scopes and tables go straight into the model. */
 static pgmb_status allocate_slice(member *in, pgmb_model_column c, pgmb_model *model, void **items,
                                   pgmb_error *err)
 {
@@ -93,7 +93,8 @@ static pgmb_status allocate_slice(member *in, pgmb_model_column c, pgmb_model *m
         *items = tables;
         return PGMB_OK;
     }
-    char *bytes = *items = pgmb_arena_alloc(&in->scratch, count + 1, item_size);
+    pgmb_arena *arena = c == PGMB_COLUMN_SCOPES ? &model->arena : &in->scratch;
+    char *bytes = *items = pgmb_arena_alloc(arena, count + 1, item_size);
     if (!bytes)
         return pgmb_fail_memory(err);
     bytes[count * item_size] = '\0';
@@ -114,7 +115,7 @@ static pgmb_status read_slice(member *in, pgmb_model_column c, pgmb_loaded *load
                             PGMB_MIN(PGMB_PIECE_LENGTH, count - done),
                             (char *)items + done * item_size, err));
     }
-    loaded->hash = XXH3_64bits_withSeed(items, count * item_size, loaded->hash + c);
+    loaded->hash = pgmb_digest(items, count * item_size, loaded->hash + c);
     return PGMB_OK;
 }
 

@@ -105,6 +105,7 @@ typedef struct decoder {
     size_t used[PGMB_MODEL_COLUMNS];
     pgmb_model *model;
     pgmb_error *err;
+    bool has_plain_tables; /* which need no check one by one */
     PGMB_ARRAY(const char *) state_names;
 } decoder;
 
@@ -137,7 +138,7 @@ static inline pgmb_status take(decoder *in, pgmb_model_column column, size_t cou
 #define TAKE(in, column, count, items) take(in, column, count, sizeof **(items), (void *)(items))
 
 /* NULL if the column is empty. The last name need not bring its own NUL. */
-static pgmb_status take_name(decoder *in, pgmb_model_column column, const char **name)
+static inline pgmb_status take_name(decoder *in, pgmb_model_column column, const char **name)
 {
     *name = NULL;
     if (in->slices[column].count == 0)
@@ -206,7 +207,9 @@ static pgmb_status decode_factor(decoder *in)
     PGMB_TRY(blame(in, PGMB_COLUMN_SCOPES,
                    pgmb_model_table_size(model, factor.scope, *arity, &factor.n_entries, in->err)));
     PGMB_TRY(TAKE(in, PGMB_COLUMN_TABLES, factor.n_entries, &factor.table));
-    return blame(in, PGMB_COLUMN_TABLES, pgmb_model_adopt_factor(model, &factor, in->err));
+    pgmb_status status = in->has_plain_tables ? pgmb_model_append_factor(model, factor, in->err)
+                                              : pgmb_model_adopt_factor(model, &factor, in->err);
+    return blame(in, PGMB_COLUMN_TABLES, status);
 }
 
 static pgmb_status decode_case(decoder *in)
@@ -244,6 +247,9 @@ static pgmb_status decode_parts(decoder *in, pgmb_indices *query)
     PGMB_TRY(blame(in, PGMB_COLUMN_NAME, pgmb_model_set_name(in->model, name, in->err)));
     while (has_more(in, PGMB_COLUMN_CARDINALITIES))
         PGMB_TRY(decode_variable(in));
+    size_t n_factors = in->slices[PGMB_COLUMN_ARITIES].count;
+    if (!PGMB_MODEL_RESERVE(in->model, factors, PGMB_MIN(n_factors, PGMB_MAX_FACTORS)))
+        return pgmb_fail_memory(in->err);
     while (has_more(in, PGMB_COLUMN_ARITIES))
         PGMB_TRY(decode_factor(in));
     while (has_more(in, PGMB_COLUMN_CASE_SIZES))
@@ -264,6 +270,8 @@ pgmb_status pgmb_decode_model(const pgmb_slice slices[PGMB_MODEL_COLUMNS], pgmb_
                               pgmb_indices *query, pgmb_error *err)
 {
     decoder in = {.slices = slices, .model = model, .err = err};
+    pgmb_slice tables = slices[PGMB_COLUMN_TABLES];
+    in.has_plain_tables = pgmb_are_plain_values(tables.items, tables.count);
     pgmb_status status = decode_parts(&in, query);
     free((void *)in.state_names.items);
     return status;

@@ -57,7 +57,7 @@ typedef struct pgmb_slice {
 /* Appends a model to the sinks of its columns. False if memory runs out. */
 bool pgmb_encode_model(const pgmb_model *model, pgmb_indices query,
                        pgmb_sink columns[PGMB_MODEL_COLUMNS]);
-/* Checks the slices and fills an empty model, which owns the slice of tables already. A message
+/* Checks the slices and fills an empty model, which owns the scopes and tables already. A message
  * starts with the name of a column. */
 pgmb_status pgmb_decode_model(const pgmb_slice slices[PGMB_MODEL_COLUMNS], pgmb_model *model,
                               pgmb_indices *query, pgmb_error *err);

@@ -14,19 +14,13 @@
 
 static const pgmb_syntax syntax = {.line_comment = "#"};
 
-typedef struct scope {
-    const char *position;
-    size_t start; /* in the reader's `members` */
-    uint32_t arity;
-} scope;
-
 typedef struct reader {
     pgmb_scanner scanner;
     pgmb_model *model;
     bool is_bayesian;
     bool is_log;
-    PGMB_ARRAY(scope) scopes;
-    PGMB_ARRAY(uint32_t) members;
+    const char *scopes_text;
+    PGMB_ARRAY(uint32_t) scopes; /* as in the file: each one's size, and then its variables */
 } reader;
 
 /* Some files start with comment lines marked by a lone 'c', as in DIMACS. */
@@ -55,22 +49,22 @@ static pgmb_status read_variables(pgmb_scanner *scanner, pgmb_model *model)
     return PGMB_OK;
 }
 
-static pgmb_status read_scope(reader *in)
+static pgmb_status read_scope(reader *in, uint32_t factor)
 {
     pgmb_scanner *scanner = &in->scanner;
     uint32_t arity;
     PGMB_TRY(pgmb_scan_u32(scanner, "a scope size", PGMB_MAX_ARITY, &arity));
-    if (!pgmb_array_push(&in->scopes, (scope){scanner->token.text, in->members.count, arity}) ||
-        !pgmb_array_reserve(&in->members, in->members.count + arity + 1))
+    if (!pgmb_array_reserve(&in->scopes, in->scopes.count + 1 + arity))
         return pgmb_fail_memory(scanner->err);
+    in->scopes.items[in->scopes.count++] = arity;
     for (uint32_t i = 0; i < arity; i++) {
         uint32_t variable;
         PGMB_TRY(pgmb_scan_u32(scanner, "a variable index", UINT32_MAX, &variable));
         if (variable >= in->model->n_variables)
             return pgmb_scan_fail(
-                scanner, "factor %zu refers to variable %u, but the model has %u, counted from 0",
-                in->scopes.count - 1, variable, in->model->n_variables);
-        in->members.items[in->members.count++] = variable;
+                scanner, "factor %u refers to variable %u, but the model has %u, counted from 0",
+                factor, variable, in->model->n_variables);
+        in->scopes.items[in->scopes.count++] = variable;
     }
     return PGMB_OK;
 }
@@ -93,16 +87,27 @@ static pgmb_status read_entries(reader *in, size_t count, double **table)
                      is_negative ? "; a file of logs needs the suffix .LG, or --from lg" : "");
 }
 
-static pgmb_status read_table(reader *in, scope listed)
+/* Puts an error at the line of the scope that starts so many numbers into the list. */
+static pgmb_status blame_scope(reader *in, size_t n_before, pgmb_status status)
+{
+    if (status != PGMB_ERROR)
+        return status;
+    in->scanner.cursor = in->scopes_text;
+    for (size_t i = 0; i <= n_before; i++)
+        PGMB_TRY(pgmb_scan(&in->scanner));
+    return pgmb_scan_locate(&in->scanner, in->scanner.token.text, status);
+}
+
+static pgmb_status read_table(reader *in, const uint32_t *scopes, size_t start)
 {
     pgmb_scanner *scanner = &in->scanner;
-    pgmb_factor factor = {.scope = in->members.items + listed.start,
-                          .arity = listed.arity,
-                          .is_conditional = in->is_bayesian && listed.arity > 0,
+    pgmb_factor factor = {.scope = scopes + start + 1,
+                          .arity = scopes[start],
+                          .is_conditional = in->is_bayesian && scopes[start] > 0,
                           .is_log = in->is_log};
     pgmb_status status = pgmb_model_table_size(in->model, factor.scope, factor.arity,
                                                &factor.n_entries, scanner->err);
-    PGMB_TRY(pgmb_scan_locate(scanner, listed.position, status));
+    PGMB_TRY(blame_scope(in, start, status));
 
     uint64_t count;
     PGMB_TRY(pgmb_scan_unsigned(scanner, "a table size", UINT64_MAX, &count));
@@ -112,8 +117,28 @@ static pgmb_status read_table(reader *in, scope listed)
     double *table;
     PGMB_TRY(read_entries(in, factor.n_entries, &table));
     factor.table = table;
-    status = pgmb_model_adopt_factor(in->model, &factor, scanner->err);
-    return pgmb_scan_locate(scanner, listed.position, status);
+    return blame_scope(in, start, pgmb_model_append_factor(in->model, factor, scanner->err));
+}
+
+static pgmb_status read_tables(reader *in, uint32_t n_factors)
+{
+    pgmb_model *model = in->model;
+    const uint32_t *scopes =
+        pgmb_arena_copy(&model->arena, in->scopes.items, in->scopes.count, sizeof *scopes);
+    free(in->scopes.items);
+    in->scopes.items = NULL;
+    if (!scopes || !PGMB_MODEL_RESERVE(model, factors, n_factors))
+        return pgmb_fail_memory(in->scanner.err);
+    /* In a large model the cardinalities are not in cache, so those of later scopes are sent for.
+     */
+    const size_t lookahead = 32;
+    for (size_t start = 0, ahead = 0; start < in->scopes.count; start += 1 + scopes[start]) {
+        for (; ahead < PGMB_MIN(start + lookahead, in->scopes.count); ahead++)
+            if (scopes[ahead] < model->n_variables)
+                __builtin_prefetch(&model->cardinalities[scopes[ahead]]);
+        PGMB_TRY(read_table(in, scopes, start));
+    }
+    return PGMB_OK;
 }
 
 static pgmb_status read_parts(reader *in)
@@ -122,10 +147,10 @@ static pgmb_status read_parts(reader *in)
     PGMB_TRY(read_variables(&in->scanner, in->model));
     uint32_t n_factors;
     PGMB_TRY(pgmb_scan_u32(&in->scanner, "a factor count", PGMB_MAX_FACTORS, &n_factors));
+    in->scopes_text = in->scanner.cursor;
     for (uint32_t f = 0; f < n_factors; f++)
-        PGMB_TRY(read_scope(in));
-    for (size_t f = 0; f < in->scopes.count; f++)
-        PGMB_TRY(read_table(in, in->scopes.items[f]));
+        PGMB_TRY(read_scope(in, f));
+    PGMB_TRY(read_tables(in, n_factors));
     return pgmb_scan_end(&in->scanner);
 }
 
@@ -136,7 +161,6 @@ static pgmb_status read_model(const pgmb_source *source, bool is_log, pgmb_model
     pgmb_scanner_init(&in.scanner, source, &syntax, err);
     pgmb_status status = read_parts(&in);
     free(in.scopes.items);
-    free(in.members.items);
     return status;
 }
 

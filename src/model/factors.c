@@ -58,28 +58,32 @@ static pgmb_status check_shape(const pgmb_model *model, const pgmb_factor *facto
     if (factor->n_entries != needed)
         return pgmb_fail(err, PGMB_ERROR, "factor %u has %zu entries, but its scope needs %zu",
                          model->n_factors, factor->n_entries, needed);
-    if (factor->is_conditional && factor->arity == 0)
-        return pgmb_fail(err, PGMB_ERROR, "factor %u is a conditional table of no variable",
-                         model->n_factors);
+    return PGMB_OK;
+}
+
+pgmb_status pgmb_model_admit_factor(pgmb_model *model, size_t n_entries, pgmb_error *err)
+{
     if (model->n_factors == PGMB_MAX_FACTORS)
         return pgmb_fail(err, PGMB_ERROR, "more factors than the limit of %zu", PGMB_MAX_FACTORS);
-    if (model->total.entries + needed > PGMB_MAX_TOTAL_ENTRIES)
+    if (model->total.entries + n_entries > PGMB_MAX_TOTAL_ENTRIES)
         return pgmb_fail(err, PGMB_ERROR,
                          "the factors together have more entries than the limit of %zu",
                          PGMB_MAX_TOTAL_ENTRIES);
+    if (!PGMB_MODEL_RESERVE(model, factors, (size_t)model->n_factors + 1))
+        return pgmb_fail_memory(err);
     return PGMB_OK;
 }
 
 /* As unsigned integers, the doubles from +0 to DBL_MAX are those below 0x7ff << 52. Testing that
  * for a whole table takes no branch. */
-static bool are_plain_values(const double *table, size_t count)
+bool pgmb_are_plain_values(const double *entries, size_t count)
 {
     const uint64_t exponent_unit = UINT64_C(1) << (DBL_MANT_DIG - 1);
     uint64_t signs = 0;
 #pragma omp simd reduction(| : signs)
     for (size_t i = 0; i < count; i++) {
         uint64_t bits;
-        memcpy(&bits, &table[i], sizeof bits);
+        memcpy(&bits, &entries[i], sizeof bits);
         signs |= bits | (bits + exponent_unit);
     }
     return signs <= INT64_MAX;
@@ -88,7 +92,7 @@ static bool are_plain_values(const double *table, size_t count)
 static pgmb_status check_entries(const pgmb_model *model, const pgmb_factor *factor,
                                  pgmb_error *err)
 {
-    if (are_plain_values(factor->table, factor->n_entries))
+    if (pgmb_are_plain_values(factor->table, factor->n_entries))
         return PGMB_OK;
     double least = factor->is_log ? -INFINITY : 0;
     for (size_t i = 0; i < factor->n_entries; i++) {
@@ -108,14 +112,12 @@ static pgmb_status check_entries(const pgmb_model *model, const pgmb_factor *fac
 static pgmb_status append(pgmb_model *model, pgmb_factor factor, pgmb_error *err)
 {
     uint32_t *scope = pgmb_arena_alloc(&model->arena, factor.arity, sizeof *scope);
-    if (!scope || !PGMB_MODEL_RESERVE(model, factors, (size_t)model->n_factors + 1))
+    if (!scope)
         return pgmb_fail_memory(err);
     for (uint32_t i = 0; i < factor.arity; i++)
         scope[i] = factor.scope[i];
     factor.scope = scope;
-    model->factors[model->n_factors++] = factor;
-    model->total.entries += factor.n_entries;
-    return PGMB_OK;
+    return pgmb_model_append_factor(model, factor, err);
 }
 
 pgmb_status pgmb_model_adopt_factor(pgmb_model *model, const pgmb_factor *factor, pgmb_error *err)

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/array.h"
+#include "base/error.h"
 #include "model/name_index.h"
 #include "pgmbatch.h"
 
@@ -46,6 +47,27 @@ struct pgmb_model {
     ((wanted) <= (model)->capacity.field ||                                                        \
      pgmb_array_grow((void *)&(model)->field, &(model)->capacity.field, wanted,                    \
                      sizeof *(model)->field))
+
+/* Checks the limits on one more factor, and makes room for it. */
+pgmb_status pgmb_model_admit_factor(pgmb_model *model, size_t n_entries, pgmb_error *err);
+
+/* For readers of many small factors, which would otherwise be checked twice and copied. The caller
+ * has n_entries from pgmb_model_table_size and has checked the entries, and the model owns the
+ * scope and the table already. */
+static inline pgmb_status pgmb_model_append_factor(pgmb_model *model, pgmb_factor factor,
+                                                   pgmb_error *err)
+{
+    if (factor.is_conditional && factor.arity == 0)
+        return pgmb_fail(err, PGMB_ERROR, "factor %u is a conditional table of no variable",
+                         model->n_factors);
+    PGMB_TRY(pgmb_model_admit_factor(model, factor.n_entries, err));
+    model->factors[model->n_factors++] = factor;
+    model->total.entries += factor.n_entries;
+    return PGMB_OK;
+}
+
+/* Whether all of them are finite and have no sign, and so may be in any table. */
+bool pgmb_are_plain_values(const double *entries, size_t count);
 
 /* Checks that every observation is in range and that no variable is observed twice. */
 pgmb_status pgmb_evidence_check(const pgmb_model *model, pgmb_evidence evidence, pgmb_error *err);
