@@ -9,12 +9,14 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 static const char SIGNATURE[] = "pgm-batch spool\n";
 
 enum {
-    FIRST_OFFSET = sizeof SIGNATURE - 1
+    FIRST_OFFSET = sizeof SIGNATURE - 1,
+    PADDING_BYTES = 256 << 10
 };
 
 static pgmb_status fail(const pgmb_spool *spool, const char *action, pgmb_error *err)
@@ -31,6 +33,34 @@ static uint64_t checksum_of(pgmb_frame frame, const void *bytes)
     return checksum;
 }
 
+/* The system finds room for one large write in a third of the time that it takes for many small
+ * ones. So a spool that has grown gets zeros ahead of its frames; if that fails, so be it. */
+static void pad(pgmb_spool *spool, size_t frame_size)
+{
+    static char zeros[PADDING_BYTES]; /* not const, to stay out of the program's file */
+    size_t start = PGMB_MAX(spool->size, spool->padded_size);
+    if (start < PADDING_BYTES || frame_size > PADDING_BYTES / 4 ||
+        spool->size + frame_size <= start)
+        return;
+    spool->padded_size = (start / PADDING_BYTES + 1) * PADDING_BYTES;
+    (void)pgmb_write_at(spool->descriptor, zeros, spool->padded_size - start, start);
+}
+
+/* In one system call, unless that falls short. */
+static bool write_frame(const pgmb_spool *spool, pgmb_frame *frame, const void *bytes,
+                        size_t offset)
+{
+    const struct iovec parts[] = {{frame, sizeof *frame}, {(void *)bytes, frame->size}};
+    ssize_t count = pwritev(spool->descriptor, parts, PGMB_COUNT(parts), (off_t)offset);
+    if (count < 0)
+        return false;
+    size_t in_header = PGMB_MIN((size_t)count, sizeof *frame), in_bytes = (size_t)count - in_header;
+    return pgmb_write_at(spool->descriptor, (char *)frame + in_header, sizeof *frame - in_header,
+                         offset + in_header) &&
+           pgmb_write_at(spool->descriptor, (const char *)bytes + in_bytes, frame->size - in_bytes,
+                         offset + sizeof *frame + in_bytes);
+}
+
 pgmb_status pgmb_spool_append(pgmb_spool *spool, pgmb_frame frame, const void *bytes,
                               size_t *offset, pgmb_error *err)
 {
@@ -39,9 +69,8 @@ pgmb_status pgmb_spool_append(pgmb_spool *spool, pgmb_frame frame, const void *b
     if (spool->descriptor < 0)
         spool->descriptor = pgmb_scratch_open();
     *offset = PGMB_MAX(spool->size, FIRST_OFFSET);
-    bool is_written = spool->descriptor >= 0 &&
-                      pgmb_write_at(spool->descriptor, &frame, sizeof frame, *offset) &&
-                      pgmb_write_at(spool->descriptor, bytes, frame.size, *offset + sizeof frame);
+    pad(spool, sizeof frame + frame.size);
+    bool is_written = spool->descriptor >= 0 && write_frame(spool, &frame, bytes, *offset);
     if (is_written) {
         spool->size = *offset + sizeof frame + frame.size;
         spool->has_keys |= frame.key != 0;

@@ -33,6 +33,7 @@ typedef struct pgmb_spool {
     int descriptor; /* -1 until a scratch file is needed */
     pthread_mutex_t lock;
     size_t size;
+    size_t padded_size; /* zeros, which are no sound frame, may follow up to here */
     bool has_keys;
     PGMB_ARRAY(pgmb_spool_entry) index; /* of what earlier runs left, by key */
 } pgmb_spool;

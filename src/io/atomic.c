@@ -93,6 +93,12 @@ pgmb_status pgmb_atomic_open(pgmb_atomic_file *file, const char *path, pgmb_erro
     return file->descriptor < 0 ? fail_and_discard(file, err) : PGMB_OK;
 }
 
+void pgmb_atomic_write_back(const pgmb_atomic_file *file)
+{
+    if (file->temporary_path)
+        sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 pgmb_status pgmb_atomic_commit(pgmb_atomic_file *file, pgmb_error *err)
 {
     if (file->temporary_path && fsync(file->descriptor) != 0)

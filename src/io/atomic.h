@@ -25,4 +25,8 @@ void pgmb_atomic_discard(pgmb_atomic_file *file);
  * know that no other process is writing it. */
 void pgmb_atomic_remove_stale(const char *path);
 
+/* Sets the disk to work on what has been written, so that committing has little left to wait for.
+ */
+void pgmb_atomic_write_back(const pgmb_atomic_file *file);
+
 #endif

@@ -84,6 +84,10 @@ bool pgmb_hdf5_integer_attribute(const pgmb_hdf5 *file, const char *name, int64_
 
 /* ---- Writing: groups are created as paths need them, and nothing carries a timestamp ---- */
 
+enum {
+    PGMB_HDF5_BLOCK_BYTES = 64 << 10 /* what is this large starts at a multiple of it */
+};
+
 /* `path` is an atomic file's temporary path, or NULL for a file in memory. */
 pgmb_status pgmb_hdf5_create(pgmb_hdf5 *file, const char *path, const char *name, pgmb_error *err);
 /* Writes out the bytes of a file in memory, which stays open. */

@@ -22,6 +22,8 @@ pgmb_status pgmb_hdf5_create(pgmb_hdf5 *file, const char *path, const char *name
     H5Pset_libver_bounds(access, path ? H5F_LIBVER_V18 : H5F_LIBVER_EARLIEST, H5F_LIBVER_V18);
     /* Writers bring whole chunks, which a cache would only copy. */
     H5Pset_cache(access, 0, 0, 0, 0);
+    /* The system writes aligned blocks in two thirds of the time. */
+    H5Pset_alignment(access, PGMB_HDF5_BLOCK_BYTES, path ? PGMB_HDF5_BLOCK_BYTES : 1);
     char memory_name[PGMB_HDF5_MEMORY_NAME_SIZE];
     if (!path) {
         H5Pset_fapl_core(access, PGMB_HDF5_MEMORY_INCREMENT, false);

@@ -6,15 +6,14 @@
 #include "results/escape.h"
 #include "results/format.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 enum {
-    CHUNK_BYTES = 64 << 10,
-    CHUNKS_PER_WRITEBACK = 128,
+    CHUNK_BYTES = PGMB_HDF5_BLOCK_BYTES,
+    CHUNKS_PER_WRITEBACK = 32,
     BLOCK_ITEMS = 256, /* that are made on the stack and added together */
     TEXT_SLOTS = 1 << 12
 };
@@ -59,9 +58,8 @@ static void store(hdf5_writer *writer, column *to, const void *bytes, size_t siz
         writer->status = pgmb_hdf5_write(&to->stored, to->stored.length, size / to->item_size,
                                          bytes, &writer->error);
     pgmb_hdf5_unlock();
-    /* The disk works meanwhile, so the sync at the end has little left to wait for. */
     if (++writer->n_chunks % CHUNKS_PER_WRITEBACK == 0)
-        sync_file_range(writer->target.descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+        pgmb_atomic_write_back(&writer->target);
 }
 
 static void put(hdf5_writer *writer, column *to, const void *items, size_t count)

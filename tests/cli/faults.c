@@ -15,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 static atomic_long n_allocations;
@@ -74,6 +75,7 @@ void *__real_realloc(void *old, size_t size);
 void *__real_mmap(void *address, size_t size, int protection, int flags, int file, off_t offset);
 ssize_t __real_write(int file, const void *bytes, size_t size);
 ssize_t __real_pwrite(int file, const void *bytes, size_t size, off_t offset);
+ssize_t __real_pwritev(int file, const struct iovec *parts, int count, off_t offset);
 int __real_fsync(int file);
 int __real_rename(const char *from, const char *to);
 
@@ -110,6 +112,13 @@ ssize_t __wrap_pwrite(int file, const void *bytes, size_t size, off_t offset)
     fate outcome = next_write();
     size_t part = outcome == IS_TORN ? size / 2 : size;
     return outcome == FAILS ? -1 : conclude(outcome, __real_pwrite(file, bytes, part, offset));
+}
+
+ssize_t __wrap_pwritev(int file, const struct iovec *parts, int count, off_t offset)
+{
+    fate outcome = next_write();
+    int n_parts = outcome == IS_TORN ? count / 2 : count;
+    return outcome == FAILS ? -1 : conclude(outcome, __real_pwritev(file, parts, n_parts, offset));
 }
 
 int __wrap_fsync(int file)

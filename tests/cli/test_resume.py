@@ -41,7 +41,7 @@ class RecoveryTest(BatchTest):
 
     def interrupt(self):
         """Leaves a spool with the records of the first two models, and half a frame."""
-        done = self.faulty("models", "-j1", "-o", "out.h5", kill_at_write=7)
+        done = self.faulty("models", "-j1", "-o", "out.h5", kill_at_write=4)
         self.assertEqual(done.returncode, -signal.SIGKILL)
 
     def test_a_killed_run_resumes_to_the_same_result(self):
@@ -59,6 +59,20 @@ class RecoveryTest(BatchTest):
                     if moment == n_writes:
                         self.assertEqual(reused(done), 14)
                     self.assertEqual(self.take(output[0]), whole)
+
+    def test_a_spool_with_zeros_ahead_of_its_frames_resumes(self):
+        for i in range(60):
+            entries = " ".join(str(i + state) for state in range(2000))
+            self.write(f"models/wide{i:02}.uai", f"MARKOV 1 2000 1 1 0 2000 {entries}")
+        arguments = ["models", "-j1", "-o", "out.h5"]
+        self.command(*arguments)
+        whole = self.take("out.h5")
+        self.faulty(*arguments, kill_at_write=40)
+        self.assertEqual((self.dir / "out.h5.spool").read_bytes()[-1000:], bytes(1000))
+        self.faulty(*arguments, "--resume", kill_at_write=20)
+        # All but a few of the writes were frames.
+        self.assertGreater(reused(self.command(*arguments, "--resume")), 50)
+        self.assertEqual(self.take("out.h5"), whole)
 
     def test_a_kill_while_the_spool_is_being_created(self):
         for _ in range(2):
@@ -93,7 +107,7 @@ class RecoveryTest(BatchTest):
 
     def test_signals_stop_the_run_and_say_how_to_continue(self):
         for number in (signal.SIGINT, signal.SIGTERM):
-            done = self.faulty("models", "-j1", "-o", "out.h5", signal_at_write=5,
+            done = self.faulty("models", "-j1", "-o", "out.h5", signal_at_write=3,
                                signal=int(number))
             self.assertEqual(done.returncode, -number)
             self.assertIn("--resume", done.stderr)
