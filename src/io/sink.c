@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "io/huffman.h"
 #include "io/numbers.h"
 
 #include <errno.h>
@@ -47,6 +48,10 @@ pgmb_status pgmb_sink_open(pgmb_sink *sink, const char *path, bool gzip, pgmb_er
 
 void pgmb_sink_write_gzip(pgmb_sink *sink, const void *bytes, size_t size)
 {
+    if (pgmb_is_fresh_digits(bytes, size)) {
+        pgmb_write_huffman_gzip(sink, bytes, size);
+        return;
+    }
     if (!sink->compressor)
         sink->compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
     if (!sink->compressor) {
@@ -88,8 +93,10 @@ char *pgmb_sink_reserve(pgmb_sink *sink, size_t size)
 {
     if (sink->bytes && size <= sink->capacity - sink->size)
         return sink->bytes + sink->size;
-    if (sink->capacity >= FLUSH_BYTES)
+    if (sink->capacity >= FLUSH_BYTES) {
         pgmb_sink_flush(sink);
+        pgmb_atomic_write_back(&sink->file);
+    }
     size_t wanted = PGMB_MAX(sink->size + size, FIRST_BYTES);
     if (wanted > sink->capacity && !pgmb_array_grow(&sink->bytes, &sink->capacity, wanted, 1))
         note_failure(sink, ENOMEM);

@@ -1,6 +1,7 @@
 #include "base/array.h"
 #include "base/random.h"
 #include "io/decimal.h"
+#include "io/huffman.h"
 #include "io/numbers.h"
 #include "io/path.h"
 #include "io/scanner.h"
@@ -11,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 static pgmb_error err;
 
@@ -206,6 +208,61 @@ static void test_gzip_members_join_and_damage_is_noticed(void)
     pgmb_sink_free(&packed);
 }
 
+/* By zlib, which refuses a code that is not full. */
+static void assert_inflates_to(const pgmb_sink *packed, const pgmb_sink *text)
+{
+    unsigned char *plain = malloc(text->size + 1);
+    z_stream stream = {.next_in = (unsigned char *)packed->bytes,
+                       .avail_in = (uInt)packed->size,
+                       .next_out = plain,
+                       .avail_out = (uInt)text->size + 1};
+    const int gzip_only = 16;
+    CU_ASSERT_EQUAL(inflateInit2(&stream, MAX_WBITS + gzip_only), Z_OK);
+    CU_ASSERT_EQUAL(inflate(&stream, Z_FINISH), Z_STREAM_END);
+    CU_ASSERT_EQUAL(stream.avail_in, 0);
+    CU_ASSERT(stream.total_out == text->size && memcmp(plain, text->bytes, text->size) == 0);
+    inflateEnd(&stream);
+    free(plain);
+}
+
+/* From one byte repeated to all 256, evenly or each half as likely as the last. */
+static void test_huffman_gzip_holds_any_bytes(void)
+{
+    for (uint64_t trial = 0; trial < 600; trial++) {
+        size_t size = 1 + pgmb_mix(trial) % (trial % 10 < 2 ? 100000 : 1 + trial * trial / 200);
+        pgmb_sink text = {0}, packed = {0};
+        for (size_t i = 0; i < size; i++) {
+            uint64_t chance = pgmb_mix(trial << 32 | i);
+            uint64_t byte = trial % 2 ? (uint64_t)__builtin_clzll(chance | 1) : chance;
+            pgmb_sink_char(&text, (char)(byte % (1 + trial / 2) + trial));
+        }
+        pgmb_write_huffman_gzip(&packed, text.bytes, text.size);
+        assert_inflates_to(&packed, &text);
+        pgmb_sink_free(&text);
+        pgmb_sink_free(&packed);
+    }
+}
+
+/* The share of its size that a list of doubles keeps, if they repeat with this period. */
+static double gzipped_share(uint64_t period)
+{
+    pgmb_sink text = {0}, packed = {0};
+    for (uint64_t i = 0; i < 2000; i++)
+        pgmb_sink_printf(&text, "%.17g,", (double)pgmb_mix(1 + i % period) * 0x1p-64);
+    pgmb_sink_write_gzip(&packed, text.bytes, text.size);
+    assert_inflates_to(&packed, &text);
+    double share = (double)packed.size / (double)text.size;
+    pgmb_sink_free(&text);
+    pgmb_sink_free(&packed);
+    return share;
+}
+
+static void test_gzip_shrinks_digits_and_still_finds_repeats(void)
+{
+    CU_ASSERT(gzipped_share(2000) < 0.48); /* twelve symbols take 3.6 bits each */
+    CU_ASSERT(gzipped_share(100) < 0.1);
+}
+
 static void test_sink_reports_a_failed_write_when_committed(void)
 {
     pgmb_sink sink;
@@ -232,6 +289,8 @@ CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_scanner_stops_at_the_deadline),
     PGMB_TEST(test_runs_of_entries_are_read_as_strtod_reads_them),
     PGMB_TEST(test_gzip_members_join_and_damage_is_noticed),
+    PGMB_TEST(test_huffman_gzip_holds_any_bytes),
+    PGMB_TEST(test_gzip_shrinks_digits_and_still_finds_repeats),
     PGMB_TEST(test_sink_reports_a_failed_write_when_committed),
     PGMB_TEST(test_suffixes_ignore_case_and_gzip),
     CU_TEST_INFO_NULL,
