@@ -120,7 +120,7 @@ pgmb_status pgmb_read_row(const pgmb_binding *binding, const pgmb_sheet_row *row
     *count = 0;
     const char *text = pgmb_row_cells(row);
     for (size_t i = 0; i < row->n_cells; i++) {
-        pgmb_span cell = {text, strlen(text)};
+        pgmb_span cell = {text, *text ? strlen(text) : 0};
         if (i == sheet->id_column)
             *id = pgmb_cell_unguarded(text);
         if (status == PGMB_OK)

@@ -192,6 +192,7 @@ static pgmb_status split_line(parser *parse, char *text, size_t length, size_t l
         return split_quoted(parse, text, length, line);
     const char separator = parse->separator;
     uint32_t n_cells = 1;
+#pragma omp simd reduction(+ : n_cells)
     for (size_t i = 0; i < length; i++) {
         n_cells += text[i] == separator;
         text[i] = (char)(text[i] == separator ? '\0' : text[i]);

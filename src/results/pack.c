@@ -19,6 +19,9 @@ typedef struct masks {
     uint64_t present[MASK_WORDS];
 } masks;
 
+/* In place of the number of rows and their offsets, if the record before has the same. */
+static const uint64_t SAME_ROWS = UINT64_MAX;
+
 static bool has_bit(const uint64_t *mask, size_t bit)
 {
     return mask[bit / 64] >> bit % 64 & 1;
@@ -51,7 +54,23 @@ static void put_text(pgmb_sink *out, const char *text)
     put_padded(out, text, strlen(text) + 1);
 }
 
-static void put_value(pgmb_sink *out, const pgmb_field *field, const pgmb_value *value)
+static void put_offsets(pgmb_sink *out, const pgmb_field *field, const pgmb_value *value,
+                        const pgmb_record *last)
+{
+    static const size_t no_rows[] = {0};
+    size_t size = (value->n_rows + 1) * sizeof(size_t);
+    pgmb_value before;
+    if (value->n_rows > 0 && pgmb_field_get(field, last, &before) &&
+        before.n_rows == value->n_rows && memcmp(before.offsets, value->offsets, size) == 0) {
+        put_word(out, SAME_ROWS);
+        return;
+    }
+    put_word(out, value->n_rows);
+    put_padded(out, value->n_rows > 0 ? value->offsets : no_rows, size);
+}
+
+static void put_value(pgmb_sink *out, const pgmb_field *field, const pgmb_value *value,
+                      const pgmb_record *last)
 {
     if (field->shape == PGMB_SHAPE_SINGLE) {
         if (field->element == PGMB_ELEMENT_TEXT)
@@ -61,12 +80,8 @@ static void put_value(pgmb_sink *out, const pgmb_field *field, const pgmb_value 
         return;
     }
     put_word(out, value->n_elements);
-    if (field->shape == PGMB_SHAPE_ROWS) {
-        static const size_t no_rows[] = {0};
-        put_word(out, value->n_rows);
-        put_padded(out, value->n_rows > 0 ? value->offsets : no_rows,
-                   (value->n_rows + 1) * sizeof(size_t));
-    }
+    if (field->shape == PGMB_SHAPE_ROWS)
+        put_offsets(out, field, value, last);
     if (field->element != PGMB_ELEMENT_TEXT) {
         put_padded(out, value->elements, value->n_elements * pgmb_element_size(field->element));
         return;
@@ -90,7 +105,7 @@ static void put_record(pgmb_sink *out, const pgmb_record *record, const pgmb_rec
         set_bit(mask.changed, f);
         if (pgmb_field_get(&pgmb_fields[f], record, &value)) {
             set_bit(mask.present, f);
-            put_value(out, &pgmb_fields[f], &value);
+            put_value(out, &pgmb_fields[f], &value, last);
         }
     }
     if (!out->failure)
@@ -148,10 +163,17 @@ static const char **take_texts(unpacker *in, size_t count)
     return texts;
 }
 
-static bool take_offsets(unpacker *in, pgmb_value *value)
+static bool take_offsets(unpacker *in, const pgmb_field *field, const pgmb_record *last,
+                         pgmb_value *value)
 {
-    if (!take_size(in, &value->n_rows))
+    const uint64_t *n_rows = take(in, 1, WORD);
+    if (n_rows && *n_rows == SAME_ROWS) {
+        size_t n_elements = value->n_elements;
+        return pgmb_field_get(field, last, value) && value->n_elements == n_elements;
+    }
+    if (!n_rows || *n_rows > in->left)
         return false;
+    value->n_rows = (size_t)*n_rows;
     value->offsets = take(in, value->n_rows + 1, sizeof(size_t));
     if (!value->offsets)
         return false;
@@ -161,7 +183,8 @@ static bool take_offsets(unpacker *in, pgmb_value *value)
     return ascending && value->offsets[value->n_rows] == value->n_elements;
 }
 
-static bool take_value(unpacker *in, const pgmb_field *field, pgmb_value *value)
+static bool take_value(unpacker *in, const pgmb_field *field, const pgmb_record *last,
+                       pgmb_value *value)
 {
     bool is_text = field->element == PGMB_ELEMENT_TEXT;
     *value = (pgmb_value){0};
@@ -175,7 +198,7 @@ static bool take_value(unpacker *in, const pgmb_field *field, pgmb_value *value)
     }
     if (!take_size(in, &value->n_elements))
         return false;
-    if (field->shape == PGMB_SHAPE_ROWS && !take_offsets(in, value))
+    if (field->shape == PGMB_SHAPE_ROWS && !take_offsets(in, field, last, value))
         return false;
     if (is_text)
         value->elements = take_texts(in, value->n_elements);
@@ -195,7 +218,7 @@ static bool take_changes(unpacker *in, pgmb_record *record)
             continue;
         if (!has_bit(mask->present, f))
             memset((char *)record + field->offset, 0, field->size);
-        else if (!take_value(in, field, &value) || !pgmb_field_set(field, record, &value))
+        else if (!take_value(in, field, record, &value) || !pgmb_field_set(field, record, &value))
             return false;
     }
     return mask != NULL;
