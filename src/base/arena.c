@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/array.h"
+
 #include <sanitizer/asan_interface.h>
 #include <stdalign.h>
 #include <stdint.h>
@@ -40,7 +42,7 @@ static chunk *new_chunk(const pgmb_arena *arena, size_t bytes)
         capacity = LARGEST_CHUNK_BYTES;
     if (capacity < bytes)
         capacity = bytes;
-    chunk *fresh = malloc(sizeof *fresh + capacity);
+    chunk *fresh = pgmb_realloc_huge(NULL, sizeof *fresh + capacity);
     if (fresh) {
         fresh->capacity = capacity;
         ASAN_POISON_MEMORY_REGION(fresh->bytes, capacity);

@@ -1,18 +1,35 @@
 #include "base/array.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
-    LEAST_CAPACITY = 16
+    LEAST_CAPACITY = 16,
+    LEAST_HUGE_BYTES = 4 << 20 /* which is sure to span a huge page */
 };
+
+void *pgmb_realloc_huge(void *block, size_t size)
+{
+    char *bytes = realloc(block, size);
+    if (bytes && size >= LEAST_HUGE_BYTES) {
+        size_t into_page = (uintptr_t)bytes % (size_t)sysconf(_SC_PAGESIZE);
+        madvise(bytes - into_page, into_page + size, MADV_HUGEPAGE);
+    }
+    return bytes;
+}
 
 bool pgmb_array_grow(void *items_pointer, size_t *capacity, size_t wanted, size_t item_size)
 {
     size_t larger = PGMB_MAX(wanted, 2 * *capacity + LEAST_CAPACITY);
     void *items;
     memcpy(&items, items_pointer, sizeof items);
-    items = reallocarray(items, larger, item_size);
+    size_t size;
+    if (__builtin_mul_overflow(larger, item_size, &size))
+        return false;
+    items = pgmb_realloc_huge(items, size);
     if (!items)
         return false;
     memcpy(items_pointer, &items, sizeof items);

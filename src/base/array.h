@@ -32,4 +32,8 @@ static inline size_t pgmb_divide_up(size_t count, size_t size)
 
 bool pgmb_array_grow(void *items_pointer, size_t *capacity, size_t wanted, size_t item_size);
 
+/* As realloc, but asks for huge pages if the block is large. They take fewer faults to fill, and
+ * fewer misses in the TLB to jump about in. */
+void *pgmb_realloc_huge(void *block, size_t size);
+
 #endif

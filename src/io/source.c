@@ -102,7 +102,7 @@ static pgmb_status resize(pgmb_input *input, size_t capacity, pgmb_error *err)
                          "%s: reading it needs %zu bytes or more, but the limit is %zu; raise "
                          "--memory",
                          input->source.name, capacity, memory_bytes);
-    char *buffer = realloc(input->buffer, capacity + 1);
+    char *buffer = pgmb_realloc_huge(input->buffer, capacity + 1);
     if (!buffer)
         return pgmb_fail_memory(err);
     input->source.bytes = input->buffer = buffer;
