@@ -194,6 +194,14 @@ class Approximations(TaskTest):
             self.assertClose(pulled["marginals"][:3], alone["marginals"], tolerance=1e-7)
             self.assertClose(pulled["log_z"], alone["log_z"] + 10 * math.log(9e-50))
 
+    def test_bp_waits_for_unlikely_max_marginals_on_a_chain(self):
+        # Neighbours must agree, and the links are in an order that takes many sweeps.
+        links = [([v * 7 % 29, v * 7 % 29 + 1], [1, 0, 0, 1]) for v in range(29)]
+        model = uai([2] * 30, [([v], [1, 1e-40]) for v in range(30)] + links)
+        record = self.answer(model, "-t", "maxmar", "--engine", "bp", "--max-work", 1)
+        self.assertTrue(record["converged"])
+        self.assertClose(record["max_marginals"], [[0, 30 * math.log(1e-40)]] * 30)
+
     def test_bp_sends_priors_down_a_network_in_one_sweep(self):
         # Each variable is true if both of the two before it are, and else with probability 0.3.
         both = [0.7, 0.3] * 3 + [0, 1]

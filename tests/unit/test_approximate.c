@@ -219,7 +219,7 @@ static void test_forests_are_exact(void)
 static void check_bp_on_forest(trial *t)
 {
     t->request.engine = PGMB_ENGINE_BP;
-    t->request.tasks = PGMB_TASK_MAR | PGMB_TASK_MAP;
+    t->request.tasks = BP_TASKS;
     t->request.damping = 0;
     const pgmb_answer *want = trial_enumerate(t);
     t->request.max_work = 0;

@@ -27,8 +27,12 @@ static double log_range(const pgmb_factor *factor)
     return factor->is_log ? peak - least : log(peak) - log(least);
 }
 
-static double find_floor(const pgmb_model *model)
+/* A forest has no such loops, and its messages can add up the ranges of many tables. */
+static double find_floor(const pgmb_log_graph *graph)
 {
+    if (graph->is_forest)
+        return LOWEST_FLOOR;
+    const pgmb_model *model = &graph->model;
     double widest = 0;
     for (uint32_t f = 0; f < model->n_factors; f++)
         widest = fmax(widest, log_range(&model->factors[f]));
@@ -76,7 +80,7 @@ pgmb_beliefs pgmb_beliefs_of(pgmb_job *job, const pgmb_log_graph *graph, bool in
                             .is_in_logs = PGMB_SCRATCH(job, bool, n),
                             .damping = job->request->damping};
     in_logs |= beliefs.damping > 0;
-    beliefs.floor = in_logs ? find_floor(&graph->model) : 0;
+    beliefs.floor = in_logs ? find_floor(graph) : 0;
     pgmb_fill(beliefs.messages, graph->n_messages, in_logs ? 0 : 1);
     memset(beliefs.is_in_logs, in_logs, n * sizeof *beliefs.is_in_logs);
     memcpy(beliefs.of_states, graph->unary, graph->n_states * sizeof *graph->unary);
@@ -97,7 +101,7 @@ void pgmb_keep_in_logs(pgmb_beliefs *beliefs, uint32_t variable)
     beliefs->is_in_logs[variable] = true;
     const pgmb_log_graph *graph = beliefs->graph;
     if (beliefs->floor == 0)
-        beliefs->floor = find_floor(&graph->model);
+        beliefs->floor = find_floor(graph);
     uint32_t cardinality = graph->model.cardinalities[variable];
     double *belief = beliefs->of_states + graph->state_offsets[variable];
     memcpy(belief, graph->unary + graph->state_offsets[variable], cardinality * sizeof *belief);

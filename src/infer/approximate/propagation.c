@@ -215,6 +215,24 @@ static double measure_change(pgmb_propagation *p, const schedule *s, uint64_t si
     return change;
 }
 
+/* The same for logs below their peak, and relative above 1. */
+static double measure_log_change(pgmb_propagation *p)
+{
+    const pgmb_log_graph *graph = p->beliefs.graph;
+    double change = 0;
+    for (uint32_t v = 0; v < graph->model.n_variables; v++) {
+        const double *logs = p->beliefs.of_states + graph->state_offsets[v];
+        double *earlier = p->probabilities + graph->state_offsets[v];
+        double peak = pgmb_peak(logs, graph->model.cardinalities[v]);
+        for (uint32_t i = 0; i < graph->model.cardinalities[v]; i++) {
+            double fresh = logs[i] - peak;
+            change = fmax(change, fabs(fresh - earlier[i]) / fmax(1, -fresh));
+            earlier[i] = fresh;
+        }
+    }
+    return change;
+}
+
 /* Takes from `table_of` a conditional table for one of a factor's variables; or PGMB_NONE. */
 static uint32_t take_parent(const pgmb_factor *factor, uint32_t *table_of)
 {
@@ -272,10 +290,14 @@ pgmb_propagation pgmb_propagate(pgmb_job *job, const pgmb_log_graph *graph, bool
         s.news_at[v] = s.now;
 
     uint32_t most = request->max_iterations ? request->max_iterations : DEFAULT_MAX_ITERATIONS;
+    /* Max-marginals are logs, so even states of no probability count. On a forest they all settle.
+     */
+    bool waits_for_logs = maximise && graph->is_forest;
     uint32_t iteration = 0;
     for (uint64_t since = 0; iteration < most && !p.has_converged; iteration++, since = s.now) {
         sweep(job, &p, &s, iteration % 2);
-        p.has_converged = measure_change(&p, &s, since) <= TOLERANCE * (1 - request->damping);
+        double change = waits_for_logs ? measure_log_change(&p) : measure_change(&p, &s, since);
+        p.has_converged = change <= TOLERANCE * (1 - request->damping);
     }
     job->effort.iterations = PGMB_MAX(job->effort.iterations, iteration);
     return p;

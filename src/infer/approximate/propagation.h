@@ -11,7 +11,8 @@
 typedef struct pgmb_propagation {
     pgmb_beliefs beliefs;
     pgmb_messenger messenger;
-    double *probabilities; /* per state: the belief after the last iteration */
+    double *probabilities; /* per state: the belief after the last iteration; as a log, for
+                            * max-product on a forest */
     bool has_converged;
 
     /* For sum-product alone. */
