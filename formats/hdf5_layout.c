@@ -38,10 +38,10 @@ static void put_name(pgmb_sink *column, const char *name)
     pgmb_sink_write(column, name, strlen(name) + 1);
 }
 
-static char table_kind(const pgmb_factor *factor)
+static uint8_t table_kind(const pgmb_factor *factor)
 {
-    return (char)((factor->is_conditional ? PGMB_TABLE_IS_CONDITIONAL : 0) |
-                  (factor->is_log ? PGMB_TABLE_IS_LOG : 0));
+    return (uint8_t)((factor->is_conditional ? PGMB_TABLE_IS_CONDITIONAL : 0) |
+                     (factor->is_log ? PGMB_TABLE_IS_LOG : 0));
 }
 
 static void encode_factors(const pgmb_model *model, const uint32_t *owners, pgmb_sink *columns)
@@ -58,7 +58,7 @@ static void encode_factors(const pgmb_model *model, const uint32_t *owners, pgmb
         has_sharing |= owners[f] != f;
     }
     for (uint32_t f = 0; has_kinds && f < model->n_factors; f++)
-        pgmb_sink_char(&columns[PGMB_COLUMN_TABLE_KINDS], table_kind(&model->factors[f]));
+        pgmb_sink_char(&columns[PGMB_COLUMN_TABLE_KINDS], (char)table_kind(&model->factors[f]));
     if (has_sharing)
         put_indices(&columns[PGMB_COLUMN_TABLE_OWNERS], owners, model->n_factors);
 }
@@ -167,49 +167,63 @@ static pgmb_status decode_variable(decoder *in)
                                    has_state_names ? in->state_names.items : NULL, in->err);
 }
 
-static pgmb_status decode_kind(decoder *in, pgmb_factor *factor)
+static pgmb_status decode_kind(decoder *in, uint8_t *kind)
 {
-    const uint8_t *kind;
+    const uint8_t *stored;
     if (in->slices[PGMB_COLUMN_TABLE_KINDS].count == 0)
         return PGMB_OK;
-    PGMB_TRY(TAKE(in, PGMB_COLUMN_TABLE_KINDS, 1, &kind));
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_TABLE_KINDS, 1, &stored));
+    *kind = *stored;
     if (*kind > (PGMB_TABLE_IS_CONDITIONAL | PGMB_TABLE_IS_LOG))
         return blame(in, PGMB_COLUMN_TABLE_KINDS,
                      pgmb_fail(in->err, PGMB_ERROR, "there is no kind %d", *kind));
-    factor->is_conditional = *kind & PGMB_TABLE_IS_CONDITIONAL;
-    factor->is_log = *kind & PGMB_TABLE_IS_LOG;
     return PGMB_OK;
 }
 
-static pgmb_status share_table(pgmb_model *model, const pgmb_factor *factor, uint32_t owner,
+static pgmb_status share_table(pgmb_model *model, pgmb_indices scope, uint8_t kind, uint32_t owner,
                                pgmb_error *err)
 {
-    if (owner < model->n_factors && table_kind(&model->factors[owner]) != table_kind(factor))
+    if (owner < model->n_factors && table_kind(&model->factors[owner]) != kind)
         return pgmb_fail(err, PGMB_ERROR, "factor %u shares a table of another kind",
                          model->n_factors);
-    return pgmb_model_share_factor(model, owner, factor->scope, factor->arity, err);
+    return pgmb_model_share_factor(model, owner, scope.values, scope.count, err);
+}
+
+static pgmb_status take_table(decoder *in, pgmb_indices scope, uint8_t kind)
+{
+    size_t n_entries;
+    const double *table;
+    PGMB_TRY(
+        blame(in, PGMB_COLUMN_SCOPES,
+              pgmb_model_table_size(in->model, scope.values, scope.count, &n_entries, in->err)));
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_TABLES, n_entries, &table));
+    if (!in->has_plain_tables)
+        PGMB_TRY(blame(in, PGMB_COLUMN_TABLES,
+                       pgmb_model_check_entries(in->model, table, n_entries,
+                                                kind & PGMB_TABLE_IS_LOG, in->err)));
+    pgmb_factor factor = {scope.values,
+                          table,
+                          n_entries,
+                          (uint32_t)scope.count,
+                          kind & PGMB_TABLE_IS_CONDITIONAL,
+                          kind & PGMB_TABLE_IS_LOG};
+    return blame(in, PGMB_COLUMN_TABLES, pgmb_model_append_factor(in->model, factor, in->err));
 }
 
 static pgmb_status decode_factor(decoder *in)
 {
     pgmb_model *model = in->model;
-    pgmb_factor factor = {0};
-    const uint32_t *arity, *owner = &model->n_factors;
+    const uint32_t *arity, *variables, *owner = &model->n_factors;
+    uint8_t kind = 0;
     PGMB_TRY(TAKE(in, PGMB_COLUMN_ARITIES, 1, &arity));
-    PGMB_TRY(TAKE(in, PGMB_COLUMN_SCOPES, *arity, &factor.scope));
-    factor.arity = *arity;
-    PGMB_TRY(decode_kind(in, &factor));
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_SCOPES, *arity, &variables));
+    pgmb_indices scope = {variables, *arity};
+    PGMB_TRY(decode_kind(in, &kind));
     if (in->slices[PGMB_COLUMN_TABLE_OWNERS].count > 0)
         PGMB_TRY(TAKE(in, PGMB_COLUMN_TABLE_OWNERS, 1, &owner));
-    if (*owner != model->n_factors)
-        return blame(in, PGMB_COLUMN_TABLE_OWNERS, share_table(model, &factor, *owner, in->err));
-
-    PGMB_TRY(blame(in, PGMB_COLUMN_SCOPES,
-                   pgmb_model_table_size(model, factor.scope, *arity, &factor.n_entries, in->err)));
-    PGMB_TRY(TAKE(in, PGMB_COLUMN_TABLES, factor.n_entries, &factor.table));
-    pgmb_status status = in->has_plain_tables ? pgmb_model_append_factor(model, factor, in->err)
-                                              : pgmb_model_adopt_factor(model, &factor, in->err);
-    return blame(in, PGMB_COLUMN_TABLES, status);
+    if (*owner == model->n_factors)
+        return take_table(in, scope, kind);
+    return blame(in, PGMB_COLUMN_TABLE_OWNERS, share_table(model, scope, kind, *owner, in->err));
 }
 
 static pgmb_status decode_case(decoder *in)

@@ -8,8 +8,8 @@
 
 /* Writes "file:line: cause". A NULL file, or line 0, is left out. The arguments may point into
  * err->message, which is how a caller adds the position to a callee's message. */
-void pgmb_error_format(pgmb_error *err, const char *file, size_t line, const char *format, ...)
-    PGMB_PRINTF(4, 5);
+__attribute__((cold)) void pgmb_error_format(pgmb_error *err, const char *file, size_t line,
+                                             const char *format, ...) PGMB_PRINTF(4, 5);
 
 #define pgmb_fail(err, status, ...) (pgmb_error_format(err, NULL, 0, __VA_ARGS__), (status))
 #define pgmb_fail_at(err, file, line, ...)                                                         \

@@ -26,20 +26,21 @@ static double count_numbers(const pgmb_model *model, const pgmb_request *request
 {
     pgmb_indices query = request->query;
     size_t n_queried = query.count > 0 ? query.count : model->n_variables;
-    double n_states = 0;
+    size_t n_states = 0;
     double n_joint = 1;
     for (size_t i = 0; i < n_queried; i++) {
         uint32_t cardinality = model->cardinalities[query.count > 0 ? query.values[i] : i];
         n_states += cardinality;
-        n_joint = PGMB_MIN(n_joint * cardinality, MOST_BYTES);
+        if (request->tasks & PGMB_TASK_JOINT)
+            n_joint = PGMB_MIN(n_joint * cardinality, MOST_BYTES);
     }
     double assignment = model->n_variables / 2.0;
     const struct {
         pgmb_task task;
         double count;
     } answers[] = {
-        {PGMB_TASK_MAR, n_states},
-        {PGMB_TASK_MAXMAR, n_states},
+        {PGMB_TASK_MAR, (double)n_states},
+        {PGMB_TASK_MAXMAR, (double)n_states},
         {PGMB_TASK_MAP, assignment},
         {PGMB_TASK_MMAP, assignment},
         {PGMB_TASK_GRAD, (double)model->total.entries},

@@ -80,7 +80,7 @@ bool pgmb_are_plain_values(const double *entries, size_t count)
 {
     const uint64_t exponent_unit = UINT64_C(1) << (DBL_MANT_DIG - 1);
     uint64_t signs = 0;
-#pragma omp simd reduction(| : signs)
+#pragma omp simd simdlen(8) reduction(| : signs)
     for (size_t i = 0; i < count; i++) {
         uint64_t bits;
         memcpy(&bits, &entries[i], sizeof bits);
@@ -89,14 +89,14 @@ bool pgmb_are_plain_values(const double *entries, size_t count)
     return signs <= INT64_MAX;
 }
 
-static pgmb_status check_entries(const pgmb_model *model, const pgmb_factor *factor,
-                                 pgmb_error *err)
+pgmb_status pgmb_model_check_entries(const pgmb_model *model, const double *table, size_t n_entries,
+                                     bool is_log, pgmb_error *err)
 {
-    if (pgmb_are_plain_values(factor->table, factor->n_entries))
+    if (pgmb_are_plain_values(table, n_entries))
         return PGMB_OK;
-    double least = factor->is_log ? -INFINITY : 0;
-    for (size_t i = 0; i < factor->n_entries; i++) {
-        double entry = factor->table[i];
+    double least = is_log ? -INFINITY : 0;
+    for (size_t i = 0; i < n_entries; i++) {
+        double entry = table[i];
         if (entry >= least && entry <= DBL_MAX)
             continue;
         if (isfinite(entry))
@@ -123,14 +123,16 @@ static pgmb_status append(pgmb_model *model, pgmb_factor factor, pgmb_error *err
 pgmb_status pgmb_model_adopt_factor(pgmb_model *model, const pgmb_factor *factor, pgmb_error *err)
 {
     PGMB_TRY(check_shape(model, factor, err));
-    PGMB_TRY(check_entries(model, factor, err));
+    PGMB_TRY(
+        pgmb_model_check_entries(model, factor->table, factor->n_entries, factor->is_log, err));
     return append(model, *factor, err);
 }
 
 pgmb_status pgmb_model_add_factor(pgmb_model *model, const pgmb_factor *factor, pgmb_error *err)
 {
     PGMB_TRY(check_shape(model, factor, err));
-    PGMB_TRY(check_entries(model, factor, err));
+    PGMB_TRY(
+        pgmb_model_check_entries(model, factor->table, factor->n_entries, factor->is_log, err));
     double *table = NULL;
     PGMB_TRY(pgmb_model_new_table(model, factor->n_entries, &table, err));
     pgmb_factor copy = *factor;

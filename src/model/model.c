@@ -75,8 +75,8 @@ static pgmb_label new_variable_label(const pgmb_model *model, const char *name)
     return name ? pgmb_quote(name, strlen(name)) : pgmb_variable_label(model, model->n_variables);
 }
 
-static pgmb_status check_variable(const pgmb_model *model, const char *name, uint32_t cardinality,
-                                  pgmb_error *err)
+static inline pgmb_status check_variable(const pgmb_model *model, const char *name,
+                                         uint32_t cardinality, pgmb_error *err)
 {
     if (model->n_variables == PGMB_MAX_VARIABLES)
         return pgmb_fail(err, PGMB_ERROR, "more variables than the limit of %zu",

@@ -66,6 +66,9 @@ static inline pgmb_status pgmb_model_append_factor(pgmb_model *model, pgmb_facto
     return PGMB_OK;
 }
 
+/* Those of the next factor. */
+pgmb_status pgmb_model_check_entries(const pgmb_model *model, const double *table, size_t n_entries,
+                                     bool is_log, pgmb_error *err);
 /* Whether all of them are finite and have no sign, and so may be in any table. */
 bool pgmb_are_plain_values(const double *entries, size_t count);
 
