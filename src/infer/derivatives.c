@@ -28,23 +28,30 @@ static pgmb_evaluation evaluate_adjoints(pgmb_job *job, const pgmb_model *model)
 {
     pgmb_problem problem = pgmb_problem_of(job, model, PGMB_GOAL_ADJOINTS);
     pgmb_evaluation e;
-    if (!pgmb_try_evaluate(job, &problem, PGMB_STRICT, &e) &&
-        !(pgmb_try_evaluate(job, &problem, PGMB_FLOORED, &e) &&
-          floors_spare_derivatives(model, &e)))
-        return pgmb_evaluate(job, &problem, PGMB_WIDE);
-    pgmb_check_total(job, e.total);
-    return e;
+    if (pgmb_try_evaluate(job, &problem, PGMB_STRICT, &e)) {
+        pgmb_check_total(job, e.total);
+        return e;
+    }
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    e = pgmb_evaluate(job, &problem, PGMB_FLOORED);
+    if (e.arithmetic != PGMB_FLOORED || floors_spare_derivatives(model, &e))
+        return e;
+    pgmb_job_rewind(job, mark);
+    return pgmb_evaluate(job, &problem, PGMB_WIDE);
 }
 
 static void differentiate_case(pgmb_job *job, void *context)
 {
     const single *s = context;
+    pgmb_job_poll(job);
+    pgmb_arena_mark mark = pgmb_job_mark(job);
     pgmb_forest forest;
     if (pgmb_forest_climb(job, s->model, s->evidence, PGMB_SUM_PRODUCT, &forest) &&
         pgmb_forest_derivatives(&forest, s->weight, s->derivatives)) {
         *s->log_z = forest.log_total;
         return;
     }
+    pgmb_job_rewind(job, mark);
     pgmb_reduction r =
         pgmb_simplify(job, s->model, (pgmb_simplification){s->evidence, .keeps_states = true});
     pgmb_evaluation e = evaluate_adjoints(job, &r.model);

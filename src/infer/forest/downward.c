@@ -92,6 +92,7 @@ static inline __attribute__((always_inline)) void descend(const descent *d, bool
         const pgmb_factor *factor = &f->model->factors[link.factor];
         pgmb_view view = pgmb_view_of(f, link);
         size_t count = view.n_before * view.n_after;
+        pgmb_fetch_heads(f, i, -1, d->beliefs);
         message -= view.n_states;
         find_ratios(d, link.head, message);
         find_joint(d, view, maximise);

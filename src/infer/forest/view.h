@@ -18,6 +18,23 @@ static inline const double *pgmb_forest_table(const pgmb_forest *forest, uint32_
     return forest->tables ? forest->tables[factor] : forest->model->factors[factor].table;
 }
 
+/* The heads of a large tree lie all over memory, so a pass sends for those of links to come: first
+ * for where their states are, and when that has arrived, for their numbers in `per_state`. `step`
+ * is 1 going up, and -1 going down. */
+static inline __attribute__((always_inline)) void
+pgmb_fetch_heads(const pgmb_forest *forest, uint32_t i, int step, const double *per_state)
+{
+    const int lead = 12;
+    uint32_t near = i + (uint32_t)(lead * step);
+    uint32_t far = i + (uint32_t)(2 * lead * step);
+    if (far >= forest->peeling.n_links)
+        return;
+    const pgmb_link *links = forest->peeling.links;
+    __builtin_prefetch(&forest->state_offsets[links[far].head]);
+    __builtin_prefetch(&forest->model->cardinalities[links[far].head]);
+    __builtin_prefetch(per_state + forest->state_offsets[links[near].head]);
+}
+
 /* The other variable of a link with two. */
 static inline uint32_t pgmb_only_child(const pgmb_factor *factor, pgmb_link link)
 {
