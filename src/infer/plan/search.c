@@ -22,7 +22,6 @@ static const double MOST_EFFORT = 2e10;   /* some seconds */
 static const double LEAST_PATIENCE = 1e8; /* before giving up, however low the limit of work */
 static const double MOST_WORK = 0x1p60;   /* so that every count fits a size_t */
 static const double SEARCH_SHARE = 0.35;  /* of the predicted run, that search may take */
-static const double LEAST_SHARE = 0.02;   /* that it takes even if it stalls */
 static const double GREEDY_SHARE = 0.03;
 /* Annealing gains most between these inverse temperatures. */
 static const double HOT_BETA = 1.5;
@@ -155,8 +154,7 @@ static void anneal_in_rounds(search *s)
             return;
         moves = fmin(moves, affordable);
         anneal_best(s, (pgmb_annealing){moves, {HOT_BETA, COOL_BETA}, 0});
-        bool is_long =
-            moves >= (double)LONG_SWEEPS * s->model->n_factors && effort_left(s, LEAST_SHARE) < 0;
+        bool is_long = moves >= (double)LONG_SWEEPS * s->model->n_factors;
         stalls = is_long && s->cost > real_gain * before ? stalls + 1 : 0;
         moves *= growth;
     }
