@@ -46,6 +46,7 @@ static double solve_states(pgmb_job *job, const pgmb_model *model, pgmb_evidence
     pgmb_arithmetic arithmetic = semiring == PGMB_MAX_SUM ? PGMB_MAXIMA : PGMB_FLOORED;
     bool is_done = pgmb_forest_climb(job, model, evidence, semiring, &forest) &&
                    pgmb_forest_marginals(&forest, per_state);
+    pgmb_job_rewind(job, mark);
     double log_z =
         is_done ? forest.log_total : contract_states(job, model, evidence, arithmetic, per_state);
     pgmb_job_rewind(job, mark);
@@ -113,15 +114,42 @@ static void trace_reduction(pgmb_job *job, const pgmb_reduction *r, pgmb_random 
         pgmb_restore_states(r, assignments + i * n_variables);
 }
 
+typedef struct quote {
+    const pgmb_model *model;
+    double work;
+} quote;
+
+/* The plan stays in the cache. */
+static void quote_trace(pgmb_job *job, void *context)
+{
+    quote *q = context;
+    pgmb_plan plan = pgmb_problem_of(job, q->model, PGMB_GOAL_TRACE).plan;
+    q->work =
+        pgmb_plan_shapes(job, q->model, &plan, NULL).work * pgmb_plan_n_slices(q->model, &plan);
+}
+
+static pgmb_reduction without(pgmb_job *job, const pgmb_reduction *r, pgmb_evidence evidence,
+                              const bool *ruled_out)
+{
+    if (!ruled_out)
+        return *r;
+    return pgmb_simplify(job, r->source,
+                         (pgmb_simplification){evidence, ruled_out, .first_whole = PGMB_NONE});
+}
+
+/* Bounds get a short try first, and a longer one if the plan for what is left proves costly. */
 static void contract_map(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                          uint32_t *assignment)
 {
-    pgmb_reduction r = pgmb_simplify_fully(job, model, evidence);
-    pgmb_pruning pruning = pgmb_prune(job, &r);
-    if (pruning.ruled_out)
-        r = pgmb_simplify(
-            job, model,
-            (pgmb_simplification){evidence, pruning.ruled_out, .first_whole = PGMB_NONE});
+    pgmb_reduction whole = pgmb_simplify_fully(job, model, evidence);
+    pgmb_pruning pruning = pgmb_prune(job, &whole);
+    pgmb_reduction r = without(job, &whole, evidence, pruning.ruled_out);
+    if (pruning.gave_up_early) {
+        quote q = {&r.model, INFINITY};
+        pgmb_try_within_limits(job, quote_trace, &q);
+        pruning = pgmb_prune_again(job, &whole, q.work);
+        r = pruning.ruled_out ? without(job, &whole, evidence, pruning.ruled_out) : r;
+    }
     if (pruning.assignment)
         memcpy(assignment, pruning.assignment, model->n_variables * sizeof *assignment);
     else

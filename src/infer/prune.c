@@ -4,9 +4,11 @@
 
 /* The share of contraction's time that bounds may take. */
 static const double TIME_SHARE = 0.15;
-/* It gives up when doubling the number of rounds closes too little of the gap: this share for each
- * round so far, or only the second share where contraction is hardly an alternative. */
-static const double LEAST_PROGRESS_PER_ROUND = 0.03;
+/* It gives up when doubling the number of rounds closes too little of the gap: a share for each
+ * round so far, on the first try and the second; or only the last share in all, where contraction
+ * is hardly an alternative. */
+#define HASTY_PROGRESS_PER_ROUND 0.03
+#define LEAST_PROGRESS_PER_ROUND 0.003
 #define LEAST_PROGRESS 0.005
 #define DAUNTING_COST 0x1p36
 /* A gap this small leaves so few states that contracting them is quicker than closing it. */
@@ -27,6 +29,7 @@ enum {
     COST_PER_FACTOR = 4000,
     ROUNDS_TO_BUILD = 4, /* the graph, and the first assignment */
     LEAST_ROUNDS = 4,
+    LEAST_ROUNDS_AGAIN = 64,
     MOST_ROUNDS = 1024
 };
 
@@ -34,15 +37,17 @@ typedef struct pruner {
     const pgmb_reduction *reduction;
     double round_cost;
     double n_rounds;
+    double progress_per_round;
     bool is_patient;
     uint32_t *assignment; /* room for the two results */
     bool *ruled_out;
     pgmb_pruning result;
 } pruner;
 
-/* A guess from one greedy order, for which `order` is room. Trees are not worth pruning. */
-static double cost_of_contraction(pgmb_job *job, const pgmb_model *model, uint32_t *order)
+/* A guess from one greedy order. Trees are not worth pruning. */
+static double cost_of_contraction(pgmb_job *job, const pgmb_model *model)
 {
+    uint32_t *order = PGMB_SCRATCH(job, uint32_t, model->n_variables);
     double greedy = COST_PER_CLIQUE_ENTRY * exp2(pgmb_quick_order(job, model, order));
     if (greedy == 0)
         return 0;
@@ -71,7 +76,7 @@ static void close_gap(pgmb_job *job, const pruner *p, pgmb_shifting *shifting, p
         pgmb_decode_messages(job, shifting->messenger.graph, shifting->totals, shifting->shifts,
                              p->round_cost * round / COST_PER_EDGE, best);
         double gap = pgmb_sum_value(shifting->bound) - best->log_value;
-        double share = p->is_patient ? LEAST_PROGRESS : LEAST_PROGRESS_PER_ROUND * round;
+        double share = p->is_patient ? LEAST_PROGRESS : p->progress_per_round * round;
         if (is_last || gap <= NARROW_GAP || (round >= LEAST_ROUNDS && progress < share * gap))
             return;
         progress = 0;
@@ -112,17 +117,30 @@ static void prune_by_bounds(pgmb_job *job, void *context)
     }
 }
 
-pgmb_pruning pgmb_prune(pgmb_job *job, const pgmb_reduction *reduction)
+static pgmb_pruning prune_for(pgmb_job *job, const pgmb_reduction *reduction, double cost,
+                              double least_rounds, double progress_per_round)
 {
     const pgmb_model *model = &reduction->model;
-    pruner p = {reduction, .round_cost = cost_of_round(model)};
-    p.assignment = PGMB_SCRATCH(job, uint32_t, model->n_variables);
-    double cost = cost_of_contraction(job, model, p.assignment);
-    p.is_patient = cost > DAUNTING_COST;
+    pruner p = {reduction, cost_of_round(model), .progress_per_round = progress_per_round,
+                .is_patient = cost > DAUNTING_COST};
     p.n_rounds = fmin(TIME_SHARE * cost / p.round_cost - ROUNDS_TO_BUILD, MOST_ROUNDS);
-    if (p.n_rounds >= LEAST_ROUNDS) {
+    if (p.n_rounds >= least_rounds) {
+        p.assignment = PGMB_SCRATCH(job, uint32_t, model->n_variables);
         p.ruled_out = PGMB_ZEROED(job, bool, reduction->state_offsets[model->n_variables]);
         pgmb_try_within_limits(job, prune_by_bounds, &p);
     }
     return p.result;
+}
+
+pgmb_pruning pgmb_prune(pgmb_job *job, const pgmb_reduction *reduction)
+{
+    double cost = cost_of_contraction(job, &reduction->model);
+    pgmb_pruning result = prune_for(job, reduction, cost, LEAST_ROUNDS, HASTY_PROGRESS_PER_ROUND);
+    result.gave_up_early = !result.assignment && cost > SEARCHED_COST && cost <= DAUNTING_COST;
+    return result;
+}
+
+pgmb_pruning pgmb_prune_again(pgmb_job *job, const pgmb_reduction *reduction, double work)
+{
+    return prune_for(job, reduction, work, LEAST_ROUNDS_AGAIN, LEAST_PROGRESS_PER_ROUND);
 }

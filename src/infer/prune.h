@@ -8,6 +8,7 @@
 typedef struct pgmb_pruning {
     const uint32_t *assignment; /* a proven maximiser of the reduction's source, or NULL */
     const bool *ruled_out;      /* or per state of the source, whether no maximiser has it */
+    bool gave_up_early;         /* on a guess that contraction would be quick */
 } pgmb_pruning;
 
 /* Tightens an upper bound by shifting costs, finds a good assignment, and rules out each state
@@ -15,5 +16,8 @@ typedef struct pgmb_pruning {
  * early where the gap stays wide. The reduction must be a full one. May fail the job as impossible.
  */
 pgmb_pruning pgmb_prune(pgmb_job *job, const pgmb_reduction *reduction);
+
+/* The same with more patience, if contraction is known to take enough work to repay that. */
+pgmb_pruning pgmb_prune_again(pgmb_job *job, const pgmb_reduction *reduction, double work);
 
 #endif
