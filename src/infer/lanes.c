@@ -142,7 +142,7 @@ void pgmb_lanes_load(pgmb_lanes *l, const pgmb_evidence *cases, size_t n_cases)
 bool pgmb_lanes_evaluate(pgmb_job *job, const pgmb_lanes *l, pgmb_arithmetic arithmetic,
                          uint32_t first_wanted, pgmb_evaluation *e)
 {
-    pgmb_problem problem = {&l->model, l->plan, PGMB_GOAL_ADJOINTS, first_wanted};
+    pgmb_problem problem = {&l->model, l->plan, PGMB_GOAL_ADJOINTS, .first_wanted = first_wanted};
     return pgmb_try_evaluate(job, &problem, arithmetic, e);
 }
 
@@ -208,7 +208,7 @@ static void answer_map(pgmb_job *job, const pgmb_lanes *l, const pgmb_evidence *
     memset(assignments, -1, l->n_cases * row * sizeof *assignments);
     for (uint32_t lane = 0; lane < l->n_cases; lane++)
         assignments[lane * row + row - 1] = lane;
-    pgmb_problem problem = {&l->model, l->plan, PGMB_GOAL_TRACE, 0};
+    pgmb_problem problem = {&l->model, l->plan, .goal = PGMB_GOAL_TRACE};
     pgmb_trace(job, &problem, NULL, assignments, l->n_cases);
     for (size_t lane = 0; lane < l->n_cases; lane++, assignments += row) {
         pgmb_restore_states(&l->reduction, assignments);

@@ -123,13 +123,24 @@ void pgmb_check_total(pgmb_job *job, pgmb_wide total)
                       "and beside that a double cannot hold the other factors");
 }
 
+/* A fusion scales by bounds, which wastes some of the range. Floors fail on a total of zero, which
+ * strict doubles can usually prove. Wide numbers have range to spare. */
+void pgmb_make_safer(pgmb_problem *problem, pgmb_evaluation *failed)
+{
+    if (failed->program.most_fused > 0) {
+        problem->is_unfused = true;
+        return;
+    }
+    failed->arithmetic = failed->arithmetic == PGMB_FLOORED ? PGMB_STRICT : PGMB_WIDE;
+    problem->is_unfused &= failed->arithmetic != PGMB_WIDE;
+}
+
 pgmb_evaluation pgmb_evaluate(pgmb_job *job, const pgmb_problem *problem, pgmb_arithmetic first)
 {
-    /* Floors fail on a total of zero, which strict doubles can usually prove. */
-    pgmb_evaluation e;
-    pgmb_arithmetic arithmetic = first;
-    while (!pgmb_try_evaluate(job, problem, arithmetic, &e))
-        arithmetic = arithmetic == PGMB_FLOORED ? PGMB_STRICT : PGMB_WIDE;
+    pgmb_problem attempt = *problem;
+    pgmb_evaluation e = {.arithmetic = first};
+    while (!pgmb_try_evaluate(job, &attempt, e.arithmetic, &e))
+        pgmb_make_safer(&attempt, &e);
     if (first != PGMB_MAXIMA)
         pgmb_check_total(job, e.total);
     return e;

@@ -25,6 +25,9 @@ typedef struct pgmb_evaluation {
 bool pgmb_try_evaluate(pgmb_job *job, const pgmb_problem *problem, pgmb_arithmetic arithmetic,
                        pgmb_evaluation *evaluation);
 
+/* Changes the problem, or the arithmetic of its evaluation, to what should be tried next. */
+void pgmb_make_safer(pgmb_problem *problem, pgmb_evaluation *failed);
+
 /* Starts with the given arithmetic and goes on to safer ones. PGMB_FLOORED makes beliefs right as
  * shares of the total; PGMB_STRICT makes even the smallest right to rounding. */
 pgmb_evaluation pgmb_evaluate(pgmb_job *job, const pgmb_problem *problem, pgmb_arithmetic first);

@@ -116,14 +116,19 @@ static void go_up(pgmb_machine *m, const pgmb_operation *operation)
     pgmb_table *value = &m->values[operation->node];
     *value = table_at(m, operation->node, operation->place[0]);
     contract(m, &m->values[child[0]], &m->values[child[1]], value);
+}
 
-    /* A child without an adjoint hands its floor on. */
-    for (int side = 0; side < 2 && m->arithmetic == PGMB_FLOORED; side++) {
+/* A child without an adjoint hands its floor on. */
+static void inherit_floors(pgmb_machine *m, uint32_t node)
+{
+    const pgmb_program *p = m->program;
+    const uint32_t *child = pgmb_tree_children(p->plan.tree, node);
+    for (int side = 0; side < 2; side++) {
         if (p->wanted[child[side]])
             continue;
         double floor = m->values[child[side]].floor + log2_top(&m->values[child[!side]]) +
-                       pgmb_power_above(p->shapes.of[operation->node].work);
-        value->floor = PGMB_MAX(value->floor, floor);
+                       pgmb_power_above(p->shapes.of[node].work);
+        m->values[node].floor = PGMB_MAX(m->values[node].floor, floor);
     }
 }
 
@@ -183,8 +188,6 @@ static void go_down(pgmb_machine *m, const pgmb_operation *operation)
         swap_roles(m, side);
         contract(m, inputs[0], inputs[1], adjoint);
         swap_roles(m, side);
-        if (m->arithmetic == PGMB_FLOORED)
-            note_leak(m, child[side]);
     }
 }
 
@@ -199,12 +202,17 @@ static void add_to_sums(pgmb_machine *m, uint32_t leaf)
             pgmb_wide_combine(sums[i], pgmb_table_entry(&adjoint, m->arithmetic, i), maximise);
 }
 
-static void collect_adjoints(pgmb_machine *m, const pgmb_operation *operation)
+/* What has to wait until an operation's tables are complete, and their peaks known. */
+static void conclude(pgmb_machine *m, const pgmb_operation *operation)
 {
     const pgmb_program *p = m->program;
+    if (!operation->is_down && m->arithmetic == PGMB_FLOORED)
+        inherit_floors(m, operation->node);
     for (int side = 0; side < 2 && operation->is_down; side++) {
         uint32_t child = pgmb_tree_children(p->plan.tree, operation->node)[side];
-        if (child < p->plan.tree.n_leaves && p->wanted[child])
+        if (p->wanted[child] && m->arithmetic == PGMB_FLOORED)
+            note_leak(m, child);
+        if (p->wanted[child] && child < p->plan.tree.n_leaves)
             add_to_sums(m, child);
     }
 }
@@ -270,7 +278,7 @@ bool pgmb_machine_run(pgmb_machine *m, size_t first, size_t end)
         else
             operate(m, operation);
         for (size_t last = next + pgmb_operation_length(operation); next < last; next++)
-            collect_adjoints(m, &p->operations[next]);
+            conclude(m, &p->operations[next]);
         work += (size_t)p->shapes.of[operation->node].work + OPERATION_WORK;
         if (work >= WORK_PER_POLL && !can_go_on(m))
             return false;

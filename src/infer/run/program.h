@@ -18,6 +18,7 @@ typedef struct pgmb_problem {
     pgmb_plan plan;
     pgmb_goal goal;
     uint32_t first_wanted;
+    bool is_unfused;
 } pgmb_problem;
 
 /* Plans the model, which has at least two factors, for one run. */
@@ -25,7 +26,8 @@ static inline pgmb_problem pgmb_problem_of(pgmb_job *job, const pgmb_model *mode
 {
     const double upward_share = 0.4; /* of the time of both passes */
     bool goes_down = goal == PGMB_GOAL_ADJOINTS || goal == PGMB_GOAL_MARGINALS;
-    return (pgmb_problem){model, pgmb_plan_of(job, model, goes_down ? 1 : upward_share), goal, 0};
+    return (pgmb_problem){model, pgmb_plan_of(job, model, goes_down ? 1 : upward_share),
+                          .goal = goal};
 }
 
 /* Going up computes a step's table, at place[0]. Going down computes the adjoints of its wanted

@@ -30,9 +30,10 @@ double pgmb_rounds_add(pgmb_rounds *r, const pgmb_contraction *contraction, cons
     stage->contraction = *contraction;
     pgmb_contraction_prepare(&stage->contraction, &stage->layout);
     memcpy(stage->looped, looped->loops, looped->n_loops * sizeof *looped->loops);
-    stage->peak = is_inner(r, contraction->z) ? NULL : peak;
+    stage->peak = peak;
+    stage->is_inner = is_inner(r, contraction->z);
     stage->measured_peak = INT_MIN;
-    return count_terms(&contraction->nest) * (stage->peak ? count_terms(looped) : 1);
+    return count_terms(&contraction->nest) * (stage->is_inner ? 1 : count_terms(looped));
 }
 
 /* Rounds that differ only in variables that z lacks add to the same entries. */
@@ -51,7 +52,7 @@ static visit visit_of(const pgmb_rounds *r, const pgmb_stage *stage, size_t roun
         const pgmb_loop *loop = &stage->looped[i];
         size_t state = round / period % loop->extent;
         v.at = pgmb_offset_after(v.at, loop, state);
-        if (stage->peak && !loop->stride[PGMB_Z]) {
+        if (!stage->is_inner && !loop->stride[PGMB_Z]) {
             if (state > 0 && v.previous == round)
                 v.previous = round - period + wrapped;
             wrapped += (loop->extent - 1) * period;
@@ -102,7 +103,7 @@ static void run_stage(const runner *who, size_t index, size_t round)
     if (pgmb_deadline_passed(c.deadline))
         return;
     double largest = pgmb_contract(&c);
-    if (v.is_last && stage->peak)
+    if (v.is_last)
         note_peak(stage, largest);
 }
 
@@ -127,7 +128,7 @@ void pgmb_rounds_run(pgmb_rounds *r)
     pgmb_parallel_arithmetic(n_rounds, n_workers, run_round,
                              &(runner){r, 0, n_threads / n_workers});
     for (pgmb_stage *stage = r->stages; stage < r->stages + r->n_stages; stage++) {
-        if (stage->peak && stage->measured_peak != INT_MIN)
+        if (stage->measured_peak != INT_MIN)
             *stage->peak = stage->measured_peak;
     }
 }

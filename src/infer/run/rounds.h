@@ -16,7 +16,8 @@ typedef struct pgmb_stage {
     pgmb_layout layout;
     pgmb_loop looped[PGMB_MOST_LOOPED];
     atomic_int measured_peak;
-    int *peak; /* NULL if z is inner */
+    int *peak;
+    bool is_inner; /* z is */
 } pgmb_stage;
 
 typedef struct pgmb_rounds {
@@ -31,7 +32,7 @@ typedef struct pgmb_rounds {
 } pgmb_rounds;
 
 /* Adds a contraction whose nest lacks the looped variables; `looped` has them, in the fusion's
- * order. Returns how many terms each entry of z sums. Unless z is inner, running will set *peak to
+ * order. Returns how many terms each entry of z sums. Running every round will set *peak to
  * the power of two above its entries. */
 double pgmb_rounds_add(pgmb_rounds *rounds, const pgmb_contraction *contraction,
                        const pgmb_nest *looped, int *peak);

@@ -290,12 +290,14 @@ bool pgmb_trace(pgmb_job *job, const pgmb_problem *problem, pgmb_random *random,
 {
     tracer t = {.job = job, .random = random};
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    outcome result = UNDERFLOWED;
-    for (pgmb_arithmetic arithmetic = random ? PGMB_STRICT : PGMB_MAXIMA; result == UNDERFLOWED;
-         arithmetic = PGMB_WIDE) {
-        pgmb_evaluation e = pgmb_evaluate(job, problem, arithmetic);
-        result = trace_all(&t, &e, assignments, count);
+    pgmb_problem attempt = *problem;
+    pgmb_evaluation e = {.arithmetic = random ? PGMB_STRICT : PGMB_MAXIMA};
+    for (;; pgmb_make_safer(&attempt, &e)) {
+        if (!pgmb_try_evaluate(job, &attempt, e.arithmetic, &e))
+            continue;
+        outcome result = trace_all(&t, &e, assignments, count);
         pgmb_job_rewind(job, mark);
+        if (result != UNDERFLOWED)
+            return result == TRACED;
     }
-    return result == TRACED;
 }
