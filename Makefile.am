@@ -1,10 +1,10 @@
 # One non-recursive build. Each part of the product lists its sources, tests and manual pages in mk/.
 ACLOCAL_AMFLAGS = -I m4
 
-DEPENDENCY_CFLAGS = $(YAML_CFLAGS) $(ZLIB_CFLAGS) $(DEFLATE_CFLAGS) $(HDF5_CFLAGS) $(EXPAT_CFLAGS) \
-	$(JANSSON_CFLAGS) $(XXHASH_CFLAGS)
-DEPENDENCY_LIBS = $(YAML_LIBS) $(ZLIB_LIBS) $(DEFLATE_LIBS) $(EXPAT_LIBS) $(JANSSON_LIBS) \
-	$(XXHASH_LIBS) -lcsv -llbfgs -ldl -lm
+DEPENDENCY_CFLAGS = $(YAML_CFLAGS) $(ZLIB_CFLAGS) $(DEFLATE_CFLAGS) $(ISAL_CFLAGS) $(HDF5_CFLAGS) \
+	$(EXPAT_CFLAGS) $(JANSSON_CFLAGS) $(XXHASH_CFLAGS)
+DEPENDENCY_LIBS = $(YAML_LIBS) $(ZLIB_LIBS) $(DEFLATE_LIBS) $(ISAL_LIBS) $(EXPAT_LIBS) \
+	$(JANSSON_LIBS) $(XXHASH_LIBS) -lcsv -llbfgs -ldl -lm
 # These are named where each program is linked, because the command may take them statically.
 LARGE_LIBS = $(HDF5_LIBS) -lstdc++
 

@@ -2,11 +2,10 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "io/huffman.h"
 #include "io/numbers.h"
 
 #include <errno.h>
-#include <libdeflate.h>
+#include <isa-l/igzip_lib.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +17,11 @@ enum {
     /* A file's buffer is written out at about this size, gzipped as one member. */
     FLUSH_BYTES = 1 << 20,
     /* Digits hardly compress, so higher levels take much longer for a few percent. */
-    GZIP_LEVEL = 1
+    GZIP_LEVEL = 1,
+    LARGEST_MEMBER_BYTES = 1 << 30, /* ISA-L counts in 32 bits */
+    /* What cannot be compressed is stored, with 5 bytes for each 64K and 18 for the frame. */
+    BYTES_PER_ADDED_BYTE = 1 << 10,
+    FRAME_BYTES = 64
 };
 
 static void note_failure(pgmb_sink *sink, int failure)
@@ -46,30 +49,35 @@ pgmb_status pgmb_sink_open(pgmb_sink *sink, const char *path, bool gzip, pgmb_er
     return pgmb_atomic_open(&sink->file, path, err);
 }
 
+static void write_member(pgmb_sink *sink, const char *bytes, uint32_t size)
+{
+    struct isal_zstream stream;
+    isal_deflate_stateless_init(&stream);
+    stream.level = GZIP_LEVEL;
+    stream.gzip_flag = IGZIP_GZIP;
+    stream.end_of_stream = true;
+    stream.next_in = (uint8_t *)bytes;
+    stream.avail_in = size;
+    stream.avail_out = size + size / BYTES_PER_ADDED_BYTE + FRAME_BYTES;
+    stream.next_out = (uint8_t *)pgmb_sink_reserve(sink, stream.avail_out);
+    if (stream.next_out && isal_deflate_stateless(&stream) == COMP_OK)
+        sink->size += stream.total_out;
+    else
+        note_failure(sink, ENOMEM);
+}
+
 void pgmb_sink_write_gzip(pgmb_sink *sink, const void *bytes, size_t size)
 {
-    if (pgmb_is_fresh_digits(bytes, size)) {
-        pgmb_write_huffman_gzip(sink, bytes, size);
-        return;
-    }
-    if (!sink->compressor)
-        sink->compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
-    if (!sink->compressor) {
-        note_failure(sink, ENOMEM);
-        return;
-    }
-    size_t bound = libdeflate_gzip_compress_bound(sink->compressor, size);
-    char *room = pgmb_sink_reserve(sink, bound);
-    if (room)
-        sink->size +=
-            libdeflate_gzip_compress(sink->compressor, size ? bytes : "", size, room, bound);
+    const char *rest = size ? bytes : "";
+    for (; size > LARGEST_MEMBER_BYTES; size -= LARGEST_MEMBER_BYTES, rest += LARGEST_MEMBER_BYTES)
+        write_member(sink, rest, LARGEST_MEMBER_BYTES);
+    write_member(sink, rest, (uint32_t)size);
 }
 
 static void write_out_gzip(pgmb_sink *sink)
 {
-    pgmb_sink packed = {.compressor = sink->compressor};
+    pgmb_sink packed = {0};
     pgmb_sink_write_gzip(&packed, sink->bytes, sink->size);
-    sink->compressor = packed.compressor;
     note_failure(sink, packed.failure);
     write_out(sink, packed.bytes, packed.size);
     free(packed.bytes);
@@ -201,7 +209,6 @@ pgmb_status pgmb_sink_commit(pgmb_sink *sink, pgmb_error *err)
 void pgmb_sink_free(pgmb_sink *sink)
 {
     pgmb_atomic_discard(&sink->file);
-    libdeflate_free_compressor(sink->compressor);
     free(sink->bytes);
     *sink = (pgmb_sink){0};
 }

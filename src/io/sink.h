@@ -16,7 +16,6 @@ struct pgmb_sink {
     bool is_gzip;
     bool has_flushed;
     pgmb_atomic_file file;
-    struct libdeflate_compressor *compressor;
 };
 
 /* Starts an atomic file, or stdout for "-". End it with pgmb_sink_commit or pgmb_sink_free. */

@@ -32,7 +32,7 @@ sources=$(cd "$source_dir" && echo formats/*.c formats/*/*.c src/{io,model}/*.c 
 cd "$work"
 cat >Makefile <<MAKEFILE
 VPATH = $source_dir
-MODULES = yaml-0.1 zlib libdeflate hdf5 expat jansson libxxhash
+MODULES = yaml-0.1 zlib libdeflate libisal hdf5 expat jansson libxxhash
 SOURCES := $sources
 FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fopenmp
 CPPFLAGS := -MMD -MP -D_GNU_SOURCE -DPACKAGE_VERSION='"fuzz"' -I\$(VPATH) -I\$(VPATH)/src \$(shell pkg-config --cflags \$(MODULES))
