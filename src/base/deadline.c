@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <math.h>
 #include <omp.h>
 
 double pgmb_now(void)
@@ -16,7 +17,11 @@ bool pgmb_deadline_passed(const pgmb_deadline *deadline)
     if (deadline->cancelled && atomic_load_explicit(deadline->cancelled, memory_order_relaxed))
         return true;
     double postponed = deadline->postponed_seconds ? *deadline->postponed_seconds : 0;
-    return deadline->at_seconds != 0 && pgmb_now() > deadline->at_seconds + postponed;
+    if (deadline->at_seconds == 0 || pgmb_now() <= deadline->at_seconds + postponed)
+        return false;
+    if (deadline->postponed_seconds)
+        *deadline->postponed_seconds = -INFINITY;
+    return true;
 }
 
 pgmb_status pgmb_deadline_check(const pgmb_deadline *deadline, pgmb_error *err)

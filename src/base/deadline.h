@@ -15,6 +15,7 @@ typedef struct pgmb_deadline {
 
 /* Seconds on a monotonic clock. */
 double pgmb_now(void);
+/* Once true it stays so, whatever is postponed later: work may have been left unfinished. */
 bool pgmb_deadline_passed(const pgmb_deadline *deadline);
 /* PGMB_TIMEOUT once it has passed. */
 pgmb_status pgmb_deadline_check(const pgmb_deadline *deadline, pgmb_error *err);

@@ -65,9 +65,17 @@ static void test_waiting_postpones_a_deadline(void)
 {
     _Atomic double postponed = 0;
     pgmb_deadline deadline = {.at_seconds = pgmb_now() - 1, .postponed_seconds = &postponed};
-    CU_ASSERT(pgmb_deadline_passed(&deadline));
     pgmb_deadline_postpone(&deadline, 3600);
     CU_ASSERT_FALSE(pgmb_deadline_passed(&deadline));
+}
+
+static void test_a_deadline_that_has_passed_stays_so(void)
+{
+    _Atomic double postponed = 0;
+    pgmb_deadline deadline = {.at_seconds = pgmb_now() - 1, .postponed_seconds = &postponed};
+    CU_ASSERT(pgmb_deadline_passed(&deadline));
+    pgmb_deadline_postpone(&deadline, 3600);
+    CU_ASSERT(pgmb_deadline_passed(&deadline));
 }
 
 /* Every claim starts small and grows past half of the allowance, so all threads may be waiting. */
@@ -110,6 +118,7 @@ CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_budget_lends_more_than_it_has_to_a_lone_thread),
     PGMB_TEST(test_budget_makes_threads_take_turns),
     PGMB_TEST(test_waiting_postpones_a_deadline),
+    PGMB_TEST(test_a_deadline_that_has_passed_stays_so),
     PGMB_TEST(test_growing_claims_neither_deadlock_nor_overlap),
     PGMB_TEST(test_only_stragglers_start_early),
     CU_TEST_INFO_NULL,
