@@ -5,6 +5,7 @@
 enum {
     SCRATCH_BYTES_PER_FACTOR = 400,
     SCRATCH_BYTES_PER_VARIABLE = 100,
+    SCRATCH_BYTES_PER_STATE = 16,
     LEAST_SCRATCH_BYTES = 64 << 10,
     RECORD_BYTES = 4 * sizeof(pgmb_record) /* with its text, before any numbers */
 };
@@ -61,7 +62,8 @@ pgmb_footprint pgmb_footprint_of(const pgmb_model *model, const pgmb_request *re
         .model_bytes = model_bytes(model),
         .scratch_bytes = LEAST_SCRATCH_BYTES + model->total.entries * sizeof(double) +
                          (size_t)model->n_factors * SCRATCH_BYTES_PER_FACTOR +
-                         (size_t)model->n_variables * SCRATCH_BYTES_PER_VARIABLE,
+                         (size_t)model->n_variables * SCRATCH_BYTES_PER_VARIABLE +
+                         model->total.states * SCRATCH_BYTES_PER_STATE,
         .case_bytes = RECORD_BYTES + (size_t)PGMB_MIN(written, MOST_BYTES),
         .is_open_ended = request->tasks & (PGMB_TASK_CLIQUES | PGMB_TASK_MAXCLIQUES),
     };
