@@ -7,18 +7,18 @@ static const double TIME_SHARE = 0.15;
 /* It gives up when doubling the number of rounds closes too little of the gap: a share for each
  * round so far, on the first try and the second; or only the last share in all, where contraction
  * is hardly an alternative. */
-#define HASTY_PROGRESS_PER_ROUND 0.03
-#define LEAST_PROGRESS_PER_ROUND 0.003
-#define LEAST_PROGRESS 0.005
-#define DAUNTING_COST 0x1p36
+static const double HASTY_PROGRESS_PER_ROUND = 0.03;
+static const double LEAST_PROGRESS_PER_ROUND = 0.003;
+static const double LEAST_PROGRESS = 0.005;
+static const double DAUNTING_COST = 0x1p36;
 /* A gap this small leaves so few states that contracting them is quicker than closing it. */
-#define NARROW_GAP 1e-6
+static const double NARROW_GAP = 1e-6;
 /* Rounding may blur the bound by this much, relative above 1: a tenth of the error that an exact
  * answer may have. */
-#define MARGIN 1e-10
+static const double MARGIN = 1e-10;
 
 /* Past this cost the planner searches in earnest, and soon leaves a greedy order far behind. */
-#define SEARCHED_COST 0x1p22
+static const double SEARCHED_COST = 0x1p22;
 
 enum {
     /* What a round of sweeps costs, in the time of the vector kernels' multiply-adds. */

@@ -2,14 +2,14 @@
 #ifndef PGMB_IO_DECIMAL_H
 #define PGMB_IO_DECIMAL_H
 
+#include "base/inline.h"
+
 #include <endian.h>
 #include <float.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-
-#define ALWAYS_INLINE __attribute__((always_inline)) static inline
 
 enum {
     MOST_DIGITS = 19, /* that always fit in 64 bits */
@@ -67,7 +67,7 @@ static inline uint64_t append_word(uint64_t number, word digits)
 
 /* As append_digits, for long runs. Doubles in full have 15, 16 or 17 digits at random, so nothing
  * branches on that. */
-ALWAYS_INLINE const char *append_many_digits(const char *text, const char *end, uint64_t *number)
+PGMB_INLINE const char *append_many_digits(const char *text, const char *end, uint64_t *number)
 {
     if (end - text < 3 * WORD_BYTES)
         return append_digits(text, end, number);
@@ -127,7 +127,7 @@ static inline const char *add_exponent(const char *text, const char *end, ptrdif
     return after;
 }
 
-ALWAYS_INLINE const char *parse_magnitude(const char *text, const char *end, double *value)
+PGMB_INLINE const char *parse_magnitude(const char *text, const char *end, double *value)
 {
     uint64_t digits = 0;
     const char *cursor = append_digits(text, end, &digits);
@@ -151,7 +151,7 @@ ALWAYS_INLINE const char *parse_magnitude(const char *text, const char *end, dou
 
 /* Reads an ordinary decimal at the start of the text and returns its end; NULL for anything else.
  * A branch on the sign, unlike arithmetic, lets the processor start on the digits at once. */
-ALWAYS_INLINE const char *pgmb_parse_short_decimal(const char *text, const char *end, double *value)
+PGMB_INLINE const char *pgmb_parse_short_decimal(const char *text, const char *end, double *value)
 {
     if (text == end || *text != '-')
         return parse_magnitude(text, end, value);

@@ -5,14 +5,12 @@
 #ifndef PGMB_INFER_APPROXIMATE_GRAPH_H
 #define PGMB_INFER_APPROXIMATE_GRAPH_H
 
+#include "base/inline.h"
 #include "infer/simplify.h"
 #include "infer/support.h"
 
 /* Bounds the relative error of a few roundings, a logarithm or an exponential among them. */
 #define PGMB_ROUNDING 0x1p-50
-
-/* For code that is compiled again for each constant that its callers pass. */
-#define PGMB_INLINE static inline __attribute__((always_inline))
 
 enum {
     PGMB_MOST_AXES = 64 /* of any table that fits in memory, as each has two states or more */

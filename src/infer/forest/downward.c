@@ -38,17 +38,11 @@ static inline void find_ratios(const descent *d, uint32_t head, const double *me
         d->ratios[s] = beliefs[s] / (message[s] == 0 ? 1 : message[s]);
 }
 
-static inline __attribute__((always_inline)) void find_joint(const descent *d, pgmb_view view,
-                                                             bool maximise)
+PGMB_INLINE void find_joint(const descent *d, pgmb_view view, bool maximise)
 {
-    if (view.n_after == 1)
-        pgmb_matrix_times(view.table, (size_t[]){view.n_states, 1},
-                          (size_t[]){view.n_before, view.n_states}, d->ratios, d->joint, false,
-                          maximise);
-    for (size_t b = 0; view.n_after > 1 && b < view.n_before; b++)
-        pgmb_matrix_times(view.table + b * view.n_states * view.n_after,
-                          (size_t[]){1, view.n_after}, (size_t[]){view.n_after, view.n_states},
-                          d->ratios, d->joint + b * view.n_after, false, maximise);
+    for (size_t part = 0; part < pgmb_view_n_parts(view); part++)
+        pgmb_matrix_times(pgmb_transposed(pgmb_view_part(view, part)), d->ratios,
+                          d->joint + part * view.n_after, false, maximise);
     for (size_t i = 0; i < view.n_before * view.n_after; i++)
         d->joint[i] *= view.weights[i];
 }
@@ -77,7 +71,7 @@ static void split_joint(const descent *d, pgmb_link link, size_t count)
     }
 }
 
-static inline __attribute__((always_inline)) void descend(const descent *d, bool maximise)
+PGMB_INLINE void descend(const descent *d, bool maximise)
 {
     const pgmb_forest *f = d->forest;
     const size_t *offsets = f->state_offsets;

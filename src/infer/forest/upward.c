@@ -110,24 +110,16 @@ static bool narrow(climber *c, uint32_t v)
     return drops;
 }
 
-static inline bool finish(climber *c, uint32_t v)
+static inline bool is_wide(const climber *c, uint32_t v)
 {
-    return c->wides && c->wides[v] && narrow(c, v);
+    return c->wides && c->wides[v];
 }
 
-static inline __attribute__((always_inline)) void find_message(pgmb_view view, double *message,
-                                                               bool maximise)
+PGMB_INLINE void find_message(pgmb_view view, double *message, bool maximise)
 {
-    if (view.n_after == 1) {
-        pgmb_matrix_times(view.table, (size_t[]){1, view.n_states},
-                          (size_t[]){view.n_states, view.n_before}, view.weights, message, false,
-                          maximise);
-        return;
-    }
-    for (size_t b = 0; b < view.n_before; b++)
-        pgmb_matrix_times(view.table + b * view.n_states * view.n_after,
-                          (size_t[]){view.n_after, 1}, (size_t[]){view.n_states, view.n_after},
-                          view.weights + b * view.n_after, message, b > 0, maximise);
+    for (size_t part = 0; part < pgmb_view_n_parts(view); part++)
+        pgmb_matrix_times(pgmb_view_part(view, part), view.weights + part * view.n_after, message,
+                          part > 0, maximise);
 }
 
 /* Whether a message is far above all that dropped weights could have added to it. */
@@ -148,8 +140,11 @@ static bool send(climber *c, pgmb_link link)
     const pgmb_factor *factor = &f->model->factors[link.factor];
     bool drops = false;
     for (const uint32_t *v = factor->scope; v < factor->scope + factor->arity; v++) {
-        f->is_child[*v] |= *v != link.head;
-        drops |= *v != link.head && finish(c, *v);
+        if (*v == link.head)
+            continue;
+        f->is_child[*v] = true;
+        if (is_wide(c, *v))
+            drops |= narrow(c, *v);
     }
     pgmb_view view = pgmb_view_of(f, link);
     double *message = f->messages + f->n_messages;
@@ -244,7 +239,8 @@ static pgmb_wide times_roots(climber *c, pgmb_wide total)
     for (uint32_t v = 0; v < f->model->n_variables; v++) {
         if (f->is_child[v])
             continue;
-        finish(c, v);
+        if (is_wide(c, v))
+            narrow(c, v);
         double sum = 0;
         for (size_t s = f->state_offsets[v]; s < f->state_offsets[v + 1]; s++)
             sum = pgmb_combine(sum, f->below[s], f->maximise);

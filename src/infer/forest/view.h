@@ -2,6 +2,7 @@
 #ifndef PGMB_INFER_FOREST_VIEW_H
 #define PGMB_INFER_FOREST_VIEW_H
 
+#include "base/inline.h"
 #include "infer/forest/forest.h"
 
 /* The table is [n_before][n_states][n_after], and the children's weights [n_before][n_after]. */
@@ -21,8 +22,8 @@ static inline const double *pgmb_forest_table(const pgmb_forest *forest, uint32_
 /* The heads of a large tree lie all over memory, so a pass sends for those of links to come: first
  * for where their states are, and when that has arrived, for their numbers in `per_state`. `step`
  * is 1 going up, and -1 going down. */
-static inline __attribute__((always_inline)) void
-pgmb_fetch_heads(const pgmb_forest *forest, uint32_t i, int step, const double *per_state)
+PGMB_INLINE void pgmb_fetch_heads(const pgmb_forest *forest, uint32_t i, int step,
+                                  const double *per_state)
 {
     const int lead = 12;
     uint32_t near = i + (uint32_t)(lead * step);
@@ -62,22 +63,50 @@ static inline double pgmb_combine(double a, double b, bool maximise)
     return maximise ? PGMB_MAX(a, b) : a + b;
 }
 
-/* out[i] = the sum (or maximum) over j of matrix[i * row_stride + j * stride] * vector[j], combined
- * with out[i] if it `continues`. Two rows go together, since each sum waits for its last term. */
-static inline __attribute__((always_inline)) void
-pgmb_matrix_times(const double *matrix, const size_t strides[2], const size_t counts[2],
-                  const double *vector, double *out, bool continues, bool maximise)
+/* Part of a table, seen as a matrix. */
+typedef struct pgmb_matrix {
+    const double *entries;
+    size_t n_rows;
+    size_t row_stride;
+    size_t n_columns;
+    size_t column_stride;
+} pgmb_matrix;
+
+/* The head's states against one run of the children's: all of them if the head is the fastest axis,
+ * else those of the axes after it, for one state of those before. */
+static inline pgmb_matrix pgmb_view_part(pgmb_view view, size_t part)
 {
-    for (size_t i = 0; i < counts[0]; i += 2) {
-        size_t rows[2] = {i, PGMB_MIN(i + 1, counts[0] - 1)};
-        double sums[2] = {continues ? out[rows[0]] : 0, continues ? out[rows[1]] : 0};
-        const double *entries[2] = {matrix + rows[0] * strides[0], matrix + rows[1] * strides[0]};
-        for (size_t j = 0; j < counts[1]; j++) {
-            sums[0] = pgmb_combine(sums[0], entries[0][j * strides[1]] * vector[j], maximise);
-            sums[1] = pgmb_combine(sums[1], entries[1][j * strides[1]] * vector[j], maximise);
+    if (view.n_after == 1)
+        return (pgmb_matrix){view.table, view.n_states, 1, view.n_before, view.n_states};
+    return (pgmb_matrix){view.table + part * view.n_states * view.n_after, view.n_states,
+                         view.n_after, view.n_after, 1};
+}
+
+static inline size_t pgmb_view_n_parts(pgmb_view view)
+{
+    return view.n_after == 1 ? 1 : view.n_before;
+}
+
+static inline pgmb_matrix pgmb_transposed(pgmb_matrix m)
+{
+    return (pgmb_matrix){m.entries, m.n_columns, m.column_stride, m.n_rows, m.row_stride};
+}
+
+/* Writes the product to `out`, or if it `continues`, combines it with what is there. Two rows go
+ * together, since each sum waits for its last term. */
+PGMB_INLINE void pgmb_matrix_times(pgmb_matrix m, const double *vector, double *out, bool continues,
+                                   bool maximise)
+{
+    for (size_t i = 0; i < m.n_rows; i += 2) {
+        size_t next = PGMB_MIN(i + 1, m.n_rows - 1);
+        const double *rows[2] = {m.entries + i * m.row_stride, m.entries + next * m.row_stride};
+        double sums[2] = {continues ? out[i] : 0, continues ? out[next] : 0};
+        for (size_t j = 0; j < m.n_columns; j++) {
+            sums[0] = pgmb_combine(sums[0], rows[0][j * m.column_stride] * vector[j], maximise);
+            sums[1] = pgmb_combine(sums[1], rows[1][j * m.column_stride] * vector[j], maximise);
         }
-        out[rows[0]] = sums[0];
-        out[rows[1]] = sums[1];
+        out[i] = sums[0];
+        out[next] = sums[1];
     }
 }
 

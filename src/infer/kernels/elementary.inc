@@ -6,7 +6,7 @@
 #define LN2_HIGH 0x1.62e42feep-1
 #define LN2_LOW 0x1.a39ef35793c76p-33
 
-SPECIALISED vec polynomial(vec x, const double *coefficients, int count)
+PGMB_INLINE vec polynomial(vec x, const double *coefficients, int count)
 {
     vec value = vec_splat(coefficients[count - 1]);
     _Pragma("GCC unroll 16") for (int i = count - 2; i >= 0; i--) value =
@@ -15,7 +15,7 @@ SPECIALISED vec polynomial(vec x, const double *coefficients, int count)
 }
 
 /* 2^n * exp(r), with |r| at most ln 2 / 2, where Taylor's series is short. */
-SPECIALISED vec vec_exp(vec x)
+PGMB_INLINE vec vec_exp(vec x)
 {
     static const double series[] = {1,
                                     1,
@@ -43,7 +43,7 @@ SPECIALISED vec vec_exp(vec x)
 }
 
 /* x is 2^n * m, with m within a factor of sqrt 2 of 1, and log m is 2 atanh((m - 1) / (m + 1)). */
-SPECIALISED vec vec_log(vec x)
+PGMB_INLINE vec vec_log(vec x)
 {
     static const double series[] = {2,       2. / 3,  2. / 5,  2. / 7,  2. / 9, 2. / 11,
                                     2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
@@ -60,7 +60,7 @@ SPECIALISED vec vec_log(vec x)
     return vec_multiply_add(n, vec_splat(LN2_HIGH), low) + of_zero;
 }
 
-SPECIALISED void map_row(double *values, size_t count, bool is_exp)
+PGMB_INLINE void map_row(double *values, size_t count, bool is_exp)
 {
     size_t i = 0;
     for (; i + WIDTH <= count; i += WIDTH) {

@@ -1,13 +1,11 @@
 /* The inner loops, written once. The file that includes this one defines the vector type `vec`,
  * its operations, WIDTH and TILE_COLUMNS, and exports the static functions at the end. */
 #include "base/array.h"
+#include "base/inline.h"
 #include "infer/kernels/isa.h"
 
 #include <math.h>
 #include <string.h>
-
-/* The constant arguments of these functions shape their code: tiles live in registers. */
-#define SPECIALISED static inline __attribute__((always_inline))
 
 /* One tile: the starts of its rows in x, of its columns in y, and of both in z. */
 typedef struct tile {
@@ -27,12 +25,12 @@ typedef struct variant {
     bool maximise;
 } variant;
 
-SPECIALISED double *z_address(const tile *t, int row, int column, size_t lane)
+PGMB_INLINE double *z_address(const tile *t, int row, int column, size_t lane)
 {
     return t->z + lane + t->z_rows[row].in[PGMB_Z] + t->z_columns[column].in[PGMB_Z];
 }
 
-SPECIALISED void set_sums(tile *t, variant v, vec value)
+PGMB_INLINE void set_sums(tile *t, variant v, vec value)
 {
 #pragma GCC unroll 4
     for (int r = 0; r < v.rows; r++) {
@@ -42,7 +40,7 @@ SPECIALISED void set_sums(tile *t, variant v, vec value)
     }
 }
 
-SPECIALISED void start_sums(const pgmb_product *p, tile *t, variant v, size_t lane, vec_mask mask)
+PGMB_INLINE void start_sums(const pgmb_product *p, tile *t, variant v, size_t lane, vec_mask mask)
 {
     set_sums(t, v, vec_splat(p->seed));
     if (!p->accumulate)
@@ -55,7 +53,7 @@ SPECIALISED void start_sums(const pgmb_product *p, tile *t, variant v, size_t la
     }
 }
 
-SPECIALISED void add_terms(const pgmb_product *p, tile *t, variant v, size_t lane, vec_mask mask)
+PGMB_INLINE void add_terms(const pgmb_product *p, tile *t, variant v, size_t lane, vec_mask mask)
 {
     const pgmb_offset *x_terms = p->offsets[PGMB_X][PGMB_TERMS];
     const pgmb_offset *y_terms = p->offsets[PGMB_Y][PGMB_TERMS];
@@ -82,7 +80,7 @@ SPECIALISED void add_terms(const pgmb_product *p, tile *t, variant v, size_t lan
 }
 
 /* Lanes outside the mask hold the seed or zero, which cannot exceed a real entry. */
-SPECIALISED vec store_sums(const pgmb_product *p, tile *t, variant v, size_t lane, vec_mask mask)
+PGMB_INLINE vec store_sums(const pgmb_product *p, tile *t, variant v, size_t lane, vec_mask mask)
 {
     vec peak = vec_splat(0);
 #pragma GCC unroll 4
@@ -100,7 +98,7 @@ SPECIALISED vec store_sums(const pgmb_product *p, tile *t, variant v, size_t lan
     return peak;
 }
 
-SPECIALISED vec run_lanes(const pgmb_product *p, tile *t, variant v)
+PGMB_INLINE vec run_lanes(const pgmb_product *p, tile *t, variant v)
 {
     vec peak = vec_splat(0);
     size_t lane = 0;
@@ -119,7 +117,7 @@ SPECIALISED vec run_lanes(const pgmb_product *p, tile *t, variant v)
 }
 
 /* Lanes outside a mask load as zero, which would count in a maximum. */
-SPECIALISED void void_lanes_past(tile *t, variant v, size_t count)
+PGMB_INLINE void void_lanes_past(tile *t, variant v, size_t count)
 {
     vec penalty = vec_splat(0);
     for (size_t lane = count; lane < WIDTH; lane++)
@@ -132,7 +130,7 @@ SPECIALISED void void_lanes_past(tile *t, variant v, size_t count)
     }
 }
 
-SPECIALISED vec store_totals(const pgmb_product *p, tile *t, variant v)
+PGMB_INLINE vec store_totals(const pgmb_product *p, tile *t, variant v)
 {
     double peak = 0;
 #pragma GCC unroll 4
@@ -149,7 +147,7 @@ SPECIALISED vec store_totals(const pgmb_product *p, tile *t, variant v)
     return vec_splat(peak);
 }
 
-SPECIALISED vec sum_lanes(const pgmb_product *p, tile *t, variant v)
+PGMB_INLINE vec sum_lanes(const pgmb_product *p, tile *t, variant v)
 {
     size_t whole = p->lanes / WIDTH * WIDTH;
     set_sums(t, v, vec_splat(v.maximise ? -INFINITY : 0));
@@ -171,13 +169,13 @@ typedef struct batch {
     const double *next_x;
 } batch;
 
-SPECIALISED size_t offset_of(const pgmb_product *p, int table, pgmb_group group, size_t index)
+PGMB_INLINE size_t offset_of(const pgmb_product *p, int table, pgmb_group group, size_t index)
 {
     return p->offsets[table][group][index].in[table];
 }
 
 /* The tile already has its rows. */
-SPECIALISED vec multiply_tile(const pgmb_product *p, const batch *b, tile *t, size_t column,
+PGMB_INLINE vec multiply_tile(const pgmb_product *p, const batch *b, tile *t, size_t column,
                               variant v)
 {
     t->z_columns = p->offsets[PGMB_Z][PGMB_COLUMNS] + column;
@@ -188,7 +186,7 @@ SPECIALISED vec multiply_tile(const pgmb_product *p, const batch *b, tile *t, si
 }
 
 /* A row of x, counting on into the next batch. */
-SPECIALISED const double *row_ahead(const pgmb_product *p, const batch *b, size_t row)
+PGMB_INLINE const double *row_ahead(const pgmb_product *p, const batch *b, size_t row)
 {
     size_t n_rows = p->count[PGMB_ROWS];
     if (row < n_rows)
@@ -198,7 +196,7 @@ SPECIALISED const double *row_ahead(const pgmb_product *p, const batch *b, size_
 
 /* Covers v.rows rows with the widest tiles that fit. The tiles take turns to prefetch the rows that
  * follow, whose strides the processor cannot foresee. */
-SPECIALISED vec multiply_rows(const pgmb_product *p, const batch *b, size_t row, variant v)
+PGMB_INLINE vec multiply_rows(const pgmb_product *p, const batch *b, size_t row, variant v)
 {
     tile t;
     t.z = b->z;
@@ -225,7 +223,7 @@ SPECIALISED vec multiply_rows(const pgmb_product *p, const batch *b, size_t row,
     return peak;
 }
 
-SPECIALISED vec multiply_batches(const pgmb_product *p, pgmb_form form, bool maximise)
+PGMB_INLINE vec multiply_batches(const pgmb_product *p, pgmb_form form, bool maximise)
 {
     vec peak = vec_splat(0);
     size_t last = p->count[PGMB_BATCHES] - 1;
@@ -246,7 +244,7 @@ SPECIALISED vec multiply_batches(const pgmb_product *p, pgmb_form form, bool max
     return peak;
 }
 
-SPECIALISED double multiply_as(const pgmb_product *product, pgmb_form form)
+PGMB_INLINE double multiply_as(const pgmb_product *product, pgmb_form form)
 {
     const pgmb_product p = *product; /* a copy that stores to z cannot alias */
     if (p.maximise)
@@ -277,7 +275,7 @@ static void gather(const pgmb_gather *pattern, const double *source, const pgmb_
     }
 }
 
-SPECIALISED vec_words load_words(const uint64_t *source)
+PGMB_INLINE vec_words load_words(const uint64_t *source)
 {
     vec_words words;
     memcpy(&words, source, sizeof words);

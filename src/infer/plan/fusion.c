@@ -45,6 +45,11 @@ typedef struct draft {
     double n_rounds;
 } draft;
 
+static bool lacks(const outer_table *table, uint32_t candidate)
+{
+    return !(table->has >> candidate & 1);
+}
+
 static bool has_step(const pgmb_fusion *fusion, uint32_t node)
 {
     return bsearch(&node, fusion->steps, fusion->n_steps, sizeof node, pgmb_compare_indices);
@@ -105,7 +110,7 @@ static uint32_t best_candidate(const draft *d)
     for (uint32_t i = 0; i < d->n_candidates; i++) {
         double lacking = 0;
         for (const outer_table *t = d->outer; t < d->outer + d->n_outer; t++)
-            lacking += t->has >> i & 1 ? 0 : t->size * t->repeats;
+            lacking += lacks(t, i) ? t->size * t->repeats : 0;
         if (!(d->taken >> i & 1) && lacking < least) {
             best = i;
             least = lacking;
@@ -119,7 +124,7 @@ static void take(draft *d, uint32_t candidate, double extent)
     d->taken |= UINT64_C(1) << candidate;
     d->n_rounds *= extent;
     for (outer_table *t = d->outer; t < d->outer + d->n_outer; t++)
-        t->repeats *= t->has >> candidate & 1 ? 1 : extent;
+        t->repeats *= lacks(t, candidate) ? extent : 1;
 }
 
 static double overhead_of(const draft *d, uint32_t n_steps)

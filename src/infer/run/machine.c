@@ -72,7 +72,7 @@ static void swap_roles(pgmb_machine *m, int side)
 static void contract_later(pgmb_machine *m, pgmb_table *z, int power_above_terms)
 {
     double n_terms = pgmb_rounds_add(&m->rounds, &m->contraction, &m->looped, &z->peak);
-    z->peak = PGMB_MAX(power_above_terms, PGMB_FLOOR_POWER + LANE_BITS) + pgmb_power_above(n_terms);
+    z->peak = power_above_terms + pgmb_power_above(n_terms);
 }
 
 /* Fills in z, whose entries have their place. */
@@ -83,17 +83,18 @@ static inline void contract(pgmb_machine *m, const pgmb_table *x, const pgmb_tab
     c->x = x->entries;
     c->y = y->entries;
     c->z = z->entries;
-    int shift = 0;
+    int power_above_terms = 0;
     if (c->numbers == PGMB_DOUBLES) {
-        shift = PGMB_MIN(PGMB_TARGET_PEAK - x->peak - y->peak, HIGHEST_SHIFT);
+        int shift = PGMB_MIN(PGMB_TARGET_PEAK - x->peak - y->peak, HIGHEST_SHIFT);
         int seed_power = PGMB_FLOOR_POWER - PGMB_MIN(shift, 0);
         c->scale = pgmb_power_of_two(shift);
         c->seed = m->arithmetic == PGMB_FLOORED ? pgmb_power_of_two(seed_power) : 0;
         z->exponent = x->exponent + y->exponent - shift;
         z->floor = x->exponent + y->exponent + seed_power + LANE_BITS;
+        power_above_terms = PGMB_MAX(x->peak + y->peak, seed_power + LANE_BITS) + 1 + shift;
     }
     if (m->rounds.fusion)
-        contract_later(m, z, x->peak + y->peak + shift);
+        contract_later(m, z, power_above_terms);
     else
         z->peak = pgmb_power_above(pgmb_contract(c));
 }

@@ -47,7 +47,7 @@ static visit visit_of(const pgmb_rounds *r, const pgmb_stage *stage, size_t roun
 {
     visit v = {{{0}}, round, true};
     size_t period = 1;
-    size_t wrapped = 0; /* what counting down adds, where faster variables are at state 0 */
+    size_t wrapped = 0; /* counting down takes the faster summed variables to their last states */
     for (uint32_t i = r->fusion->n_looped; i-- > 0;) {
         const pgmb_loop *loop = &stage->looped[i];
         size_t state = round / period % loop->extent;

@@ -158,7 +158,7 @@ static void go_down(scheduler *s, uint32_t node)
             compute(s, fusion->steps[i]);
         for (uint32_t i = fusion->n_steps; i-- > 0;)
             descend(s, fusion->steps[i]);
-        if (!is_descended(s, node))
+        if (!is_descended(s, node)) /* it was only walked to release its tables */
             s->program->n_operations = s->first_fused;
         close_fusion(s);
     }

@@ -43,8 +43,8 @@ typedef struct menu {
 
 typedef struct chooser {
     const pgmb_program *program;
-    menu **menus;    /* per node */
-    uint8_t *tables; /* per variable: which of the current step's have it; none if it is looped */
+    menu **menus;      /* per node */
+    uint8_t *presence; /* per variable: a bit for each table of the step that has it; 0 if looped */
 
     /* The current step. Its sizes count every round. */
     const uint32_t *children;
@@ -81,11 +81,11 @@ static void open_step(chooser *c, uint32_t node)
     for (pgmb_union both = pgmb_union_of(shapes, c->children); pgmb_union_next(&both);) {
         uint32_t v = both.variable;
         bool is_looped = pgmb_looped_index(fusion, v) != PGMB_NONE;
-        unsigned tables = (both.axis[0] ? IN_X : 0) | (both.axis[1] ? IN_Y : 0) |
-                          (shapes->summed_at[v] == node ? 0 : IN_Z);
+        unsigned presence = (both.axis[0] ? IN_X : 0) | (both.axis[1] ? IN_Y : 0) |
+                            (shapes->summed_at[v] == node ? 0 : IN_Z);
         for (int t = 0; t < PGMB_TABLES; t++)
-            c->sizes[t] *= is_looped || tables >> t & 1 ? shapes->extents[v] : 1;
-        c->tables[v] = is_looped ? 0 : (uint8_t)tables;
+            c->sizes[t] *= is_looped || presence >> t & 1 ? shapes->extents[v] : 1;
+        c->presence[v] = is_looped ? 0 : (uint8_t)presence;
         c->variables[c->n_variables++] = v;
     }
 }
@@ -130,7 +130,7 @@ static option option_of(const chooser *c, const pgmb_lane_set *lanes)
     for (const uint32_t *v = lanes->variables; v < lanes->variables + lanes->count; v++) {
         n_lanes *= c->program->shapes.extents[*v];
         for (int t = 0; t < PGMB_TABLES; t++)
-            held[t] *= c->tables[*v] >> t & 1 ? c->program->shapes.extents[*v] : 1;
+            held[t] *= c->presence[*v] >> t & 1 ? c->program->shapes.extents[*v] : 1;
     }
     option o = {*lanes, 0, held[PGMB_Z] == n_lanes, {0, 0}};
     double slowdown = LANEWISE_SLOWDOWN;
@@ -192,7 +192,7 @@ static void offer_inherited(chooser *c, const menu *below)
             continue;
         pgmb_lane_set lanes = below->options[i].lanes;
         uint32_t n_usable = 0;
-        while (n_usable < lanes.count && c->tables[lanes.variables[n_usable]])
+        while (n_usable < lanes.count && c->presence[lanes.variables[n_usable]])
             n_usable++;
         lanes.count = n_usable;
         offer_starts(c, lanes);
@@ -206,7 +206,7 @@ static void offer_fresh(chooser *c, unsigned with, unsigned without)
     double n_lanes = 1;
     for (size_t i = 0; i < c->n_variables && lanes.count < PGMB_MOST_LANE_VARIABLES; i++) {
         uint32_t v = c->variables[i];
-        if ((c->tables[v] & (with | without)) != with)
+        if ((c->presence[v] & (with | without)) != with)
             continue;
         lanes.variables[lanes.count++] = v;
         n_lanes *= c->program->shapes.extents[v];
@@ -238,7 +238,7 @@ const pgmb_lane_set **pgmb_choose_lanes(pgmb_job *job, const pgmb_program *progr
     pgmb_tree tree = program->plan.tree;
     uint32_t n_nodes = pgmb_tree_n_nodes(tree);
     chooser c = {program, PGMB_ZEROED(job, menu *, n_nodes),
-                 .tables = PGMB_SCRATCH(job, uint8_t, program->model->n_variables)};
+                 .presence = PGMB_SCRATCH(job, uint8_t, program->model->n_variables)};
     for (uint32_t node = tree.n_leaves; node < n_nodes; node++) {
         if (program->shapes.of[node].work >= LEAST_WORK)
             c.menus[node] = menu_of(job, &c, node);
