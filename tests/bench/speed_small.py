@@ -22,10 +22,10 @@ def trees(bench: Bench) -> None:
     family = ["generate", "tree", "-n", 200, "--states", 5, "--count", N_TREES]
     bench.run(*family, "-o", "trees")
     bench.run(*family, "-o", "trees.h5")
-    text = bench.best("trees", "-o", "out.h5", runs=7)
-    bundle = bench.best("trees.h5", "-o", "out.h5", runs=7)
-    zipped = bench.best("trees", "-o", "out.jsonl.gz", runs=7)
-    two = bench.best("trees", "-o", "out.h5", threads=2, runs=7)
+    text = bench.best("trees", "-o", "out.h5", runs=15)
+    bundle = bench.best("trees.h5", "-o", "out.h5", runs=15)
+    zipped = bench.best("trees", "-o", "out.jsonl.gz", runs=15)
+    two = bench.best("trees", "-o", "out.h5", threads=2, runs=15)
     if bench.peer_python:
         script = bench.shared / "peers" / "agrum_marginals.py"
         sample = sorted((bench.directory / "trees").glob("*.uai"))[:5]

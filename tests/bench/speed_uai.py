@@ -56,7 +56,7 @@ def baseline_seconds(bench: Bench, plans: list[dict[str, str]]) -> float:
 def batch(bench: Bench) -> None:
     plans = [plan for plan in table(bench.shared / "uai2014" / "plans.tsv") if plan["solve_s"]]
     models = [model_path(bench, plan["model"]) for plan in plans]
-    one, two = (bench.best(*models, "-o", "out.h5", threads=n, runs=1) for n in (1, 2))
+    one, two = (bench.best(*models, "-o", "out.h5", threads=n, runs=2) for n in (1, 2))
     theirs = baseline_seconds(bench, plans)
     row(f"`mar`, {len(plans)} models of UAI 2014, against the baseline's solving alone",
         f"{one:.1f} s against {theirs:.0f} s", theirs / one, 10)
@@ -65,7 +65,7 @@ def batch(bench: Bench) -> None:
 
 def threads(bench: Bench) -> None:
     for name in ("linkage_15", "ObjectDetection_13"):
-        one, two = (bench.best(model_path(bench, name), "-o", "out.h5", threads=n, runs=2)
+        one, two = (bench.best(model_path(bench, name), "-o", "out.h5", threads=n, runs=5)
                     for n in (1, 2))
         row(f"{name}, two threads against one", f"{two:.2f} s against {one:.2f} s", one / two, 1.7)
 

@@ -21,8 +21,13 @@ class Bench:
         return timed([self.command, *arguments], self.directory)
 
     def best(self, *arguments: object, threads: int = 1, runs: int = 3) -> float:
-        """Return the least wall time of some runs of inference."""
-        return min(self.run(*arguments, "-q", "-j", threads) for _ in range(runs))
+        """Return the least wall time of some runs of inference, each to a new file."""
+        seconds = []
+        for _ in range(runs):
+            if "-o" in arguments:
+                (self.directory / str(arguments[arguments.index("-o") + 1])).unlink(missing_ok=True)
+            seconds.append(self.run(*arguments, "-q", "-j", threads))
+        return min(seconds)
 
     def records(self, *arguments: object) -> list[dict[str, Any]]:
         self.best(*arguments, "-o", "records.jsonl", runs=1)
