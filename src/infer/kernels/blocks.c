@@ -50,11 +50,13 @@ static bool grow(pgmb_choice *c, pgmb_group group, size_t wanted, size_t doubles
     wanted = PGMB_MIN(wanted, c->counts[group]);
     if (wanted <= c->block[group])
         return true;
-    size_t largest = 0; /* part, per iteration of the group */
+    size_t largest = 1; /* part, per iteration of the group */
     for (int t = 0; t < PGMB_TABLES; t++) {
         size_t part = ABSENT[t] == group ? 0 : c->pitch[t];
         for (pgmb_group g = 0; g < PGMB_GROUPS; g++)
             part *= g == group || g == ABSENT[t] ? 1 : c->block[g];
+        if (t == PGMB_Z && !c->packed[t])
+            part /= 2; /* it needs no panel, and is visited least */
         largest = PGMB_MAX(largest, part);
     }
     size_t length = PGMB_MIN(PGMB_MIN(wanted, PGMB_LONGEST_BLOCK), doubles / largest);

@@ -7,6 +7,10 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    STORE_LEAD = 128 /* doubles, by which fetching z runs ahead of storing it */
+};
+
 /* One tile: the starts of its rows in x, of its columns in y, and of both in z. */
 typedef struct tile {
     const double *x[PGMB_TILE_ROWS];
@@ -91,6 +95,8 @@ PGMB_INLINE vec store_sums(const pgmb_product *p, tile *t, variant v, size_t lan
             if (!v.maximise)
                 entry *= vec_splat(p->scale);
             vec_store(z_address(t, r, c, lane), mask, entry);
+            if (v.rows == 1) /* as in a step that streams through memory */
+                __builtin_prefetch(z_address(t, r, c, lane) + STORE_LEAD, 1);
             if (!v.maximise)
                 peak = r + c == 0 ? entry : vec_max(peak, entry);
         }

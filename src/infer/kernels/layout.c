@@ -9,6 +9,8 @@
 enum {
     LONGEST_WHOLE_LOOP = 32, /* a longer one is split, so that lanes can take a part of it */
     MOST_SCATTERED_LANES = 64,
+    MOST_STREAMED_PRODUCTS = 16, /* per vector, in a step that waits for memory */
+    LEAST_STREAMED_WORK = 1 << 22,
     LITTLE_WASTE = 10,     /* one idle lane in so many */
     ENOUGH_PRODUCTS = 256, /* of vectors, to pay for setting up a tile */
     FEWEST_DOT_TERMS = 64, /* that pay for summing the lanes */
@@ -157,14 +159,16 @@ static bool fills_vectors(const contest *k, size_t lanes, size_t waste)
     return waste * (padded - lanes) <= padded;
 }
 
-/* Long lanes make up for small tiles; with large ones, they only crowd the cache. */
+/* Long lanes make up for small tiles, and stream well from memory; otherwise they only crowd the
+ * cache. */
 static bool has_enough_lanes(const contest *k, const pgmb_choice *c)
 {
-    size_t products = c->counts[PGMB_TERMS] * pgmb_divide_up(c->lanes, k->isa->width) *
-                      PGMB_MIN(c->counts[PGMB_ROWS], PGMB_TILE_ROWS) *
-                      PGMB_MIN(c->counts[PGMB_COLUMNS], PGMB_TILE_ROWS);
-    return c->lanes >= PGMB_WIDEST_VECTOR && fills_vectors(k, c->lanes, LITTLE_WASTE) &&
-           products >= ENOUGH_PRODUCTS;
+    size_t per_vector = c->counts[PGMB_TERMS] * PGMB_MIN(c->counts[PGMB_ROWS], PGMB_TILE_ROWS) *
+                        PGMB_MIN(c->counts[PGMB_COLUMNS], PGMB_TILE_ROWS);
+    bool streams = per_vector <= MOST_STREAMED_PRODUCTS && k->nest->count >= LEAST_STREAMED_WORK;
+    if (streams || c->lanes < PGMB_WIDEST_VECTOR || !fills_vectors(k, c->lanes, LITTLE_WASTE))
+        return false;
+    return per_vector * pgmb_divide_up(c->lanes, k->isa->width) >= ENOUGH_PRODUCTS;
 }
 
 /* A run of a table's innermost loops that no table has to be packed for. */
@@ -235,10 +239,10 @@ static bool hold_contest(contest *k, pgmb_choice none)
 static size_t tile_rows_of(const pgmb_choice *c)
 {
     const size_t least_lanes = 64;
-    const size_t most_products = 16; /* per vector of x */
     size_t columns = c->counts[pgmb_choice_group(c, PGMB_COLUMNS)];
     bool streams = c->lanes >= least_lanes && !c->packed[pgmb_choice_table(c, PGMB_X)] &&
-                   columns <= PGMB_TILE_ROWS && columns * c->counts[PGMB_TERMS] <= most_products;
+                   columns <= PGMB_TILE_ROWS &&
+                   columns * c->counts[PGMB_TERMS] <= MOST_STREAMED_PRODUCTS;
     return streams ? 1 : PGMB_TILE_ROWS;
 }
 
