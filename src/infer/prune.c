@@ -7,7 +7,7 @@ static const double TIME_SHARE = 0.15;
 /* It gives up when doubling the number of rounds closes too little of the gap: a share for each
  * round so far, on the first try and the second; or only the last share in all, where contraction
  * is hardly an alternative. */
-static const double HASTY_PROGRESS_PER_ROUND = 0.03;
+static const double HASTY_PROGRESS_PER_ROUND = 0.06;
 static const double LEAST_PROGRESS_PER_ROUND = 0.003;
 static const double LEAST_PROGRESS = 0.005;
 static const double DAUNTING_COST = 0x1p36;

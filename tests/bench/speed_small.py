@@ -84,7 +84,7 @@ def seconds_and_peak(bench: Bench, model: str, task: str) -> tuple[float, int]:
     arguments = [model, "-t", task, "-o", "out.h5"]
     subprocess.run(["time", "-f", "%M", "-o", "peak", bench.command, *arguments, "-q", "-j1"],
                    cwd=bench.directory, check=True)
-    return bench.best(*arguments, runs=2), int((bench.directory / "peak").read_text())
+    return bench.best(*arguments, runs=5), int((bench.directory / "peak").read_text())
 
 
 def scaling(bench: Bench) -> None:

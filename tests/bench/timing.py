@@ -36,7 +36,7 @@ class Bench:
 
     def record_seconds(self, *arguments: object) -> float:
         """Return a model's least `seconds`, which leave out starting the process."""
-        return min(float(self.records(*arguments)[0]["seconds"]) for _ in range(3))
+        return min(float(self.records(*arguments)[0]["seconds"]) for _ in range(5))
 
     def peer(self, script: Path, *arguments: object) -> Any:
         """Run a script under the Python that has pyAgrum, and return the JSON that it prints."""
