@@ -4,6 +4,7 @@
 #include "infer/kernels/choice.h"
 #include "infer/kernels/contract.h"
 
+#include <assert.h>
 #include <math.h>
 
 enum {
@@ -155,6 +156,7 @@ static void try_innermost(contest *k, pgmb_choice c, int table)
 
 static bool fills_vectors(const contest *k, size_t lanes, size_t waste)
 {
+    assert(k->isa->width > 0);
     size_t padded = pgmb_divide_up(lanes, k->isa->width) * k->isa->width;
     return waste * (padded - lanes) <= padded;
 }
