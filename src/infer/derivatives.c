@@ -17,8 +17,8 @@ static bool floors_spare_derivatives(const pgmb_model *model, const pgmb_evaluat
 {
     double least = 1;
     for (const pgmb_factor *f = model->factors; f < model->factors + model->n_factors; f++) {
-        for (size_t i = 0; !f->is_log && i < f->n_entries; i++)
-            least = PGMB_MIN(least, f->table[i]);
+        if (!f->is_log)
+            least = fmin(least, pgmb_least(f->table, f->n_entries));
     }
     pgmb_wide harmless = pgmb_wide_multiply(e->total, pgmb_wide_of(least, -PGMB_TRUSTED_BITS));
     return pgmb_wide_less(e->noise, harmless);

@@ -77,6 +77,14 @@ static inline double pgmb_largest(const double *values, size_t count)
     return PGMB_MAX(even, odd);
 }
 
+static inline double pgmb_least(const double *values, size_t count)
+{
+    double least = values[0];
+    for (size_t i = 1; i < count; i++)
+        least = PGMB_MIN(least, values[i]);
+    return least;
+}
+
 /* `count` copies of PGMB_NONE. */
 uint32_t *pgmb_unset_indices(pgmb_job *job, size_t count);
 

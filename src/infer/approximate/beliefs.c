@@ -18,7 +18,7 @@ enum {
 static double log_range(const pgmb_factor *factor)
 {
     double zero = factor->is_log ? -INFINITY : 0;
-    double peak = pgmb_peak(factor->table, factor->n_entries);
+    double peak = pgmb_largest(factor->table, factor->n_entries);
     double least = peak;
     for (size_t i = 0; i < factor->n_entries; i++) {
         double entry = factor->table[i] > zero ? factor->table[i] : peak;
@@ -48,7 +48,7 @@ void pgmb_to_probabilities(const double *logs, size_t count, double *probabiliti
         probabilities[lesser] = odds * probabilities[1 - lesser];
         return;
     }
-    double peak = pgmb_peak(logs, count);
+    double peak = pgmb_largest(logs, count);
     for (size_t i = 0; i < count; i++)
         probabilities[i] = logs[i] - peak;
     pgmb_isa_current()->exp_row(probabilities, count);

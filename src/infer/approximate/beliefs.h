@@ -37,7 +37,7 @@ PGMB_INLINE bool pgmb_deliver_logs(pgmb_beliefs *beliefs, uint32_t variable, siz
                                    double *restrict message, const double *out)
 {
     double *restrict belief = beliefs->of_states + beliefs->graph->state_offsets[variable];
-    double peak = pgmb_peak(out, cardinality);
+    double peak = pgmb_largest(out, cardinality);
     double least = beliefs->floor;
     double step = 1 - beliefs->damping;
     bool is_news = false;

@@ -75,29 +75,10 @@ static inline size_t pgmb_message_offset(const pgmb_log_graph *graph, uint32_t f
     return graph->edges[graph->first_edges[factor] + axis].message;
 }
 
-static inline double pgmb_peak(const double *values, size_t count)
-{
-    double even = -INFINITY; /* two chains, so that one comparison need not wait for the last */
-    double odd = count % 2 ? values[count - 1] : -INFINITY;
-    for (size_t i = 0; i + 1 < count; i += 2) {
-        even = values[i] > even ? values[i] : even;
-        odd = values[i + 1] > odd ? values[i + 1] : odd;
-    }
-    return even > odd ? even : odd;
-}
-
-static inline double pgmb_least(const double *values, size_t count)
-{
-    double least = values[0];
-    for (size_t i = 1; i < count; i++)
-        least = PGMB_MIN(least, values[i]);
-    return least;
-}
-
 /* Shifts logs so that the largest is 0, and returns what it was; unless all are -inf. */
 static inline double pgmb_remove_peak(double *logs, size_t count)
 {
-    double peak = pgmb_peak(logs, count);
+    double peak = pgmb_largest(logs, count);
     if (peak > -INFINITY)
         for (size_t i = 0; i < count; i++)
             logs[i] -= peak;

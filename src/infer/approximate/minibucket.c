@@ -222,7 +222,7 @@ double pgmb_minibucket_eliminate(pgmb_job *job, const pgmb_log_graph *graph,
 static void add_line(const tiling *t, double *line, const double *marginals, double *peak,
                      double *sum)
 {
-    double line_peak = pgmb_peak(line, t->n_columns);
+    double line_peak = pgmb_largest(line, t->n_columns);
     if (line_peak == -INFINITY)
         return;
     if (line_peak > *peak) {
@@ -253,7 +253,7 @@ void pgmb_minibucket_believe(pgmb_job *job, const pgmb_log_graph *graph,
         for (size_t state = 0; state < t.n_states; state++) {
             double *line = t.tile + state * t.n_columns;
             if (part->weight == 0) {
-                logs[state] = fmax(logs[state], pgmb_peak(line, t.n_columns));
+                logs[state] = fmax(logs[state], pgmb_largest(line, t.n_columns));
             } else {
                 temper(&t, line, part->output + first);
                 add_line(&t, line, part->message.marginal + first, &logs[state], &sums[state]);

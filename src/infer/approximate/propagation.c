@@ -38,7 +38,7 @@ static void prepare_tables(pgmb_job *job, pgmb_propagation *p)
     pgmb_sum log_scale = {0, 0};
     for (uint32_t f = 0; f < graph->n_joint; f++) {
         const pgmb_factor *factor = &graph->model.factors[f];
-        double peak = pgmb_peak(factor->table, factor->n_entries);
+        double peak = pgmb_largest(factor->table, factor->n_entries);
         p->tables[f] = factor->table;
         if (!factor->is_log && peak > 1 / MODEST_SCALE && peak < MODEST_SCALE)
             continue;
@@ -223,7 +223,7 @@ static double measure_log_change(pgmb_propagation *p)
     for (uint32_t v = 0; v < graph->model.n_variables; v++) {
         const double *logs = p->beliefs.of_states + graph->state_offsets[v];
         double *earlier = p->probabilities + graph->state_offsets[v];
-        double peak = pgmb_peak(logs, graph->model.cardinalities[v]);
+        double peak = pgmb_largest(logs, graph->model.cardinalities[v]);
         for (uint32_t i = 0; i < graph->model.cardinalities[v]; i++) {
             double fresh = logs[i] - peak;
             change = fmax(change, fabs(fresh - earlier[i]) / fmax(1, -fresh));

@@ -86,7 +86,7 @@ static double visit(pgmb_shifting *s, uint32_t variable, unsigned behind, unsign
         magnitude += largest * (double)(edges.count + graph->model.factors[edge.factor].arity);
     }
 
-    double peak = pgmb_peak(totals, cardinality);
+    double peak = pgmb_largest(totals, cardinality);
     pgmb_sum_add(&s->bound, -s->peaks[variable]);
     double others = pgmb_sum_value(s->bound);
     pgmb_sum_add(&s->bound, peak);

@@ -126,12 +126,8 @@ PGMB_INLINE void find_message(pgmb_view view, double *message, bool maximise)
 static bool stands_clear(const pgmb_factor *factor, pgmb_view view, const double *message)
 {
     double power = pgmb_power_above(pgmb_largest(view.table, factor->n_entries));
-    double least = exp2(power + (double)PEAK_BITS * (factor->arity - 2) - CLEAR_BITS);
-    for (size_t s = 0; s < view.n_states; s++) {
-        if (!(message[s] > least))
-            return false;
-    }
-    return true;
+    double lowest = exp2(power + (double)PEAK_BITS * (factor->arity - 2) - CLEAR_BITS);
+    return pgmb_least(message, view.n_states) > lowest;
 }
 
 static bool send(climber *c, pgmb_link link)

@@ -4,6 +4,7 @@
 
 #include "base/inline.h"
 #include "infer/forest/forest.h"
+#include "infer/kernels/numbers.h"
 
 /* The table is [n_before][n_states][n_after], and the children's weights [n_before][n_after]. */
 typedef struct pgmb_view {
@@ -56,11 +57,6 @@ static inline pgmb_view pgmb_view_of(const pgmb_forest *forest, pgmb_link link)
     return (pgmb_view){pgmb_forest_table(forest, link.factor), is_first ? n_states : 1,
                        forest->model->cardinalities[link.head], is_first ? 1 : n_states,
                        forest->below + forest->state_offsets[child]};
-}
-
-static inline double pgmb_combine(double a, double b, bool maximise)
-{
-    return maximise ? PGMB_MAX(a, b) : a + b;
 }
 
 /* Part of a table, seen as a matrix. */

@@ -2,6 +2,7 @@
 #ifndef PGMB_INFER_KERNELS_NUMBERS_H
 #define PGMB_INFER_KERNELS_NUMBERS_H
 
+#include "base/array.h"
 #include "base/parallel.h"
 #include "infer/wide.h"
 
@@ -14,6 +15,12 @@ typedef enum pgmb_numbers {
 static inline size_t pgmb_number_bytes(pgmb_numbers numbers)
 {
     return numbers == PGMB_WIDES ? sizeof(pgmb_wide) : sizeof(double);
+}
+
+/* The semiring's addition. */
+static inline double pgmb_combine(double a, double b, bool maximise)
+{
+    return maximise ? PGMB_MAX(a, b) : a + b;
 }
 
 /* The number that multiplying by changes nothing. */

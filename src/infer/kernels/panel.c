@@ -164,11 +164,11 @@ static double fold_run(const pgmb_panel_maps *maps, const pgmb_contraction *c, c
         double total = terms[0];
         for (size_t k = 1; k < maps->n_summed_lanes; k++) {
             double term = terms[maps->summed_lanes[k].in[PGMB_X]];
-            total = maximise ? PGMB_MAX(total, term) : total + term;
+            total = pgmb_combine(total, term, maximise);
         }
         double *entry = z + maps->kept_lanes[i].in[PGMB_Z];
         if (c->continues)
-            total = maximise ? PGMB_MAX(total, *entry) : total + *entry;
+            total = pgmb_combine(total, *entry, maximise);
         *entry = total * scale;
         peak = PGMB_MAX(peak, *entry);
     }
