@@ -55,7 +55,7 @@ void *pgmb_arena_alloc(pgmb_arena *arena, size_t count, size_t item_size)
     size_t bytes;
     if (__builtin_mul_overflow(count, item_size, &bytes) || bytes > PTRDIFF_MAX / 2)
         return NULL;
-    size_t padded = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    size_t padded = pgmb_round_up(bytes, ALIGNMENT);
     if (!arena->chunk || padded > arena->chunk->capacity - arena->used) {
         chunk *next = take_spare(arena, padded);
         if (!next)

@@ -11,13 +11,17 @@ enum {
     LEAST_HUGE_BYTES = 4 << 20 /* which is sure to span a huge page */
 };
 
+void pgmb_ask_for_huge_pages(void *start, size_t size)
+{
+    size_t into_page = (uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)start - into_page, into_page + size, MADV_HUGEPAGE);
+}
+
 void *pgmb_realloc_huge(void *block, size_t size)
 {
-    char *bytes = realloc(block, size);
-    if (bytes && size >= LEAST_HUGE_BYTES) {
-        size_t into_page = (uintptr_t)bytes % (size_t)sysconf(_SC_PAGESIZE);
-        madvise(bytes - into_page, into_page + size, MADV_HUGEPAGE);
-    }
+    void *bytes = realloc(block, size);
+    if (bytes && size >= LEAST_HUGE_BYTES)
+        pgmb_ask_for_huge_pages(bytes, size);
     return bytes;
 }
 

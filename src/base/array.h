@@ -15,6 +15,11 @@ static inline size_t pgmb_divide_up(size_t count, size_t size)
     return (count + size - 1) / size;
 }
 
+static inline size_t pgmb_round_up(size_t count, size_t step)
+{
+    return pgmb_divide_up(count, step) * step;
+}
+
 #define PGMB_ARRAY(type)                                                                           \
     struct {                                                                                       \
         type *items;                                                                               \
@@ -32,8 +37,10 @@ static inline size_t pgmb_divide_up(size_t count, size_t size)
 
 bool pgmb_array_grow(void *items_pointer, size_t *capacity, size_t wanted, size_t item_size);
 
-/* As realloc, but asks for huge pages if the block is large. They take fewer faults to fill, and
- * fewer misses in the TLB to jump about in. */
+/* They take fewer faults to fill, and fewer misses in the TLB to jump about in. */
+void pgmb_ask_for_huge_pages(void *start, size_t size);
+
+/* As realloc, but asks for huge pages if the block is large. */
 void *pgmb_realloc_huge(void *block, size_t size);
 
 #endif

@@ -102,11 +102,6 @@ size_t pgmb_default_memory_bytes(void)
 
 /* ---- Blocks ---- */
 
-static size_t round_up(size_t size, size_t step)
-{
-    return (size + step - 1) / step * step;
-}
-
 /* The kernel gives huge pages only to aligned ranges, so map more and cut off the ends. */
 static void *map_block(size_t size)
 {
@@ -117,11 +112,11 @@ static void *map_block(size_t size)
         return NULL;
     if (slack == 0)
         return start;
-    size_t before = round_up((uintptr_t)start, slack) - (uintptr_t)start;
+    size_t before = pgmb_round_up((uintptr_t)start, slack) - (uintptr_t)start;
     if (before > 0)
         munmap(start, before);
     munmap(start + before + size, slack - before);
-    madvise(start + before, size, MADV_HUGEPAGE);
+    pgmb_ask_for_huge_pages(start + before, size);
     return start + before;
 }
 
@@ -200,7 +195,8 @@ pgmb_status pgmb_budget_take(pgmb_budget *budget, size_t size, const pgmb_deadli
     PGMB_TRY(pgmb_deadline_check(deadline, err));
     if (size > PTRDIFF_MAX / 2)
         return pgmb_fail_memory(err);
-    size = round_up(size + !size, size >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : SMALL_STEP_BYTES);
+    size =
+        pgmb_round_up(size + !size, size >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : SMALL_STEP_BYTES);
 
     pthread_mutex_lock(&budget->lock);
     /* Whoever holds a block has a deadline too, so this wait needs none. */

@@ -4,9 +4,7 @@
 #include "base/error.h"
 
 #include <malloc.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 enum {
     /* Code and libraries, HDF5's caches, the output's buffers and the cache of plans. */
@@ -26,10 +24,8 @@ static void prefer_huge_pages(size_t heap_bytes)
     if (heap_bytes <= SMALL_HEAP_BYTES)
         return;
     char *heap = malloc(heap_bytes);
-    if (heap) {
-        size_t skipped = SMALL_HEAP_BYTES - (uintptr_t)heap % (size_t)sysconf(_SC_PAGESIZE);
-        madvise(heap + skipped, heap_bytes - skipped, MADV_HUGEPAGE);
-    }
+    if (heap)
+        pgmb_ask_for_huge_pages(heap + SMALL_HEAP_BYTES, heap_bytes - SMALL_HEAP_BYTES);
     free(heap);
 }
 

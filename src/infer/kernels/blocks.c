@@ -39,7 +39,7 @@ static void choose_packing(pgmb_choice *c, const pgmb_nest *nest, size_t width)
         bool is_reused = t != PGMB_Z && is_deep && c->counts[ABSENT[t]] >= REUSE_WORTH_PACKING;
         c->packed[t] =
             pgmb_choice_must_pack(c, t) || (is_reused && (is_scalar || terms_collide(c, nest, t)));
-        c->pitch[t] = is_scalar ? 1 : pgmb_divide_up(c->lanes, width) * width;
+        c->pitch[t] = is_scalar ? 1 : pgmb_round_up(c->lanes, width);
     }
 }
 

@@ -157,7 +157,7 @@ static void try_innermost(contest *k, pgmb_choice c, int table)
 static bool fills_vectors(const contest *k, size_t lanes, size_t waste)
 {
     assert(k->isa->width > 0);
-    size_t padded = pgmb_divide_up(lanes, k->isa->width) * k->isa->width;
+    size_t padded = pgmb_round_up(lanes, k->isa->width);
     return waste * (padded - lanes) <= padded;
 }
 

@@ -103,7 +103,7 @@ static size_t assign_bits(pgmb_job *job, const pgmb_partition *p, pgmb_region *r
             variables[count++] = v;
         }
     }
-    r->pitch = pgmb_divide_up(r->n_words, PGMB_WIDEST_VECTOR) * PGMB_WIDEST_VECTOR;
+    r->pitch = pgmb_round_up(r->n_words, PGMB_WIDEST_VECTOR);
     r->weights = PGMB_ZEROED(job, uint64_t, r->pitch);
     for (size_t i = 0; i < r->n_words; i++)
         r->weights[i] = (uint64_t)lround(ldexp(log2(words[i].extent), PGMB_WEIGHT_BITS));

@@ -15,16 +15,12 @@ typedef struct parts {
     size_t scratch; /* for each thread */
 } parts;
 
-static size_t aligned(size_t bytes)
-{
-    return pgmb_divide_up(bytes, PGMB_LINE_BYTES) * PGMB_LINE_BYTES;
-}
-
 static parts parts_of(const pgmb_program *p, size_t entry_bytes)
 {
     bool uses_vectors = p->shapes.largest_work >= PGMB_LEAST_VECTOR_WORK;
-    return (parts){aligned(p->entries_below * entry_bytes), p->entries_above * entry_bytes,
-                   p->inner_entries * entry_bytes, uses_vectors ? PGMB_KERNEL_SCRATCH_BYTES : 0};
+    return (parts){pgmb_round_up(p->entries_below * entry_bytes, PGMB_LINE_BYTES),
+                   p->entries_above * entry_bytes, p->inner_entries * entry_bytes,
+                   uses_vectors ? PGMB_KERNEL_SCRATCH_BYTES : 0};
 }
 
 static size_t bytes_for(const parts *p, size_t n_threads)

@@ -43,7 +43,7 @@ static bool is_inner(const scheduler *s, uint32_t node)
 
 static size_t room_for(const scheduler *s, uint32_t node)
 {
-    size_t entries = pgmb_divide_up(s->program->shapes.of[node].span, LINE_ENTRIES) * LINE_ENTRIES;
+    size_t entries = pgmb_round_up(s->program->shapes.of[node].span, LINE_ENTRIES);
     return entries < LEAST_STAGGERED ? entries : entries + STAGGER_ENTRIES;
 }
 

@@ -53,7 +53,7 @@ static void place_lanes(arrangement *a, const pgmb_lane_set *lanes)
 /* Runs of lanes start on a cache line, unless that would waste much of the table. */
 static void align_runs(arrangement *a)
 {
-    size_t padded = pgmb_divide_up(a->stride, PGMB_WIDEST_VECTOR) * PGMB_WIDEST_VECTOR;
+    size_t padded = pgmb_round_up(a->stride, PGMB_WIDEST_VECTOR);
     if (PGMB_MOST_WASTE * (padded - a->stride) <= padded)
         a->stride = padded;
 }
