@@ -29,10 +29,9 @@ static void write_table(const pgmb_export *out, const pgmb_factor *table)
     pgmb_sink *sink = out->sink;
     uint32_t n_parents = table->arity - 1;
     uint32_t n_states = out->model->cardinalities[pgmb_child_of(table)];
-    pgmb_sink_printf(sink, "probability ( %s%s", out->names.variables[pgmb_child_of(table)],
-                     n_parents > 0 ? " | " : "");
-    pgmb_export_parents(out, table, ", ");
-    pgmb_sink_text(sink, " ) {\n");
+    pgmb_sink_text(sink, "probability ");
+    pgmb_export_family(out, table, ", ");
+    pgmb_sink_text(sink, " {\n");
 
     uint32_t states[PGMB_MAX_ARITY] = {0};
     for (size_t first = 0; first < table->n_entries; first += n_states) {

@@ -66,6 +66,14 @@ void pgmb_export_parents(const pgmb_export *out, const pgmb_factor *table, const
     }
 }
 
+void pgmb_export_family(const pgmb_export *out, const pgmb_factor *table, const char *separator)
+{
+    pgmb_sink_printf(out->sink, "( %s%s", out->names.variables[pgmb_child_of(table)],
+                     table->arity > 1 ? " | " : "");
+    pgmb_export_parents(out, table, separator);
+    pgmb_sink_text(out->sink, " )");
+}
+
 uint32_t pgmb_next_row(const pgmb_model *model, const pgmb_factor *table, uint32_t *states)
 {
     uint32_t n_wrapped = 0;

@@ -25,6 +25,8 @@ pgmb_status pgmb_export_network(const pgmb_model *model, const pgmb_name_rules *
 /* Writes names with `separator` between them. */
 void pgmb_export_states(const pgmb_export *out, uint32_t variable, const char *separator);
 void pgmb_export_parents(const pgmb_export *out, const pgmb_factor *table, const char *separator);
+/* Writes "( child | parents )", or "( child )". */
+void pgmb_export_family(const pgmb_export *out, const pgmb_factor *table, const char *separator);
 
 /* Steps the parents' states to those of the next row. Returns how many of them wrapped around. */
 uint32_t pgmb_next_row(const pgmb_model *model, const pgmb_factor *table, uint32_t *states);
