@@ -59,7 +59,7 @@ AC_ARG_ENABLE([static-others],
     [AS_HELP_STRING([--disable-static-others],
                     [link the command to the shared zlib, expat and other small libraries])])
 archives=
-for pair in aec:aec_decode sz:SZ_encoder_enabled z:inflate deflate:libdeflate_gzip_compress \
+for pair in aec:aec_decode sz:SZ_encoder_enabled z:inflate deflate:libdeflate_gzip_decompress \
     yaml:yaml_parser_parse expat:XML_Parse jansson:json_loadb xxhash:XXH3_64bits csv:csv_init \
     lbfgs:lbfgs; do
     library=${pair%:*} symbol=${pair#*:}

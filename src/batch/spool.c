@@ -46,19 +46,16 @@ static void pad(pgmb_spool *spool, size_t frame_size)
     (void)pgmb_write_at(spool->descriptor, zeros, spool->padded_size - start, start);
 }
 
-/* In one system call, unless that falls short. */
+/* In one system call, or if that falls short, again part by part. */
 static bool write_frame(const pgmb_spool *spool, pgmb_frame *frame, const void *bytes,
                         size_t offset)
 {
     const struct iovec parts[] = {{frame, sizeof *frame}, {(void *)bytes, frame->size}};
     ssize_t count = pwritev(spool->descriptor, parts, PGMB_COUNT(parts), (off_t)offset);
-    if (count < 0)
-        return false;
-    size_t in_header = PGMB_MIN((size_t)count, sizeof *frame), in_bytes = (size_t)count - in_header;
-    return pgmb_write_at(spool->descriptor, (char *)frame + in_header, sizeof *frame - in_header,
-                         offset + in_header) &&
-           pgmb_write_at(spool->descriptor, (const char *)bytes + in_bytes, frame->size - in_bytes,
-                         offset + sizeof *frame + in_bytes);
+    if (count == (ssize_t)(sizeof *frame + frame->size))
+        return true;
+    return pgmb_write_at(spool->descriptor, frame, sizeof *frame, offset) &&
+           pgmb_write_at(spool->descriptor, bytes, frame->size, offset + sizeof *frame);
 }
 
 pgmb_status pgmb_spool_append(pgmb_spool *spool, pgmb_frame frame, const void *bytes,

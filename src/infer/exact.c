@@ -4,7 +4,6 @@
 #include "base/array.h"
 #include "base/sum.h"
 #include "infer/forest/forest.h"
-#include "infer/plan/order.h"
 #include "infer/prune.h"
 #include "infer/readout.h"
 #include "infer/run/trace.h"
@@ -262,8 +261,7 @@ void pgmb_exact_order(pgmb_job *job, const pgmb_model *model, uint32_t *order)
     uint32_t n_peeled = pgmb_peel(job, model, order).n_peeled;
     ordering o = {model, order};
     if (n_peeled < model->n_variables && !pgmb_try_within_limits(job, order_by_search, &o)) {
-        pgmb_random random = pgmb_random_stream(job->request->seed, 0);
-        pgmb_order_greedy(job, model, PGMB_MIN_FILL, &random, order, n_peeled);
+        pgmb_quick_order(job, model, order);
         job->effort = effort;
     }
     pgmb_job_rewind(job, mark);

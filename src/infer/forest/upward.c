@@ -268,29 +268,22 @@ static bool climb(pgmb_forest *f, const survey *s, pgmb_evidence evidence)
     return isfinite(f->log_total);
 }
 
-static bool try_climbing(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
-                         pgmb_semiring semiring, pgmb_forest *f)
+bool pgmb_forest_climb(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                       pgmb_semiring semiring, pgmb_forest *f)
 {
     survey s = survey_of(model);
     if (s.n_edges >= model->n_variables || s.largest > MOST_ENTRIES ||
         (double)s.entries > job->request->max_work)
         return false;
+    pgmb_arena_mark mark = pgmb_job_mark(job);
     *f = (pgmb_forest){job, model, .maximise = semiring == PGMB_MAX_SUM};
     f->peeling = pgmb_peel(job, model, PGMB_SCRATCH(job, uint32_t, model->n_variables));
-    if (f->peeling.n_peeled < model->n_variables || !climb(f, &s, evidence))
+    if (f->peeling.n_peeled < model->n_variables || !climb(f, &s, evidence)) {
+        pgmb_job_rewind(job, mark);
         return false;
+    }
     size_t n_stored = f->state_offsets[model->n_variables] + f->n_messages;
     pgmb_job_note_effort(job, (double)s.entries, (double)(n_stored * sizeof(double)),
                          s.most_arity - 1);
     return true;
-}
-
-bool pgmb_forest_climb(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
-                       pgmb_semiring semiring, pgmb_forest *f)
-{
-    pgmb_arena_mark mark = pgmb_job_mark(job);
-    if (try_climbing(job, model, evidence, semiring, f))
-        return true;
-    pgmb_job_rewind(job, mark);
-    return false;
 }

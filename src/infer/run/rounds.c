@@ -31,9 +31,9 @@ double pgmb_rounds_add(pgmb_rounds *r, const pgmb_contraction *contraction, cons
     pgmb_contraction_prepare(&stage->contraction, &stage->layout);
     memcpy(stage->looped, looped->loops, looped->n_loops * sizeof *looped->loops);
     stage->peak = peak;
-    stage->is_inner = is_inner(r, contraction->z);
     stage->measured_peak = INT_MIN;
-    return count_terms(&contraction->nest) * (stage->is_inner ? 1 : count_terms(looped));
+    return count_terms(&contraction->nest) *
+           (is_inner(r, contraction->z) ? 1 : count_terms(looped));
 }
 
 /* Rounds that differ only in variables that z lacks add to the same entries. */
@@ -52,7 +52,7 @@ static visit visit_of(const pgmb_rounds *r, const pgmb_stage *stage, size_t roun
         const pgmb_loop *loop = &stage->looped[i];
         size_t state = round / period % loop->extent;
         v.at = pgmb_offset_after(v.at, loop, state);
-        if (!stage->is_inner && !loop->stride[PGMB_Z]) {
+        if (!is_inner(r, stage->contraction.z) && !loop->stride[PGMB_Z]) {
             if (state > 0 && v.previous == round)
                 v.previous = round - period + wrapped;
             wrapped += (loop->extent - 1) * period;

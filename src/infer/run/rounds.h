@@ -17,7 +17,6 @@ typedef struct pgmb_stage {
     pgmb_loop looped[PGMB_MOST_LOOPED];
     atomic_int measured_peak;
     int *peak;
-    bool is_inner; /* z is */
 } pgmb_stage;
 
 typedef struct pgmb_rounds {
