@@ -209,13 +209,14 @@ static void refuse_if_a_part_is_hopeless(pgmb_job *job, const pgmb_model *model,
 }
 
 static pgmb_plan search_or_recall(pgmb_job *job, const pgmb_model *model, double runs,
-                                  pgmb_incidence incidence, uint32_t *order, uint32_t n_peeled)
+                                  uint32_t *order, uint32_t n_peeled)
 {
     search s = {job, model, runs, pgmb_random_stream(job->request->seed, 0), .cost = INFINITY};
     s.best.tree = (pgmb_tree){model->n_factors, PGMB_SCRATCH(job, pgmb_step, model->n_factors - 1)};
     pgmb_plan_key key = pgmb_plan_key_of(job, model, runs);
     if (pgmb_plan_cache_find(job->workspace->plans, key, &s.best))
         return s.best;
+    pgmb_incidence incidence = pgmb_incidence_of(job, model);
     refuse_if_a_part_is_hopeless(job, model, incidence, n_peeled);
     try_greedy_orders(&s, incidence, order, n_peeled);
     anneal_in_rounds(&s);
@@ -228,14 +229,13 @@ static pgmb_plan search_or_recall(pgmb_job *job, const pgmb_model *model, double
 pgmb_plan pgmb_plan_of(pgmb_job *job, const pgmb_model *model, double runs)
 {
     job->planning_since = pgmb_now();
-    pgmb_incidence incidence = pgmb_incidence_of(job, model);
     uint32_t *order = PGMB_SCRATCH(job, uint32_t, model->n_variables);
     uint32_t n_peeled = pgmb_peel(job, model, order).n_peeled;
     pgmb_plan plan = {.n_sliced = 0};
     if (n_peeled == model->n_variables)
-        plan.tree = pgmb_tree_from_order(job, model, incidence, order);
+        plan.tree = pgmb_tree_from_order(job, model, pgmb_incidence_of(job, model), order);
     else
-        plan = search_or_recall(job, model, runs, incidence, order, n_peeled);
+        plan = search_or_recall(job, model, runs, order, n_peeled);
     pgmb_job_end_planning(job);
     return plan;
 }
