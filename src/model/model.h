@@ -22,6 +22,14 @@ struct pgmb_model {
     uint32_t *cardinalities;
     pgmb_factor *factors; /* values are finite and not negative; logs are finite or -inf */
 
+    /* An assignment whose log value is at or below the cutoff is no MAP: toulbar2's upper bound. */
+    bool has_cutoff;
+    double log_cutoff;
+
+    /* What a reader has to say, in the arena; or NULL. */
+    const char *remark;  /* for every record of the model */
+    const char *refusal; /* why inference must fail with PGMB_ERROR, though converting need not */
+
     const char *name;                /* or NULL */
     const char **variable_names;     /* NULL if the variables have no names */
     const char *const **state_names; /* NULL if none has any; else NULL for each that has none */
