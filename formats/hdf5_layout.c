@@ -2,10 +2,10 @@
 #include "formats/hdf5_layout.h"
 
 #include "base/error.h"
-#include "formats/shared_tables.h"
 #include "io/sink.h"
 #include "model/limits.h"
 #include "model/model.h"
+#include "model/shared_tables.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "formats/opengm_functions.h"
 #include "formats/save.h"
-#include "formats/shared_tables.h"
 #include "io/hdf5.h"
+#include "model/shared_tables.h"
 
 #include <stdlib.h>
 

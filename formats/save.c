@@ -2,11 +2,11 @@
 
 #include "base/error.h"
 #include "formats/registry.h"
-#include "formats/shared_tables.h"
 #include "formats/sidecar.h"
 #include "io/path.h"
 #include "io/sink.h"
 #include "model/model.h"
+#include "model/shared_tables.h"
 
 #include <errno.h>
 #include <math.h>

@@ -3,11 +3,11 @@
 #include "formats/yaml_writer.h"
 
 #include "base/error.h"
-#include "formats/shared_tables.h"
 #include "formats/yaml_tree.h"
 #include "io/numbers.h"
 #include "io/sink.h"
 #include "model/names.h"
+#include "model/shared_tables.h"
 
 #include <math.h>
 #include <stdlib.h>

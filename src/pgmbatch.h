@@ -178,6 +178,13 @@ typedef struct pgmb_limits {
     double timeout_seconds; /* of one call; none */
 } pgmb_limits;
 
+/* With PGMB_TOO_LARGE: the limit that it would help to raise, if any would. */
+typedef enum pgmb_limit {
+    PGMB_LIMIT_NONE,
+    PGMB_LIMIT_WORK,
+    PGMB_LIMIT_MEMORY
+} pgmb_limit;
+
 typedef struct pgmb_solver_options {
     unsigned tasks; /* pgmb_task bits; PGMB_TASK_MAR */
     pgmb_engine engine;
@@ -270,6 +277,7 @@ typedef struct pgmb_learn_report {
     size_t iterations;
     double log_likelihood; /* summed over the samples, without the prior or penalty */
     double residual;       /* it has converged once this is within the tolerance */
+    pgmb_limit limit;      /* after PGMB_TOO_LARGE */
 } pgmb_learn_report;
 
 /* The fields are the options of pgm-batch-learn(1). */

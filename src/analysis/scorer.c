@@ -1,6 +1,7 @@
 #include "analysis/scorer.h"
 
 #include "base/error.h"
+#include "infer/reduce/lowering.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -72,10 +73,19 @@ static pgmb_status load_model(pgmb_scorer *scorer, const pgmb_record *record, pg
     if (strcmp(path, "-") == 0)
         return pgmb_fail(err, PGMB_ERROR, "the model came from standard input");
     const char *member = member_name(path);
-    if (!member)
-        return pgmb_load(path, &scorer->load, &scorer->loaded, err);
-    PGMB_TRY(open_bundle(scorer, path, (size_t)(member - 1 - path), err));
-    return load_member(scorer, member, err);
+    if (member) {
+        PGMB_TRY(open_bundle(scorer, path, (size_t)(member - 1 - path), err));
+        PGMB_TRY(load_member(scorer, member, err));
+    } else {
+        PGMB_TRY(pgmb_load(path, &scorer->load, &scorer->loaded, err));
+    }
+    pgmb_model *model = scorer->loaded.model;
+    pgmb_status status = pgmb_lower(model, &model->arena, &scorer->lowered, err);
+    if (status != PGMB_OK) {
+        pgmb_model_free(model);
+        scorer->loaded.model = NULL;
+    }
+    return status;
 }
 
 typedef struct fixing {
@@ -115,7 +125,7 @@ static pgmb_status sum_the_rest(pgmb_scorer *scorer, const fixing *fixed, double
     pgmb_answer answer = {.status = PGMB_IMPOSSIBLE};
     pgmb_evidence evidence = {fixed->observations, fixed->count};
     if (!fixed->has_conflict)
-        pgmb_infer(workspace, fixed->model, &request, &evidence, 1, &answer);
+        pgmb_infer(workspace, &scorer->lowered, &request, &evidence, 1, &answer);
     if (!pgmb_status_is_answer(answer.status))
         return pgmb_fail(err, answer.status, "%s", answer.message);
     *log_value = answer.status == PGMB_IMPOSSIBLE ? -INFINITY : answer.log_z.value;

@@ -12,6 +12,7 @@ typedef struct pgmb_scorer {
     pgmb_load_options load;
 
     char *loaded_path;
+    pgmb_model lowered;
     pgmb_loaded loaded;
     char *bundle_path;
     pgmb_bundle *bundle;

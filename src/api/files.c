@@ -1,5 +1,6 @@
 /* The public way to read and write a model. */
 #include "base/error.h"
+#include "base/float_mode.h"
 #include "formats/load.h"
 #include "formats/registry.h"
 #include "formats/save.h"
@@ -7,6 +8,7 @@
 pgmb_status pgmb_model_read(const char *path, const char *format, pgmb_model **model,
                             pgmb_error *err)
 {
+    PGMB_USE_OWN_FLOAT_MODE();
     *model = NULL;
     pgmb_load_options options = {.sidecars = PGMB_SIDECAR_EVIDENCE | PGMB_SIDECAR_SAMPLES};
     if (format)
@@ -20,6 +22,7 @@ pgmb_status pgmb_model_read(const char *path, const char *format, pgmb_model **m
 pgmb_status pgmb_model_write(const pgmb_model *model, const char *path, const char *format,
                              pgmb_error *err)
 {
+    PGMB_USE_OWN_FLOAT_MODE();
     pgmb_error note = {""};
     pgmb_save_options options = {.write.note = &note};
     if (format)

@@ -25,7 +25,8 @@ pgmb_status pgmb_request_within(const pgmb_limits *limits, pgmb_request *request
 pgmb_deadline pgmb_deadline_within(const pgmb_limits *limits)
 {
     if (limits->timeout_seconds > 0)
-        return (pgmb_deadline){.at_seconds = pgmb_now() + limits->timeout_seconds};
+        return (pgmb_deadline){.at_seconds = pgmb_now() + limits->timeout_seconds,
+                               .allowed_seconds = limits->timeout_seconds};
     return (pgmb_deadline){0};
 }
 

@@ -2,8 +2,10 @@
 #include "api/result.h"
 #include "api/setup.h"
 #include "base/error.h"
+#include "base/float_mode.h"
 #include "base/parallel.h"
 #include "formats/sidecar.h"
+#include "infer/reduce/lowering.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +15,8 @@ enum {
 };
 
 struct pgmb_solver {
-    const pgmb_model *model;
+    pgmb_model model; /* lowered, into the arena */
+    pgmb_arena arena;
     pgmb_request request;
     pgmb_limits limits;
     pgmb_workspace shared; /* only its budget and plans are used */
@@ -48,6 +51,7 @@ static pgmb_status make_request(const pgmb_model *model, const pgmb_solver_optio
 pgmb_status pgmb_solver_new(const pgmb_model *model, const pgmb_solver_options *options,
                             pgmb_solver **solver, pgmb_error *err)
 {
+    PGMB_USE_OWN_FLOAT_MODE();
     static const pgmb_solver_options defaults;
     options = options ? options : &defaults;
     *solver = NULL;
@@ -58,11 +62,13 @@ pgmb_status pgmb_solver_new(const pgmb_model *model, const pgmb_solver_options *
     pgmb_solver *fresh = malloc(sizeof *fresh + query_bytes);
     if (!fresh)
         return pgmb_fail_memory(err);
-    *fresh = (pgmb_solver){.model = model, .request = request, .limits = options->limits};
+    *fresh = (pgmb_solver){.request = request, .limits = options->limits};
     if (options->n_query > 0)
         fresh->request.query =
             (pgmb_indices){memcpy(fresh->query, options->query, query_bytes), options->n_query};
-    pgmb_status status = pgmb_workspace_open(&fresh->shared, request.memory_bytes, err);
+    pgmb_status status = pgmb_lower(model, &fresh->arena, &fresh->model, err);
+    if (status == PGMB_OK)
+        status = pgmb_workspace_open(&fresh->shared, request.memory_bytes, err);
     if (status == PGMB_OK)
         *solver = fresh;
     else
@@ -72,8 +78,10 @@ pgmb_status pgmb_solver_new(const pgmb_model *model, const pgmb_solver_options *
 
 void pgmb_solver_free(pgmb_solver *solver)
 {
-    if (solver)
-        pgmb_workspace_close(&solver->shared);
+    if (!solver)
+        return;
+    pgmb_workspace_close(&solver->shared);
+    pgmb_arena_free(&solver->arena);
     free(solver);
 }
 
@@ -84,30 +92,20 @@ typedef struct query_call {
     pgmb_deadline deadline;
 } query_call;
 
-/* The engine never sees a bad case: it solves an empty one instead. Returns whether any is bad. */
-static bool screen_cases(const query_call *call, size_t first, size_t count)
+/* The engine is told which cases are bad, and gets an empty one in the place of each. */
+static void screen_cases(const query_call *call, size_t first, size_t count, pgmb_arena *arena,
+                         const char **faults)
 {
-    bool any_is_bad = false;
-    for (size_t i = first; i < first + count; i++) {
+    for (size_t i = 0; i < count; i++) {
         pgmb_error err;
-        pgmb_evidence evidence = call->cases ? call->cases[i] : (pgmb_evidence){0};
-        bool is_bad = pgmb_evidence_check(call->solver->model, evidence, &err) != PGMB_OK;
-        call->result->cases.items[i] = is_bad ? (pgmb_evidence){0} : evidence;
-        any_is_bad |= is_bad;
-    }
-    return any_is_bad;
-}
-
-static void fail_bad_cases(const query_call *call, size_t first, size_t count, pgmb_arena *kept)
-{
-    for (size_t i = first; i < first + count; i++) {
-        if (call->result->cases.items[i].count == call->cases[i].count)
+        pgmb_evidence *evidence = &call->result->cases.items[first + i];
+        *evidence = call->cases ? call->cases[first + i] : (pgmb_evidence){0};
+        faults[i] = NULL;
+        if (pgmb_evidence_check(&call->solver->model, *evidence, &err) == PGMB_OK)
             continue;
-        pgmb_error err;
-        if (pgmb_evidence_check(call->solver->model, call->cases[i], &err) == PGMB_OK)
-            (void)pgmb_fail_memory(&err); /* the only failure that need not recur */
-        call->result->answers.items[i] = (pgmb_answer){
-            PGMB_ERROR, .message = pgmb_arena_text(kept, err.message, strlen(err.message))};
+        const char *cause = pgmb_arena_text(arena, err.message, strlen(err.message));
+        faults[i] = cause ? cause : "out of memory";
+        *evidence = (pgmb_evidence){0};
     }
 }
 
@@ -126,11 +124,14 @@ static void solve_block(void *context, size_t block, size_t worker)
     workspace.answers = result->kept.items[block];
     workspace.scratch = result->scratch.items[worker];
 
-    bool any_is_bad = screen_cases(call, first, count);
-    pgmb_infer(&workspace, solver->model, &request, result->cases.items + first, count,
+    const char *faults[PGMB_CASE_BLOCK];
+    pgmb_arena causes = {0};
+    screen_cases(call, first, count, &causes, faults);
+    request.faults = faults;
+    request.n_cases = result->answers.count;
+    pgmb_infer(&workspace, &solver->model, &request, result->cases.items + first, count,
                result->answers.items + first);
-    if (any_is_bad)
-        fail_bad_cases(call, first, count, &workspace.answers);
+    pgmb_arena_free(&causes);
     result->kept.items[block] = workspace.answers;
     result->scratch.items[worker] = workspace.scratch;
 }
@@ -164,6 +165,7 @@ static pgmb_status summarize(const pgmb_result *result, pgmb_error *err)
 pgmb_status pgmb_solver_query(pgmb_solver *solver, const pgmb_evidence *cases, size_t n_cases,
                               pgmb_result *result, pgmb_error *err)
 {
+    PGMB_USE_OWN_FLOAT_MODE();
     size_t n_blocks = (n_cases + PGMB_CASE_BLOCK - 1) / PGMB_CASE_BLOCK;
     size_t n_threads = solver->request.n_threads;
     result->answers.count = 0;

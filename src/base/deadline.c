@@ -24,6 +24,14 @@ bool pgmb_deadline_passed(const pgmb_deadline *deadline)
     return true;
 }
 
+double pgmb_deadline_seconds_left(const pgmb_deadline *deadline)
+{
+    if (deadline->at_seconds == 0)
+        return INFINITY;
+    double postponed = deadline->postponed_seconds ? *deadline->postponed_seconds : 0;
+    return fmax(0, deadline->at_seconds + postponed - pgmb_now());
+}
+
 pgmb_status pgmb_deadline_check(const pgmb_deadline *deadline, pgmb_error *err)
 {
     if (pgmb_deadline_passed(deadline))

@@ -11,12 +11,15 @@ typedef struct pgmb_deadline {
     double at_seconds;                 /* on pgmb_now's clock, or 0 */
     const atomic_bool *cancelled;      /* passes at once when set; may be NULL */
     _Atomic double *postponed_seconds; /* added to at_seconds; may be NULL */
+    double allowed_seconds;            /* from its start to at_seconds */
 } pgmb_deadline;
 
 /* Seconds on a monotonic clock. */
 double pgmb_now(void);
 /* Once true it stays so, whatever is postponed later: work may have been left unfinished. */
 bool pgmb_deadline_passed(const pgmb_deadline *deadline);
+/* Infinite if it has no time. */
+double pgmb_deadline_seconds_left(const pgmb_deadline *deadline);
 /* PGMB_TIMEOUT once it has passed. */
 pgmb_status pgmb_deadline_check(const pgmb_deadline *deadline, pgmb_error *err);
 /* For time that is not the job's fault, such as waiting its turn for memory. */

@@ -1,9 +1,12 @@
 #include "base/parallel.h"
 
 #include "base/array.h"
+#include "base/float_mode.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 
 typedef struct loop {
     atomic_size_t next;
@@ -18,27 +21,49 @@ static void drain(loop *shared, size_t worker)
         shared->body(shared->context, i, worker);
 }
 
+/* OpenMP's threads may also be the host's. */
+static void drain_in_own_mode(loop *shared, size_t worker)
+{
+    PGMB_USE_OWN_FLOAT_MODE();
+    drain(shared, worker);
+}
+
 static void drain_with_tasks(loop *shared, size_t n_workers)
 {
 #pragma omp taskgroup
     {
         for (size_t worker = 1; worker < n_workers; worker++) {
 #pragma omp task firstprivate(worker)
-            drain(shared, worker);
+            drain_in_own_mode(shared, worker);
         }
-        drain(shared, 0);
+        drain_in_own_mode(shared, 0);
     }
+}
+
+/* A forked child has none of its parent's threads, but libgomp would wait for them. */
+static bool has_lost_its_team;
+
+static void note_fork(void)
+{
+    has_lost_its_team = true;
+}
+
+static void watch_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, note_fork);
 }
 
 void pgmb_parallel_for(size_t count, size_t n_threads, pgmb_parallel_body *body, void *context)
 {
     loop shared = {0, count, body, context};
     size_t n_workers = PGMB_MIN(count, n_threads);
-    if (n_workers <= 1) {
+    if (n_workers <= 1 || has_lost_its_team) {
         drain(&shared, 0);
     } else if (omp_in_parallel()) {
         drain_with_tasks(&shared, n_workers);
     } else {
+        static pthread_once_t once = PTHREAD_ONCE_INIT;
+        pthread_once(&once, watch_for_forks);
 #pragma omp parallel num_threads((int)n_threads)
 #pragma omp single
         drain_with_tasks(&shared, n_workers);

@@ -1,5 +1,6 @@
 #include "batch/problem.h"
 
+#include "infer/reduce/lowering.h"
 #include "model/names.h"
 
 #include <stdlib.h>
@@ -178,7 +179,7 @@ static pgmb_status predict_cost(const pgmb_problem *problem, pgmb_workspace *wor
                                 pgmb_arena *arena, double *cost, pgmb_error *err)
 {
     const double work_per_factor = 64; /* what it costs to visit one, however small */
-    const pgmb_model *model = problem->loaded.model;
+    const pgmb_model *model = &problem->lowered;
     *cost = work_per_factor * model->n_factors;
     if (problem->request.engine != PGMB_ENGINE_EXACT)
         return PGMB_OK;
@@ -283,6 +284,7 @@ pgmb_status pgmb_problem_open(pgmb_problem *problem, pgmb_batch *batch, size_t p
     pgmb_deadline *deadline = &problem->request.deadline;
     deadline->cancelled = &batch->cancelled;
     deadline->postponed_seconds = &problem->postponed_seconds;
+    deadline->allowed_seconds = settings->timeout_seconds;
     if (settings->timeout_seconds > 0)
         deadline->at_seconds = pgmb_now() + settings->timeout_seconds;
     if (!pgmb_inputs_entry(&batch->inputs, position, arena, &problem->entry))
@@ -290,6 +292,9 @@ pgmb_status pgmb_problem_open(pgmb_problem *problem, pgmb_batch *batch, size_t p
 
     PGMB_TRY(claim_and_load(problem, arena, err));
     PGMB_TRY(apply_options(problem, arena, err));
+    problem->request.n_cases = problem->n_cases;
+    pgmb_model *model = problem->loaded.model;
+    PGMB_TRY(pgmb_lower(model, &model->arena, &problem->lowered, err));
     return claim_memory(problem, err);
 }
 

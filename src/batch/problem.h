@@ -9,6 +9,7 @@ typedef struct pgmb_problem {
     pgmb_batch *batch;
     pgmb_entry entry;
     pgmb_loaded loaded;
+    pgmb_model lowered; /* what inference gets */
     pgmb_request request;
     double read_seconds;
 

@@ -1,5 +1,6 @@
 #include "batch/unit.h"
 
+#include "batch/advice.h"
 #include "batch/hash.h"
 #include "batch/resume.h"
 #include "results/format.h"
@@ -43,7 +44,7 @@ static double timed_infer(work *job, pgmb_request request, const pgmb_evidence *
     _Atomic double postponed = postponed_before;
     request.deadline.postponed_seconds = &postponed;
     double started = pgmb_now();
-    pgmb_infer(&job->worker->workspace, problem->loaded.model, &request, evidence, count, answers);
+    pgmb_infer(&job->worker->workspace, &problem->lowered, &request, evidence, count, answers);
     double waited = postponed - postponed_before;
     pgmb_deadline_postpone(&problem->request.deadline, waited);
     for (size_t i = 0; i < count && waited > 0; i++) {
@@ -101,47 +102,46 @@ static pgmb_status repeat(work *job, pgmb_request request, const pgmb_evidence *
     return PGMB_OK;
 }
 
-static pgmb_status infer(work *job, const pgmb_evidence *evidence, size_t count,
-                         pgmb_answer *answers, timing *taken, pgmb_error *err)
+static pgmb_status infer(work *job, const pgmb_evidence *evidence, const char *const *faults,
+                         size_t count, pgmb_answer *answers, timing *taken, pgmb_error *err)
 {
     pgmb_problem *problem = &job->model->problem;
     pgmb_workspace *workspace = &job->worker->workspace;
     pgmb_request request = problem->request;
     request.first_case = job->unit.first_case;
+    request.faults = faults;
     *taken = (timing){.seconds = timed_infer(job, request, evidence, count, answers)};
 
     bool is_worth_repeating = problem->batch->settings.repeats > 1;
     for (size_t i = 0; i < count && is_worth_repeating; i++)
-        is_worth_repeating = pgmb_status_is_answer(answers[i].status);
+        is_worth_repeating = faults[i] || pgmb_status_is_answer(answers[i].status);
     if (is_worth_repeating)
         PGMB_TRY(repeat(job, request, evidence, count, answers, taken, err));
     return pgmb_problem_claim_answers(problem, workspace->answers.total_bytes, err);
 }
 
-/* A faulty case borrows a sound one's evidence, so that the others keep their places in the call,
- * and with those their random streams. */
 static pgmb_status solve(work *job, pgmb_error *err)
 {
     size_t count = job->unit.n_cases;
-    pgmb_evidence *evidence = pgmb_arena_alloc(&job->worker->arena, count, sizeof *evidence);
-    pgmb_answer *answers = pgmb_arena_alloc(&job->worker->arena, count, sizeof *answers);
-    if (!evidence || !answers)
+    pgmb_arena *arena = &job->worker->arena;
+    pgmb_evidence *evidence = pgmb_arena_alloc(arena, count, sizeof *evidence);
+    const char **faults = (const char **)pgmb_arena_alloc(arena, count, sizeof *faults);
+    pgmb_answer *answers = pgmb_arena_alloc(arena, count, sizeof *answers);
+    if (!evidence || !faults || !answers)
         return pgmb_fail_memory(err);
-    size_t sound = 0;
-    while (sound < count && job->cases[sound].fault)
-        sound++;
-    timing taken = {0};
-    if (sound < count) {
-        for (size_t i = 0; i < count; i++)
-            evidence[i] = job->cases[job->cases[i].fault ? sound : i].evidence;
-        PGMB_TRY(infer(job, evidence, count, answers, &taken, err));
+    for (size_t i = 0; i < count; i++) {
+        evidence[i] = job->cases[i].evidence;
+        faults[i] = job->cases[i].fault;
     }
+    timing taken = {0};
+    PGMB_TRY(infer(job, evidence, faults, count, answers, &taken, err));
     for (size_t i = 0; i < count; i++) {
         pgmb_record *record = &job->records[i];
-        const char *fault = job->cases[i].fault;
-        record->answer = fault ? (pgmb_answer){.status = PGMB_ERROR, .message = fault} : answers[i];
+        record->answer = answers[i];
         record->seconds += taken.seconds / (double)count;
         record->run.spread_seconds = taken.spread_seconds / (double)count;
+        if (!pgmb_advise(&job->model->problem.request, &record->answer, arena))
+            return pgmb_fail_memory(err);
     }
     return PGMB_OK;
 }

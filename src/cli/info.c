@@ -65,7 +65,7 @@ static pgmb_status predict(const pgmb_problem *problem, pgmb_arena *arena, cli_i
     pgmb_batch *batch = problem->batch;
     pgmb_workspace workspace = {.budget = batch->memory.budget, .plans = batch->plans};
     pgmb_answer answer = {0};
-    pgmb_predict(&workspace, problem->loaded.model, &problem->request, first.evidence, &answer);
+    pgmb_predict(&workspace, &problem->lowered, &problem->request, first.evidence, &answer);
     row->effort = answer.effort;
     row->has_plan = answer.status == PGMB_OK || answer.effort.work > 0;
     pgmb_error_format(err, NULL, 0, "%s", answer.message ? answer.message : "");
@@ -169,6 +169,8 @@ int pgmb_command_info(int argc, char **argv)
     info_command info = {.output = "-", .format = -1};
     cli_batch_options_init(&info.shared, &info.batch.settings);
     const cli_option options[] = {
+        {"query", 0, "VARS", "predict for the marginals of just these variables",
+         .text = &info.batch.settings.query},
         {"output", 'o', "FILE",
          "write to FILE: .txt, .csv, .tsv or .jsonl, each also with .gz (default: text on standard "
          "output)",

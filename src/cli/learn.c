@@ -1,4 +1,5 @@
 /* pgm-batch learn: maximum-likelihood tables for a given structure. */
+#include "batch/advice.h"
 #include "batch/cases.h"
 #include "cli/cli.h"
 #include "cli/format_options.h"
@@ -71,8 +72,11 @@ static pgmb_status fit_and_save(learning *run, pgmb_model *model, pgmb_error *er
     run->next_line_seconds = pgmb_now() + 1;
 
     pgmb_model *learned = NULL;
-    pgmb_learn_report report;
+    pgmb_learn_report report = {0};
     pgmb_status status = pgmb_learn(model, &run->options, &learned, &report, err);
+    if (report.limit != PGMB_LIMIT_NONE)
+        pgmb_error_format(err, NULL, 0, "%s; raise %s", err->message,
+                          pgmb_limit_option(report.limit));
     if (!learned)
         return pgmb_fail_at(err, run->model_path, 0, "%s", err->message);
     if (!run->is_quiet)

@@ -1,4 +1,5 @@
 /* Seeded test graphs: the options, and the cases and samples that any family may have. */
+#include "base/float_mode.h"
 #include "generate/generator.h"
 #include "model/limits.h"
 
@@ -265,6 +266,7 @@ static pgmb_status add_draws(pgmb_generator *generator)
 
 pgmb_status pgmb_generate(const pgmb_generate_options *options, pgmb_model **model, pgmb_error *err)
 {
+    PGMB_USE_OWN_FLOAT_MODE();
     *model = NULL;
     PGMB_TRY(pgmb_generate_check(options, err));
     pgmb_generator generator = {options, .random = stream_of(options, MODEL_STREAM), .err = err};

@@ -6,6 +6,7 @@
 #include "infer/forest/forest.h"
 #include "infer/prune.h"
 #include "infer/readout.h"
+#include "infer/reduce/barren.h"
 #include "infer/run/trace.h"
 #include "infer/support.h"
 
@@ -18,42 +19,59 @@ static double log_total(pgmb_job *job, const pgmb_reduction *r, const pgmb_evalu
     return pgmb_wide_log(e->total) + r->log_offset;
 }
 
-static double contract_states(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
-                              pgmb_arithmetic arithmetic, double *per_state)
+double pgmb_contract_states(pgmb_job *job, const pgmb_reduction *r, pgmb_semiring semiring,
+                            double *per_state)
 {
-    pgmb_reduction r = pgmb_simplify_fully(job, model, evidence);
-    pgmb_problem problem = pgmb_problem_of(job, &r.model, PGMB_GOAL_MARGINALS);
-    pgmb_evaluation e = pgmb_evaluate(job, &problem, arithmetic);
-    double log_z = log_total(job, &r, &e);
+    const pgmb_model *model = r->source;
+    pgmb_problem problem = pgmb_problem_of(job, &r->model, PGMB_GOAL_MARGINALS);
+    if (!per_state) {
+        pgmb_program_of(job, &problem, sizeof(double));
+        return NAN;
+    }
+    pgmb_evaluation e =
+        pgmb_evaluate(job, &problem, semiring == PGMB_MAX_SUM ? PGMB_MAXIMA : PGMB_FLOORED);
+    double log_z = log_total(job, r, &e);
+
     pgmb_evaluation_weigh(&e);
-    pgmb_wide *beliefs = PGMB_SCRATCH(job, pgmb_wide, r.state_offsets[model->n_variables]);
+    pgmb_wide *beliefs = PGMB_SCRATCH(job, pgmb_wide, r->state_offsets[model->n_variables]);
     for (uint32_t v = 0; v < model->n_variables; v++) {
-        if (r.model.cardinalities[v] > 1)
+        if (r->model.cardinalities[v] > 1)
             pgmb_evaluation_marginal(&e, v, beliefs);
         else
             beliefs[0] = e.total;
-        pgmb_read_out(&r, &e, v, (pgmb_belief_run){beliefs, 1}, per_state);
+        pgmb_read_out(r, &e, v, (pgmb_belief_run){beliefs, 1}, per_state);
     }
     return log_z;
+}
+
+bool pgmb_forest_states(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                        pgmb_semiring semiring, double *per_state, double *log_total)
+{
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    pgmb_forest forest;
+    bool is_done = per_state && pgmb_forest_climb(job, model, evidence, semiring, &forest) &&
+                   pgmb_forest_marginals(&forest, per_state);
+    pgmb_job_rewind(job, mark);
+    if (is_done)
+        *log_total = forest.log_total;
+    return is_done;
 }
 
 static double solve_states(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                            pgmb_semiring semiring, double *per_state)
 {
+    double log_z = 0;
+    if (pgmb_forest_states(job, model, evidence, semiring, per_state, &log_z))
+        return log_z;
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    pgmb_forest forest;
-    pgmb_arithmetic arithmetic = semiring == PGMB_MAX_SUM ? PGMB_MAXIMA : PGMB_FLOORED;
-    bool is_done = pgmb_forest_climb(job, model, evidence, semiring, &forest) &&
-                   pgmb_forest_marginals(&forest, per_state);
-    pgmb_job_rewind(job, mark);
-    double log_z =
-        is_done ? forest.log_total : contract_states(job, model, evidence, arithmetic, per_state);
+    pgmb_reduction r = pgmb_simplify_fully(job, model, evidence);
+    log_z = pgmb_contract_states(job, &r, semiring, per_state);
     pgmb_job_rewind(job, mark);
     return log_z;
 }
 
-double pgmb_exact_marginals(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
-                            double *marginals)
+double pgmb_exact_marginals_at_once(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                                    double *marginals)
 {
     return solve_states(job, model, evidence, PGMB_SUM_PRODUCT, marginals);
 }
@@ -67,7 +85,8 @@ void pgmb_exact_max_marginals(pgmb_job *job, const pgmb_model *model, pgmb_evide
 /* After an underflow, it takes a downward pass to show that no harm was done. */
 static double contract_total(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence)
 {
-    pgmb_reduction r = pgmb_simplify_fully(job, model, evidence);
+    pgmb_model relevant = pgmb_without_barren(job, model, evidence, (pgmb_indices){0});
+    pgmb_reduction r = pgmb_simplify_fully(job, &relevant, evidence);
     pgmb_problem problem = pgmb_problem_of(job, &r.model, PGMB_GOAL_TOTAL);
     pgmb_evaluation e;
     if (!pgmb_try_evaluate(job, &problem, PGMB_STRICT, &e)) {
@@ -172,9 +191,11 @@ void pgmb_exact_samples(pgmb_job *job, const pgmb_model *model, pgmb_evidence ev
                         uint64_t stream, size_t count, uint32_t *samples)
 {
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    pgmb_reduction r = pgmb_simplify_fully(job, model, evidence);
+    pgmb_barren barren = pgmb_find_barren(job, model, &evidence, 1, (pgmb_indices){0});
+    pgmb_reduction r = pgmb_simplify_fully(job, &barren.rest, evidence);
     pgmb_random random = pgmb_random_stream(job->request->seed, stream);
     trace_reduction(job, &r, &random, samples, count);
+    pgmb_draw_barren(job, &barren, &random, samples, count);
     pgmb_job_rewind(job, mark);
 }
 

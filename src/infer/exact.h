@@ -8,6 +8,7 @@
 #define PGMB_INFER_EXACT_H
 
 #include "infer/job.h"
+#include "infer/simplify.h"
 
 typedef enum pgmb_semiring {
     PGMB_SUM_PRODUCT,
@@ -17,9 +18,20 @@ typedef enum pgmb_semiring {
 /* Returns log Z(e). */
 double pgmb_exact_log_z(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence);
 
-/* Writes the posterior probability per state, and returns log Z(e). */
+/* Writes the posterior probability per state, and returns log Z(e). With NULL `marginals` it only
+ * plans, and notes the effort. */
 double pgmb_exact_marginals(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                             double *marginals);
+
+/* The same in one contraction, however many variables are barren. */
+double pgmb_exact_marginals_at_once(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                                    double *marginals);
+
+/* Its two ways, for sums or maxima. The first is false unless the model is a plain forest. */
+bool pgmb_forest_states(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                        pgmb_semiring semiring, double *per_state, double *log_total);
+double pgmb_contract_states(pgmb_job *job, const pgmb_reduction *reduction, pgmb_semiring semiring,
+                            double *per_state);
 
 /* Writes a maximiser, a state per variable, and returns the log of its product. */
 double pgmb_exact_map(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,

@@ -1,9 +1,13 @@
 /* Dispatching a request to its engine and tasks. */
 #include "infer/infer.h"
 
+#include "infer/exact.h"
 #include "infer/lanes.h"
+#include "infer/reduce/barren.h"
 #include "infer/tasks.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 static const unsigned LANE_TASKS = PGMB_TASK_PR | PGMB_TASK_MAR | PGMB_TASK_MAP | PGMB_TASK_MAXMAR;
@@ -29,12 +33,24 @@ static void engine_exact(pgmb_job *job, const pgmb_model *model, pgmb_evidence e
     pgmb_exact_tasks(job, model, evidence, job->request->tasks, answer);
 }
 
-static pgmb_solve *const ENGINES[] = {
-    [PGMB_ENGINE_EXACT] = engine_exact,
-    [PGMB_ENGINE_BRUTE] = pgmb_engine_brute,
-    [PGMB_ENGINE_BP] = pgmb_engine_bp,
-    [PGMB_ENGINE_WMB] = pgmb_engine_wmb,
+static const struct {
+    pgmb_solve *solve;
+    const char *scope; /* for a request that has other tasks */
+    unsigned tasks;
+    bool wants_no_barren;
+} ENGINES[] = {
+    [PGMB_ENGINE_EXACT] = {engine_exact, NULL, ~0U, false},
+    [PGMB_ENGINE_BRUTE] = {pgmb_engine_brute, NULL, ~0U, false},
+    [PGMB_ENGINE_BP] = {pgmb_engine_bp, "the engine bp answers only pr, mar, map and maxmar",
+                        PGMB_TASK_PR | PGMB_TASK_MAR | PGMB_TASK_MAP | PGMB_TASK_MAXMAR, true},
+    [PGMB_ENGINE_WMB] = {pgmb_engine_wmb, "the engine wmb answers only pr, mar and map",
+                         PGMB_TASK_PR | PGMB_TASK_MAR | PGMB_TASK_MAP, true},
 };
+
+bool pgmb_engine_answers(pgmb_engine engine, unsigned tasks)
+{
+    return !(tasks & ~ENGINES[engine].tasks);
+}
 
 static void pick_query_rows(pgmb_job *job, pgmb_real_rows *rows)
 {
@@ -53,75 +69,177 @@ static void pick_query_rows(pgmb_job *job, pgmb_real_rows *rows)
     *rows = (pgmb_real_rows){values, offsets, query.count};
 }
 
+/* What lies at or below the model's cutoff is no maximum. */
+static void apply_cutoff(const pgmb_model *model, pgmb_answer *answer)
+{
+    double *maxima = (double *)answer->max_marginals.values;
+    size_t n_maxima = maxima ? answer->max_marginals.offsets[answer->max_marginals.n_rows] : 0;
+    double best = answer->map_log_value.present ? answer->map_log_value.value : -INFINITY;
+    for (size_t i = 0; i < n_maxima; i++) {
+        best = fmax(best, maxima[i]);
+        maxima[i] = maxima[i] > model->log_cutoff ? maxima[i] : -INFINITY;
+    }
+    if ((!answer->map_log_value.present && n_maxima == 0) || best > model->log_cutoff)
+        return;
+    pgmb_real upper = answer->map_log_upper;
+    if (answer->status == PGMB_OK || (upper.present && upper.value <= model->log_cutoff)) {
+        *answer = (pgmb_answer){
+            PGMB_IMPOSSIBLE, .message = "every assignment costs at least the model's upper bound"};
+    } else {
+        answer->map_log_value.value = -INFINITY;
+        answer->message = "no assignment was found that costs less than the model's upper bound";
+    }
+}
+
+/* In a Bayesian network Z is a probability, whatever rounding or an estimate makes of it. */
+static void cap_log_z(pgmb_job *job, const pgmb_model *model, pgmb_answer *answer)
+{
+    if (answer->log_z.value <= 0 && answer->log_z_upper.value <= 0)
+        return;
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    if (pgmb_is_bayesian(job, model)) {
+        answer->log_z.value = fmin(answer->log_z.value, 0);
+        answer->log_z_upper.value = fmin(answer->log_z_upper.value, 0);
+    }
+    pgmb_job_rewind(job, mark);
+}
+
+static const char *joined(pgmb_job *job, const char *first, const char *second)
+{
+    if (!first || !second)
+        return first ? first : second;
+    size_t size = strlen(first) + sizeof "; " + strlen(second);
+    char *both = PGMB_KEPT(job, char, size);
+    snprintf(both, size, "%s; %s", first, second);
+    return both;
+}
+
+static void finish_answer(pgmb_job *job, const pgmb_model *model, pgmb_answer *answer)
+{
+    if (answer->status == PGMB_IMPOSSIBLE)
+        *answer = (pgmb_answer){PGMB_IMPOSSIBLE, .message = PGMB_IMPOSSIBLE_MESSAGE};
+    else if (model->has_cutoff)
+        apply_cutoff(model, answer);
+    cap_log_z(job, model, answer);
+    pick_query_rows(job, &answer->marginals);
+    pick_query_rows(job, &answer->max_marginals);
+    if (job->was_late && answer->status == PGMB_APPROXIMATE)
+        answer->message = joined(job, "stopped early by the timeout", answer->message);
+    answer->message = joined(job, answer->message, model->remark);
+}
+
 /* One call of an engine, on one case or on several. */
 typedef struct call {
-    pgmb_solve *solve;
+    pgmb_engine engine;
+    pgmb_solve *solve; /* NULL for several cases */
     const pgmb_model *model;
     const pgmb_evidence *cases;
     size_t n_cases;
     pgmb_answer *answers;
+    double seconds; /* that it may take */
 } call;
 
 static void solve_cases(pgmb_job *job, void *context)
 {
     const call *c = context;
     pgmb_job_poll(job);
+    pgmb_job_pace(job, INFINITY);
+    if (!pgmb_engine_answers(c->engine, job->request->tasks))
+        pgmb_job_fail(job, PGMB_ERROR, "%s", ENGINES[c->engine].scope);
+    pgmb_model model = *c->model;
+    if (ENGINES[c->engine].wants_no_barren)
+        model = pgmb_model_for_tasks(job, c->model, c->cases, 1);
     if (c->solve)
-        c->solve(job, c->model, c->cases[0], c->answers);
-    else if (!pgmb_lanes_answer(job, c->model, c->cases, c->n_cases, c->answers))
+        c->solve(job, &model, c->cases[0], c->answers);
+    else if (!pgmb_lanes_answer(job, &model, c->cases, c->n_cases, c->answers))
         pgmb_job_fail(job, PGMB_TOO_LARGE, "these cases share no plan");
-    for (size_t i = 0; i < c->n_cases; i++) {
-        pgmb_answer *answer = &c->answers[i];
-        if (answer->status == PGMB_IMPOSSIBLE)
-            *answer = (pgmb_answer){PGMB_IMPOSSIBLE, .message = PGMB_IMPOSSIBLE_MESSAGE};
-        pick_query_rows(job, &answer->marginals);
-        pick_query_rows(job, &answer->max_marginals);
-    }
+    for (size_t i = 0; i < c->n_cases; i++)
+        finish_answer(job, c->model, &c->answers[i]);
 }
 
-static pgmb_status run_call(pgmb_workspace *workspace, const pgmb_request *request,
-                            pgmb_engine engine, call c)
+static pgmb_answer failure(pgmb_workspace *workspace, pgmb_status status, const char *cause)
+{
+    const char *message = pgmb_arena_text(&workspace->answers, cause, strlen(cause));
+    return (pgmb_answer){status, .message = message ? message : "out of memory"};
+}
+
+static pgmb_status run_call(pgmb_workspace *workspace, const pgmb_request *request, call c)
 {
     pgmb_job job = {.workspace = workspace, .request = request};
     pgmb_arena_mark mark = pgmb_arena_tell(&workspace->answers);
     memset(c.answers, 0, c.n_cases * sizeof *c.answers);
     double start = pgmb_now();
-    pgmb_status status = pgmb_job_run(&job, solve_cases, &c);
-    job.effort.engine = engine;
+    pgmb_status status = pgmb_job_run_for(&job, c.seconds, solve_cases, &c);
+    job.effort.engine = c.engine;
     job.effort.solve_seconds = (pgmb_now() - start - job.effort.plan_seconds) / (double)c.n_cases;
     job.effort.plan_seconds /= (double)c.n_cases;
-    const char *message = NULL;
     if (status != PGMB_OK) {
         pgmb_arena_rewind(&workspace->answers, mark);
-        message =
-            pgmb_arena_text(&workspace->answers, job.error.message, strlen(job.error.message));
+        c.answers[0] = failure(workspace, status, job.error.message);
+        c.answers[0].limit = job.limit;
     }
-    for (size_t i = 0; i < c.n_cases; i++) {
-        if (status != PGMB_OK)
-            c.answers[i] = (pgmb_answer){status, .message = message ? message : "out of memory"};
+    for (size_t i = 0; i < c.n_cases; i++)
         c.answers[i].effort = job.effort;
-    }
     return status;
+}
+
+static bool has_fallback(const pgmb_request *request)
+{
+    return request->fallback != PGMB_ENGINE_EXACT &&
+           pgmb_engine_answers(request->fallback, request->tasks);
+}
+
+/* What the first engine may take of a timeout. It leaves a fallback its usual time, or half. */
+static double seconds_before_fallback(const pgmb_model *model, const pgmb_request *request)
+{
+    const double seconds_per_case = 2;
+    const double seconds_per_variable = 2e-5;
+    if (!has_fallback(request))
+        return INFINITY;
+    double usual = (double)PGMB_MAX(request->n_cases, 1) *
+                   (seconds_per_case + seconds_per_variable * model->n_variables);
+    return pgmb_deadline_seconds_left(&request->deadline) -
+           fmin(usual, request->deadline.allowed_seconds / 2);
+}
+
+static void infer_case(pgmb_workspace *workspace, const pgmb_model *model,
+                       const pgmb_request *request, const pgmb_evidence *evidence,
+                       pgmb_answer *answer)
+{
+    call c = {request->engine, ENGINES[request->engine].solve,         model, evidence, 1,
+              answer,          seconds_before_fallback(model, request)};
+    pgmb_status status = run_call(workspace, request, c);
+    if ((status != PGMB_TOO_LARGE && status != PGMB_TIMEOUT) || !has_fallback(request))
+        return;
+    pgmb_effort wasted = answer->effort;
+    c.engine = request->fallback;
+    c.solve = ENGINES[c.engine].solve;
+    c.seconds = INFINITY;
+    run_call(workspace, request, c);
+    answer->effort.plan_seconds += wasted.plan_seconds;
+    answer->effort.solve_seconds += wasted.solve_seconds;
 }
 
 void pgmb_infer(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_request *request,
                 const pgmb_evidence *cases, size_t n_cases, pgmb_answer *answers)
 {
     pgmb_arena_reset(&workspace->answers);
-    if (n_cases > 1 && request->engine == PGMB_ENGINE_EXACT && !(request->tasks & ~LANE_TASKS) &&
-        run_call(workspace, request, request->engine,
-                 (call){NULL, model, cases, n_cases, answers}) == PGMB_OK)
-        return;
+    call together = {PGMB_ENGINE_EXACT,
+                     NULL,
+                     model,
+                     cases,
+                     n_cases,
+                     answers,
+                     seconds_before_fallback(model, request)};
+    bool is_done = n_cases > 1 && request->engine == PGMB_ENGINE_EXACT &&
+                   !(request->tasks & ~LANE_TASKS) &&
+                   run_call(workspace, request, together) == PGMB_OK;
     pgmb_request own = *request;
     for (size_t i = 0; i < n_cases; i++, own.first_case++) {
-        call c = {ENGINES[request->engine], model, &cases[i], 1, &answers[i]};
-        pgmb_status status = run_call(workspace, &own, request->engine, c);
-        if (status != PGMB_TOO_LARGE || request->fallback == PGMB_ENGINE_EXACT)
-            continue;
-        double wasted_seconds = answers[i].effort.plan_seconds;
-        c.solve = ENGINES[request->fallback];
-        run_call(workspace, &own, request->fallback, c);
-        answers[i].effort.plan_seconds += wasted_seconds;
+        if (request->faults && request->faults[i])
+            answers[i] = failure(workspace, PGMB_ERROR, request->faults[i]);
+        else if (!is_done)
+            infer_case(workspace, model, &own, &cases[i], &answers[i]);
     }
 }
 
@@ -129,14 +247,14 @@ static void predict(pgmb_job *job, const pgmb_model *model, pgmb_evidence eviden
                     pgmb_answer *answer)
 {
     (void)answer;
-    pgmb_reduction r = pgmb_simplify_fully(job, model, evidence);
-    pgmb_problem problem = pgmb_problem_of(job, &r.model, PGMB_GOAL_MARGINALS);
-    pgmb_program_of(job, &problem, sizeof(double));
+    pgmb_model relevant = pgmb_model_for_query(job, model, &evidence, 1);
+    pgmb_exact_marginals(job, &relevant, evidence, NULL);
 }
 
 void pgmb_predict(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_request *request,
                   pgmb_evidence evidence, pgmb_answer *answer)
 {
     pgmb_arena_reset(&workspace->answers);
-    run_call(workspace, request, PGMB_ENGINE_EXACT, (call){predict, model, &evidence, 1, answer});
+    run_call(workspace, request,
+             (call){PGMB_ENGINE_EXACT, predict, model, &evidence, 1, answer, INFINITY});
 }

@@ -23,6 +23,9 @@ typedef struct pgmb_request {
     pgmb_samples samples; /* for grad */
     size_t sample_count;  /* how many to draw */
     size_t first_case;    /* the index of the call's first case, which picks its random stream */
+    size_t n_cases;       /* of the model, in all calls: they share the time until the deadline */
+    const char *const
+        *faults; /* per case of the call: why it gets an error, or NULL; may be NULL */
     uint64_t seed;
 
     uint32_t ibound;         /* 0 to choose */
@@ -54,8 +57,11 @@ void pgmb_workspace_free(pgmb_workspace *workspace);
 /* Task `mar` by the exact engine on one thread, under the default limits. */
 pgmb_request pgmb_default_request(void);
 
-/* Fills answers[0..n_cases). Failures are in each answer's status. Observations must be in range.
- * What the answers point to lives in the workspace until its next use. */
+bool pgmb_engine_answers(pgmb_engine engine, unsigned tasks);
+
+/* The model is a lowered one. Fills answers[0..n_cases). Failures are in each answer's status.
+ * Observations must be in range. What the answers point to lives in the workspace until its next
+ * use. */
 void pgmb_infer(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_request *request,
                 const pgmb_evidence *cases, size_t n_cases, pgmb_answer *answers);
 

@@ -18,7 +18,10 @@ typedef struct pgmb_job {
     const pgmb_request *request;
     pgmb_effort effort; /* the times add up; the sizes are those of the largest plan */
     pgmb_error error;
+    pgmb_limit limit; /* that is worth raising, after a failure as too large */
 
+    double late_at; /* when to wrap up, on pgmb_now's clock, or 0 */
+    bool was_late;
     double planning_since; /* on pgmb_now's clock, or 0 */
     pgmb_status status;
     pgmb_block block;
@@ -43,6 +46,11 @@ noreturn void pgmb_job_unwind(pgmb_job *job, pgmb_status status);
 #define pgmb_job_fail(job, status, ...)                                                            \
     pgmb_job_unwind(job, pgmb_fail(&(job)->error, status, __VA_ARGS__))
 
+/* Gives up as too large, for needing so many multiply-adds or bytes. */
+noreturn void pgmb_job_exceed(pgmb_job *job, pgmb_limit limit, double needed);
+#define pgmb_job_refuse(job, limit, needed, ...)                                                   \
+    (pgmb_error_format(&(job)->error, NULL, 0, __VA_ARGS__), pgmb_job_exceed(job, limit, needed))
+
 /* Adds the time since `planning_since` to the effort. Giving up does so too. */
 void pgmb_job_end_planning(pgmb_job *job);
 
@@ -51,6 +59,17 @@ void pgmb_job_note_effort(pgmb_job *job, double work, double memory_bytes, uint3
 
 /* Gives up if the deadline has passed. */
 void pgmb_job_poll(pgmb_job *job);
+
+/* An engine that improves an answer step by step stops when it is late, well before the deadline,
+ * so that it can return what it has. Without a timeout it is never late. */
+
+/* This case's fair share of the time that is left; infinite without a timeout. */
+double pgmb_job_seconds_for_case(const pgmb_job *job);
+/* Makes the job late after so many seconds from now. */
+void pgmb_job_pace(pgmb_job *job, double seconds);
+bool pgmb_job_is_late(pgmb_job *job);
+/* As pgmb_job_run, but fails with PGMB_TIMEOUT after so many seconds, and is late before that. */
+pgmb_status pgmb_job_run_for(pgmb_job *job, double seconds, pgmb_job_body *body, void *context);
 
 void *pgmb_job_alloc(pgmb_job *job, pgmb_arena *arena, size_t count, size_t item_size);
 void *pgmb_job_zeroed(pgmb_job *job, size_t count, size_t item_size);

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "infer/exact.h"
+#include "infer/reduce/barren.h"
 #include "infer/run/trace.h"
 #include "infer/support.h"
 
@@ -210,12 +211,13 @@ static void answer_map(pgmb_job *job, const pgmb_lanes *l, const pgmb_evidence *
         assignments[lane * row + row - 1] = lane;
     pgmb_problem problem = {&l->model, l->plan, .goal = PGMB_GOAL_TRACE};
     pgmb_trace(job, &problem, NULL, assignments, l->n_cases);
+    double gains = pgmb_log_gains(&l->model);
     for (size_t lane = 0; lane < l->n_cases; lane++, assignments += row) {
         pgmb_restore_states(&l->reduction, assignments);
         double log_value = pgmb_assignment_log_value(l->reduction.source, assignments);
         if (log_value == -INFINITY || !agrees_with(cases[lane], assignments))
             answers[lane].status = PGMB_IMPOSSIBLE;
-        else if (pgmb_lanes_is_remote(l, log_value))
+        else if (pgmb_lanes_is_remote(l, log_value) || !pgmb_logs_suffice(gains, log_value))
             log_value = pgmb_exact_map(job, l->reduction.source, cases[lane], assignments);
         answers[lane].map_assignment = (pgmb_indices){assignments, row - 1};
         answers[lane].map_log_value = pgmb_real_of(log_value);
@@ -226,7 +228,8 @@ bool pgmb_lanes_answer(pgmb_job *job, const pgmb_model *model, const pgmb_eviden
                        size_t n_cases, pgmb_answer *answers)
 {
     pgmb_lanes l;
-    if (!pgmb_lanes_open(job, model, n_cases, false, &l))
+    pgmb_model relevant = pgmb_model_for_tasks(job, model, cases, n_cases);
+    if (!pgmb_lanes_open(job, &relevant, n_cases, false, &l))
         return false;
     unsigned tasks = job->request->tasks;
     pgmb_arena_mark mark = pgmb_job_mark(job);
@@ -235,8 +238,8 @@ bool pgmb_lanes_answer(pgmb_job *job, const pgmb_model *model, const pgmb_eviden
         pgmb_task sum_task = tasks & PGMB_TASK_MAR ? PGMB_TASK_MAR : PGMB_TASK_PR;
         if (tasks & sum_task && !answer_states(job, &l, sum_task, answers + first))
             return false;
-        if (tasks & PGMB_TASK_MAXMAR)
-            answer_states(job, &l, PGMB_TASK_MAXMAR, answers + first);
+        if (tasks & PGMB_TASK_MAXMAR && !answer_states(job, &l, PGMB_TASK_MAXMAR, answers + first))
+            return false;
         if (tasks & PGMB_TASK_MAP)
             answer_map(job, &l, cases + first, answers + first);
         pgmb_job_rewind(job, mark);

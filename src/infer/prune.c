@@ -1,6 +1,7 @@
 #include "infer/prune.h"
 
 #include "infer/approximate/shift.h"
+#include "infer/plan/order.h"
 
 /* The share of contraction's time that bounds may take. */
 static const double TIME_SHARE = 0.15;
@@ -24,9 +25,6 @@ enum {
     /* What a round of sweeps costs, in the time of the vector kernels' multiply-adds. */
     COST_PER_ENTRY = 8,
     COST_PER_EDGE = 240,
-    /* What planning and contracting cost: per entry of the largest clique, and per factor. */
-    COST_PER_CLIQUE_ENTRY = 16,
-    COST_PER_FACTOR = 4000,
     ROUNDS_TO_BUILD = 4, /* the graph, and the first assignment */
     LEAST_ROUNDS = 4,
     LEAST_ROUNDS_AGAIN = 64,
@@ -43,16 +41,6 @@ typedef struct pruner {
     bool *ruled_out;
     pgmb_pruning result;
 } pruner;
-
-/* A guess from one greedy order. Trees are not worth pruning. */
-static double cost_of_contraction(pgmb_job *job, const pgmb_model *model)
-{
-    uint32_t *order = PGMB_SCRATCH(job, uint32_t, model->n_variables);
-    double greedy = COST_PER_CLIQUE_ENTRY * exp2(pgmb_quick_order(job, model, order));
-    if (greedy == 0)
-        return 0;
-    return fmin(greedy, sqrt(greedy * SEARCHED_COST)) + (double)COST_PER_FACTOR * model->n_factors;
-}
 
 static double cost_of_round(const pgmb_model *model)
 {
@@ -134,7 +122,9 @@ static pgmb_pruning prune_for(pgmb_job *job, const pgmb_reduction *reduction, do
 
 pgmb_pruning pgmb_prune(pgmb_job *job, const pgmb_reduction *reduction)
 {
-    double cost = cost_of_contraction(job, &reduction->model);
+    pgmb_cost_guess guess = pgmb_guess_cost(job, &reduction->model);
+    double cost =
+        guess.contracting > 0 ? guess.contracting + guess.setting_up : 0; /* not for trees */
     pgmb_pruning result = prune_for(job, reduction, cost, LEAST_ROUNDS, HASTY_PROGRESS_PER_ROUND);
     result.gave_up_early = !result.assignment && cost > SEARCHED_COST && cost <= DAUNTING_COST;
     return result;

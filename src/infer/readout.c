@@ -5,7 +5,7 @@
 void pgmb_read_out(const pgmb_reduction *r, const pgmb_evaluation *e, uint32_t variable,
                    pgmb_belief_run beliefs, double *per_state)
 {
-    bool maximise = e->arithmetic == PGMB_MAXIMA;
+    bool maximise = pgmb_maximises(e->arithmetic);
     double *row = per_state + r->state_offsets[variable];
     const uint32_t *states = pgmb_states_left(r, variable);
     size_t n_left = r->model.cardinalities[variable];

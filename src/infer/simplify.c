@@ -16,6 +16,8 @@ enum {
 
 /* Logs of this size lose no digits that matter, and their tables need no copy. */
 static const double LARGEST_LOG_IN_PLACE = 1024;
+/* Wide numbers hold logs of up to this size in full. */
+static const double LARGEST_WIDE_LOG = 1e15;
 
 typedef struct simplifier {
     pgmb_job *job;
@@ -220,17 +222,47 @@ static double *copy_table(pgmb_job *job, pgmb_factor *factor)
     return copy;
 }
 
-static void centre_logs(pgmb_job *job, pgmb_factor *factor, pgmb_sum *offset)
+/* Whether subtracting the table's largest entry from any of the others would round it. */
+static bool is_steep(const pgmb_factor *factor, double largest)
 {
-    double largest = pgmb_largest(factor->table, factor->n_entries);
-    if (largest == -INFINITY)
-        pgmb_fail_impossible(job);
-    if (fabs(largest) <= LARGEST_LOG_IN_PLACE)
-        return;
-    double *table = copy_table(job, factor);
     for (size_t i = 0; i < factor->n_entries; i++)
-        table[i] -= largest;
-    pgmb_sum_add(offset, largest);
+        if (largest - factor->table[i] > LARGEST_LOG_IN_PLACE && factor->table[i] > -INFINITY)
+            return true;
+    return false;
+}
+
+/* Centring keeps the digits of tables that are all far from zero. But beside a steep table the
+ * answer may be far from the centres, where subtracting them and adding them back loses digits. */
+static bool is_worth_centring(pgmb_job *job, const pgmb_model *model)
+{
+    double magnitude = 0;
+    bool has_steep = false;
+    for (const pgmb_factor *f = model->factors; f < model->factors + model->n_factors; f++) {
+        if (!f->is_log)
+            continue;
+        double largest = pgmb_largest(f->table, f->n_entries);
+        if (largest == -INFINITY)
+            pgmb_fail_impossible(job);
+        magnitude += fabs(largest) > LARGEST_LOG_IN_PLACE ? fabs(largest) : 0;
+        has_steep = has_steep || is_steep(f, largest);
+    }
+    return magnitude > (has_steep ? LARGEST_WIDE_LOG : 0);
+}
+
+/* Returns what it took out. */
+static double centre_logs(pgmb_job *job, pgmb_model *model)
+{
+    pgmb_sum offset = {0, 0};
+    for (pgmb_factor *f = model->factors; f < model->factors + model->n_factors; f++) {
+        double largest = f->is_log ? pgmb_largest(f->table, f->n_entries) : 0;
+        if (fabs(largest) <= LARGEST_LOG_IN_PLACE)
+            continue;
+        double *table = copy_table(job, f);
+        for (size_t i = 0; i < f->n_entries; i++)
+            table[i] -= largest;
+        pgmb_sum_add(&offset, largest);
+    }
+    return pgmb_sum_value(offset);
 }
 
 static pgmb_factor reduce_factor(simplifier *s, const pgmb_factor *factor, bool is_whole)
@@ -309,13 +341,10 @@ pgmb_reduction pgmb_simplify(pgmb_job *job, const pgmb_model *model, pgmb_simpli
         propagate_zeros(&s);
     r.model.factors =
         PGMB_SCRATCH(job, pgmb_factor, (size_t)model->n_factors + model->n_variables + 2);
-    pgmb_sum offset = {0, 0};
-    for (uint32_t f = 0; f < model->n_factors; f++) {
+    for (uint32_t f = 0; f < model->n_factors; f++)
         r.model.factors[f] = reduce_factor(&s, &model->factors[f], f >= how.first_whole);
-        if (model->factors[f].is_log)
-            centre_logs(job, &r.model.factors[f], &offset);
-    }
-    r.log_offset = pgmb_sum_value(offset);
+    if (is_worth_centring(job, &r.model))
+        r.log_offset = centre_logs(job, &r.model);
     if (!isfinite(r.log_offset))
         pgmb_job_fail(job, PGMB_ERROR, "the log tables add up to more than a double can hold");
     cover_variables(job, &r.model);

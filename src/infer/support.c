@@ -1,5 +1,6 @@
 #include "infer/support.h"
 
+#include "base/size_label.h"
 #include "infer/kernels/isa.h"
 #include "infer/plan/order.h"
 #include "infer/plan/peel.h"
@@ -128,15 +129,11 @@ int pgmb_compare_indices(const void *a, const void *b)
 
 void pgmb_require_room(pgmb_job *job, const char *what, double bytes)
 {
-    const double mebibyte = 1 << 20;
     double limit = (double)job->request->memory_bytes;
-    if (bytes <= limit)
-        return;
-    if (bytes > (double)SIZE_MAX)
-        pgmb_job_fail(job, PGMB_TOO_LARGE, "%s would need more memory than can be addressed", what);
-    pgmb_job_fail(job, PGMB_TOO_LARGE,
-                  "%s would need at least %.6gM but the limit for tables is %.6gM; raise --memory",
-                  what, bytes / mebibyte, limit / mebibyte);
+    if (bytes > limit)
+        pgmb_job_refuse(job, PGMB_LIMIT_MEMORY, bytes,
+                        "%s would need at least %s, but the limit for tables is %s", what,
+                        pgmb_size_label(bytes).text, pgmb_size_label(limit).text);
 }
 
 bool pgmb_try_within_limits(pgmb_job *job, pgmb_job_body *body, void *context)
@@ -147,14 +144,31 @@ bool pgmb_try_within_limits(pgmb_job *job, pgmb_job_body *body, void *context)
     return status == PGMB_OK;
 }
 
+static double seconds_until_late(const pgmb_job *job)
+{
+    return job->late_at != 0 ? job->late_at - pgmb_now() : INFINITY;
+}
+
 bool pgmb_try_within_work(pgmb_job *job, double max_work, pgmb_job_body *body, void *context)
 {
     pgmb_request request = *job->request;
     request.max_work = max_work;
     pgmb_job side = {.workspace = job->workspace, .request = &request};
-    pgmb_status status = pgmb_job_run(&side, body, context);
+    pgmb_status status = pgmb_job_run_for(&side, seconds_until_late(job), body, context);
+    if (status == PGMB_TIMEOUT && pgmb_job_is_late(job))
+        return false;
     if (status != PGMB_OK && status != PGMB_TOO_LARGE)
         pgmb_job_fail(job, status, "%s", side.error.message);
+    return status == PGMB_OK;
+}
+
+bool pgmb_try_before_late(pgmb_job *job, pgmb_job_body *body, void *context)
+{
+    pgmb_status status = pgmb_job_run_for(job, seconds_until_late(job), body, context);
+    if (status == PGMB_TIMEOUT)
+        pgmb_job_poll(job);
+    else if (status != PGMB_OK && status != PGMB_TOO_LARGE)
+        pgmb_job_unwind(job, status);
     return status == PGMB_OK;
 }
 

@@ -115,6 +115,9 @@ void pgmb_require_room(pgmb_job *job, const char *what, double bytes);
 /* Runs body as pgmb_job_run does. False if it fails as too large; other failures fail the job. */
 bool pgmb_try_within_limits(pgmb_job *job, pgmb_job_body *body, void *context);
 
+/* The same, but also false if the job becomes late meanwhile. */
+bool pgmb_try_before_late(pgmb_job *job, pgmb_job_body *body, void *context);
+
 /* The same for a side task: under its own limit of work, and without counting in the job's effort.
  */
 bool pgmb_try_within_work(pgmb_job *job, double max_work, pgmb_job_body *body, void *context);

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "infer/exact.h"
+#include "infer/reduce/barren.h"
 #include "infer/support.h"
 
 static double *new_state_rows(pgmb_job *job, const pgmb_model *model, pgmb_real_rows *rows)
@@ -16,8 +17,9 @@ static double *new_state_rows(pgmb_job *job, const pgmb_model *model, pgmb_real_
 static void task_mar(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                      pgmb_answer *answer)
 {
-    double *marginals = new_state_rows(job, model, &answer->marginals);
-    answer->log_z = pgmb_real_of(pgmb_exact_marginals(job, model, evidence, marginals));
+    pgmb_model relevant = pgmb_model_for_query(job, model, &evidence, 1);
+    double *marginals = new_state_rows(job, &relevant, &answer->marginals);
+    answer->log_z = pgmb_real_of(pgmb_exact_marginals(job, &relevant, evidence, marginals));
 }
 
 static void task_pr(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,

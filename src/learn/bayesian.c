@@ -1,6 +1,7 @@
 /* Bayesian networks: each row of a table is its counts, normalised. Where values are missing the
  * counts are expected under the last estimate, which is expectation-maximisation (EM). */
 #include "learn/learner.h"
+#include "model/conditional.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,47 +13,6 @@
 enum {
     REACH_GROWTH = 4
 };
-
-static uint32_t child_of(const pgmb_factor *factor)
-{
-    return factor->scope[factor->arity - 1];
-}
-
-/* Removes childless variables until none is left, or only cycles and their ancestors are. */
-static bool is_acyclic(pgmb_job *job, const pgmb_model *model, const pgmb_factor **table_of)
-{
-    uint32_t *n_children = PGMB_ZEROED(job, uint32_t, model->n_variables);
-    uint32_t *removed = PGMB_SCRATCH(job, uint32_t, model->n_variables);
-    size_t n_removed = 0;
-    for (uint32_t f = 0; f < model->n_factors; f++)
-        for (uint32_t i = 0; i + 1 < model->factors[f].arity; i++)
-            n_children[model->factors[f].scope[i]]++;
-    for (uint32_t v = 0; v < model->n_variables; v++)
-        if (n_children[v] == 0)
-            removed[n_removed++] = v;
-    for (size_t at = 0; at < n_removed; at++) {
-        const pgmb_factor *table = table_of[removed[at]];
-        for (uint32_t i = 0; i + 1 < table->arity; i++)
-            if (--n_children[table->scope[i]] == 0)
-                removed[n_removed++] = table->scope[i];
-    }
-    return n_removed == model->n_variables;
-}
-
-bool pgmb_learner_is_bayesian(pgmb_learner *learner)
-{
-    const pgmb_model *model = &learner->model;
-    if (model->n_factors != model->n_variables)
-        return false;
-    const pgmb_factor **table_of =
-        PGMB_ZEROED(learner->job, const pgmb_factor *, model->n_variables);
-    for (const pgmb_factor *f = model->factors; f < model->factors + model->n_factors; f++) {
-        if (!f->is_conditional || table_of[child_of(f)])
-            return false;
-        table_of[child_of(f)] = f;
-    }
-    return is_acyclic(learner->job, model, table_of);
-}
 
 /* Makes a row of logs a distribution; one of nothing but zeros becomes uniform. */
 static void normalize_logs(double *logs, double *values, size_t length)
@@ -106,7 +66,7 @@ static double update_tables(pgmb_learner *learner, const double *counts)
     double change = 0;
     size_t at = 0;
     for (const pgmb_factor *f = model->factors; f < model->factors + model->n_factors; f++) {
-        size_t length = model->cardinalities[child_of(f)];
+        size_t length = model->cardinalities[pgmb_child_of(f)];
         for (size_t end = at + f->n_entries; at < end; at += length) {
             if (counts)
                 change = fmax(change, normalize_counts(learner, counts, at, length));

@@ -1,11 +1,18 @@
 /* Maximum-likelihood tables: the options, the start, the choice of method, and the new model. */
 #include "api/setup.h"
+#include "base/float_mode.h"
 #include "base/random.h"
+#include "infer/reduce/barren.h"
+#include "infer/reduce/components.h"
+#include "infer/reduce/lowering.h"
+#include "infer/support.h"
 #include "learn/learner.h"
+#include "model/conditional.h"
 #include "model/limits.h"
 #include "model/names.h"
 
 #include <math.h>
+#include <string.h>
 
 #define DEFAULT_TOLERANCE 1e-6
 #define LARGEST_PLAIN_LOG 700.0 /* past this a table is kept as logs: exp would leave the range */
@@ -17,6 +24,7 @@ enum {
 typedef struct lesson {
     const pgmb_model *original;
     pgmb_samples samples;
+    const bool *is_fitted; /* per factor; the others keep their tables */
     pgmb_learner learner;
     pgmb_model *learned;
 } lesson;
@@ -31,27 +39,100 @@ bool pgmb_learner_advance(pgmb_learner *learner)
            learner->report.iterations < options->max_iterations;
 }
 
-/* Gives every factor a table of logs of its own: zeros, or for a warm start the original's. */
-static void lay_out_tables(pgmb_learner *learner, const pgmb_model *original)
+static bool *find_seen_variables(pgmb_job *job, uint32_t n_variables, pgmb_samples samples)
+{
+    bool *is_seen = PGMB_ZEROED(job, bool, n_variables);
+    for (size_t i = 0; i < samples.count; i++)
+        for (uint32_t v = 0; v < n_variables; v++)
+            is_seen[v] |= samples.states[i * n_variables + v] != PGMB_NONE;
+    return is_seen;
+}
+
+/* In a Bayesian network, the samples bear on the tables of their variables' ancestors. */
+static void mark_ancestors(pgmb_job *job, const pgmb_model *model, const bool *is_seen,
+                           bool *is_fitted)
+{
+    uint32_t *table_of = PGMB_SCRATCH(job, uint32_t, model->n_variables);
+    uint32_t *pending = PGMB_SCRATCH(job, uint32_t, model->n_factors);
+    size_t n_pending = 0;
+    for (uint32_t f = 0; f < model->n_factors; f++) {
+        table_of[pgmb_child_of(&model->factors[f])] = f;
+        is_fitted[f] = is_seen[pgmb_child_of(&model->factors[f])];
+        if (is_fitted[f])
+            pending[n_pending++] = f;
+    }
+    while (n_pending > 0) {
+        const pgmb_factor *table = &model->factors[pending[--n_pending]];
+        for (const uint32_t *v = table->scope; v < table->scope + table->arity; v++) {
+            if (!is_fitted[table_of[*v]])
+                pending[n_pending++] = table_of[*v];
+            is_fitted[table_of[*v]] = true;
+        }
+    }
+}
+
+/* In any other model, they bear on the connected components of their variables. */
+static void mark_components(pgmb_job *job, const pgmb_model *model, const bool *is_seen,
+                            bool *is_fitted)
+{
+    bool *all = memset(PGMB_SCRATCH(job, bool, model->n_variables), true, model->n_variables);
+    pgmb_components components = pgmb_components_of(job, model, all);
+    bool *is_touched = PGMB_ZEROED(job, bool, model->n_variables);
+    for (uint32_t v = 0; v < model->n_variables; v++)
+        is_touched[components.of_variable[v]] |= is_seen[v];
+    for (uint32_t f = 0; f < model->n_factors; f++)
+        is_fitted[f] = components.of_factor[f] != PGMB_NONE && is_touched[components.of_factor[f]];
+}
+
+/* Makes the learner's model of the factors that the samples bear on. */
+static void choose_factors(lesson *work, bool is_bayesian)
+{
+    pgmb_job *job = work->learner.job;
+    const pgmb_model *original = work->original;
+    bool *is_seen = find_seen_variables(job, original->n_variables, work->samples);
+    bool *is_fitted = PGMB_SCRATCH(job, bool, original->n_factors);
+    (is_bayesian ? mark_ancestors : mark_components)(job, original, is_seen, is_fitted);
+    work->is_fitted = is_fitted;
+
+    pgmb_model *model = &work->learner.model;
+    *model = (pgmb_model){.n_variables = original->n_variables,
+                          .cardinalities = PGMB_SCRATCH(job, uint32_t, original->n_variables),
+                          .factors = PGMB_SCRATCH(job, pgmb_factor, original->n_factors)};
+    bool *is_ignored = PGMB_SCRATCH(job, bool, original->n_variables);
+    for (uint32_t v = 0; v < original->n_variables; v++)
+        is_ignored[v] = !is_seen[v];
+    for (uint32_t f = 0; f < original->n_factors; f++) {
+        if (!is_fitted[f])
+            continue;
+        const pgmb_factor *factor = &original->factors[f];
+        model->factors[model->n_factors++] = *factor;
+        for (uint32_t i = 0; i < factor->arity; i++)
+            is_ignored[factor->scope[i]] = false;
+    }
+    for (uint32_t v = 0; v < original->n_variables; v++)
+        model->cardinalities[v] = is_ignored[v] ? 1 : original->cardinalities[v];
+    work->learner.is_ignored = is_ignored;
+}
+
+/* Gives every factor a table of logs of its own: zeros, or for a warm start what it had. */
+static void lay_out_tables(pgmb_learner *learner)
 {
     pgmb_job *job = learner->job;
-    if (original->total.entries > PGMB_MAX_STORED_ENTRIES)
-        pgmb_job_fail(job, PGMB_TOO_LARGE,
-                      "the learned tables would have more entries than the limit of %zu",
-                      PGMB_MAX_STORED_ENTRIES);
-    learner->model = *original;
-    learner->model.factors = PGMB_SCRATCH(job, pgmb_factor, original->n_factors);
-    learner->n_entries = original->total.entries;
+    pgmb_model *model = &learner->model;
+    learner->n_entries = pgmb_entry_offsets(job, &job->workspace->scratch, model)[model->n_factors];
     learner->logs = PGMB_ZEROED(job, double, learner->n_entries);
+    pgmb_model start = *model;
+    if (learner->options.warm_start &&
+        pgmb_lower(model, &job->workspace->scratch, &start, &job->error) != PGMB_OK)
+        pgmb_job_unwind(job, PGMB_NO_MEMORY);
     double *logs = learner->logs;
-    for (uint32_t f = 0; f < original->n_factors; f++) {
-        pgmb_factor factor = original->factors[f];
-        for (size_t i = 0; learner->options.warm_start && i < factor.n_entries; i++)
-            logs[i] = factor.is_log ? factor.table[i] : log(factor.table[i]);
-        factor.table = logs;
-        factor.is_log = true;
-        learner->model.factors[f] = factor;
-        logs += factor.n_entries;
+    for (uint32_t f = 0; f < model->n_factors; f++) {
+        pgmb_factor *factor = &model->factors[f];
+        for (size_t i = 0; learner->options.warm_start && i < factor->n_entries; i++)
+            logs[i] = pgmb_log_entry(&start.factors[f], i);
+        factor->table = logs;
+        factor->is_log = true;
+        logs += factor->n_entries;
     }
 }
 
@@ -93,6 +174,10 @@ static pgmb_status build_learned(lesson *work, pgmb_error *err)
                                          pgmb_state_list(original, v).names, err));
     size_t first = 0;
     for (uint32_t f = 0; f < original->n_factors; f++) {
+        if (!work->is_fitted[f]) {
+            PGMB_TRY(pgmb_model_add_factor(work->learned, &original->factors[f], err));
+            continue;
+        }
         PGMB_TRY(add_table(&work->learner, original->factors[f], first, work->learned, err));
         first += original->factors[f].n_entries;
     }
@@ -106,14 +191,22 @@ static void learn_in_job(pgmb_job *job, void *context)
     lesson *work = context;
     pgmb_learner *learner = &work->learner;
     learner->job = job;
-    lay_out_tables(learner, work->original);
-    bool is_bayesian = pgmb_learner_is_bayesian(learner);
+    const pgmb_model *original = work->original;
+    if (original->total.entries > PGMB_MAX_STORED_ENTRIES)
+        pgmb_job_fail(job, PGMB_TOO_LARGE,
+                      "the learned tables would have more entries than the limit of %zu",
+                      PGMB_MAX_STORED_ENTRIES);
+    bool is_bayesian = pgmb_is_bayesian(job, original);
+    if (original->refusal && (learner->options.warm_start || !is_bayesian))
+        pgmb_job_fail(job, PGMB_ERROR, "%s", original->refusal);
     if (is_bayesian && learner->options.l2 > 0)
         pgmb_job_fail(job, PGMB_ERROR, "a Bayesian network takes a prior, not an L2 penalty");
     if (!is_bayesian && learner->options.prior > 0)
         pgmb_job_fail(job, PGMB_ERROR,
                       "a model that is not a Bayesian network takes an L2 penalty, not a prior");
 
+    choose_factors(work, is_bayesian);
+    lay_out_tables(learner);
     pgmb_collect_statistics(learner, work->samples);
     if (learner->data.n_partial > 0 && !learner->options.warm_start)
         break_symmetry(learner);
@@ -155,6 +248,7 @@ static pgmb_status run_lesson(lesson *work, pgmb_error *err)
         status = pgmb_job_run(&job, learn_in_job, work);
     pgmb_workspace_close(&workspace);
     work->learner.job = NULL;
+    work->learner.report.limit = job.limit;
     if (status != PGMB_OK)
         *err = job.error;
     return status;
@@ -163,6 +257,7 @@ static pgmb_status run_lesson(lesson *work, pgmb_error *err)
 pgmb_status pgmb_learn(const pgmb_model *model, const pgmb_learn_options *options,
                        pgmb_model **learned, pgmb_learn_report *report, pgmb_error *err)
 {
+    PGMB_USE_OWN_FLOAT_MODE();
     *learned = NULL;
     lesson work = {.original = model};
     pgmb_learn_options *settled = &work.learner.options;
@@ -172,13 +267,13 @@ pgmb_status pgmb_learn(const pgmb_model *model, const pgmb_learn_options *option
     PGMB_TRY(pgmb_choose_samples(model, settled->samples, settled->n_samples, &work.samples, err));
 
     pgmb_status status = run_lesson(&work, err);
+    if (report)
+        *report = work.learner.report;
     if (status != PGMB_OK) {
         pgmb_model_free(work.learned);
         return status;
     }
     *learned = work.learned;
-    if (report)
-        *report = work.learner.report;
     if (work.learner.report.residual <= settled->tolerance)
         return PGMB_OK;
     return pgmb_fail(err, PGMB_APPROXIMATE, "not converged: the residual is %.2g, above %g",

@@ -24,7 +24,8 @@ typedef struct pgmb_learner {
     pgmb_statistics data;
     pgmb_learn_report report;
 
-    pgmb_model model; /* borrows the structure; its tables are `logs` */
+    pgmb_model model;       /* the factors that the samples bear on; its tables are `logs` */
+    const bool *is_ignored; /* per variable: in none of those, and in no sample */
     size_t n_entries;
     double *logs;   /* per entry: the start, and then the current estimate */
     double *values; /* per entry: the result, where a method has it more exactly than as logs */
@@ -39,8 +40,6 @@ double pgmb_expected_counts(pgmb_learner *learner, double *expected);
 /* Counts an iteration and shows the report. False if it is time to stop. */
 bool pgmb_learner_advance(pgmb_learner *learner);
 
-/* Whether the factors are conditional tables, one per variable, with no directed cycle. */
-bool pgmb_learner_is_bayesian(pgmb_learner *learner);
 void pgmb_learn_bayesian(pgmb_learner *learner);
 void pgmb_learn_markov(pgmb_learner *learner);
 

@@ -84,6 +84,9 @@ void pgmb_collect_statistics(pgmb_learner *learner, pgmb_samples samples)
 {
     pgmb_job *job = learner->job;
     uint32_t n_variables = learner->model.n_variables;
+    uint32_t n_needed = 0;
+    for (uint32_t v = 0; v < n_variables; v++)
+        n_needed += !learner->is_ignored[v];
     learner->data.counts = PGMB_ZEROED(job, double, learner->n_entries);
     size_t *incomplete = PGMB_SCRATCH(job, size_t, samples.count);
     size_t n_incomplete = 0;
@@ -95,7 +98,7 @@ void pgmb_collect_statistics(pgmb_learner *learner, pgmb_samples samples)
         if (n_values == 0)
             continue;
         learner->data.n_samples++;
-        if (n_values == n_variables)
+        if (n_values == n_needed)
             count_sample(learner, states, i);
         else
             incomplete[n_incomplete++] = i;
@@ -112,6 +115,7 @@ typedef struct share {
     double *log_z; /* of all shares' samples */
     double *expected;
     pgmb_status status;
+    pgmb_limit limit;
     pgmb_error error;
 } share;
 
@@ -135,6 +139,7 @@ static void expect_share(void *context, size_t index, size_t worker)
     pgmb_job job = {.workspace = &workspace, .request = parent->request};
     part->status = pgmb_job_run(&job, expect_in_job, part);
     part->error = job.error;
+    part->limit = job.limit;
     pgmb_workspace_free(&workspace);
 }
 
@@ -154,6 +159,7 @@ static void expect_partial(pgmb_learner *learner, double *log_z, double *expecte
     pgmb_job_give_block(job);
     pgmb_parallel_for(n_shares, job->request->n_threads, expect_share, shares);
     for (const share *part = shares; part < shares + n_shares; part++) {
+        job->limit = part->limit;
         if (part->status != PGMB_OK)
             pgmb_job_fail(job, part->status, "%s", part->error.message);
         for (size_t i = 0; i < learner->n_entries; i++)

@@ -1,6 +1,7 @@
 /* Adding factors to a model. */
 #include "base/array.h"
 #include "base/error.h"
+#include "base/float_mode.h"
 #include "model/limits.h"
 #include "model/names.h"
 
@@ -94,6 +95,7 @@ pgmb_status pgmb_model_check_entries(const pgmb_model *model, const double *tabl
 {
     if (pgmb_are_plain_values(table, n_entries))
         return PGMB_OK;
+    PGMB_USE_OWN_FLOAT_MODE(); /* Comparing a NaN may trap. */
     double least = is_log ? -INFINITY : 0;
     for (size_t i = 0; i < n_entries; i++) {
         double entry = table[i];

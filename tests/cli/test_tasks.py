@@ -242,7 +242,25 @@ class Approximations(TaskTest):
         options = ("-t", "sample", "--fallback", "bp", "--max-work", 100)
         record = self.answer(complete_graph(20, [1, 2, 2, 1]), *options, status=1)
         self.assertEqual(record["status"], "too_large")
-        self.assertIn("answers only", record["message"])
+        self.assertTrue(record["message"].endswith("; raise --max-work"), record["message"])
+
+    def test_no_sample_means_no_estimate(self):
+        # Seven pigeons in six holes, which arc consistency and small mini-buckets cannot refute.
+        different = [int(a != b) for a in range(6) for b in range(6)]
+        model = uai([6] * 7, [(pair, different) for pair in itertools.combinations(range(7), 2)])
+        record = self.answer(model, "-t", "pr", "--engine", "wmb", "--ibound", "2")
+        self.assertEqual(record["status"], "approximate")
+        self.assertNotIn("log_z", record)
+        self.assertIn("log_z_upper", record)
+
+    def test_a_timeout_leaves_an_answer(self):
+        self.command("generate", "grid", "-n", "36", "--coupling", "4", "-o", "grid.uai")
+        for options in (["--engine", "bp", "--iterations", "1000000000"],
+                        ["--engine", "wmb", "--ibound", "19"],
+                        ["--fallback", "bp", "--max-work", "2^59"]):
+            (record,) = self.records("grid.uai", "-t", "mar,map", "--timeout", "2", *options)
+            self.assertEqual(record["status"], "approximate", options)
+            self.assertEqual(len(record["marginals"]), len(record["map_assignment"]))
 
 
 if __name__ == "__main__":

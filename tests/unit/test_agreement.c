@@ -223,6 +223,30 @@ static void test_forests(void)
     check_forests(extreme(forest));
 }
 
+static void check_sums_alone(trial *t)
+{
+    compare_on_every_isa(t, PGMB_TASK_PR);
+    compare_on_every_isa(t, PGMB_TASK_MAR);
+}
+
+/* Enumeration removes no barren variable. A few other factors make some variables matter again. */
+static void test_barren_variables(void)
+{
+    trial_recipe network = {SHAPE_BAYESIAN, 3000, 1, 3, 1, 4, true, false, 4, 0.15};
+    trial_run(network, 150, check_all_tasks);
+    network.n_cases = 20;
+    network.observed_share = 0.02;
+    trial_run(network, 40, check_sums_alone);
+}
+
+static void test_huge_logs_that_cancel(void)
+{
+    trial_recipe recipe = {SHAPE_CANCELLING, 600, 1, 4, 10, 3, true, false, 3, 0.2};
+    trial_run(recipe, 100, check_all_tasks);
+    recipe.n_cases = 20;
+    trial_run(recipe, 20, check_tasks_alone);
+}
+
 static void test_many_cases_in_one_call(void)
 {
     trial_recipe recipe = small;
@@ -267,6 +291,8 @@ CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_small_models),
     PGMB_TEST(test_extreme_ranges),
     PGMB_TEST(test_forests),
+    PGMB_TEST(test_barren_variables),
+    PGMB_TEST(test_huge_logs_that_cancel),
     PGMB_TEST(test_many_cases_in_one_call),
     PGMB_TEST(test_large_intermediate_tables),
     PGMB_TEST(test_large_factors),

@@ -2,10 +2,12 @@
 #include "pgmbatch.h"
 #include "tests/unit/harness.h"
 
+#include <fenv.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define ASSERT_OK(call) CU_ASSERT_EQUAL_FATAL(call, PGMB_OK)
@@ -286,7 +288,78 @@ static void test_learning_can_be_stopped(void)
     pgmb_model_free(model);
 }
 
+/* The hardest that a host can make it: subnormal numbers flushed, traps set, rounding upward. */
+static void set_hostile_float_mode(void)
+{
+#ifdef __x86_64__
+    const unsigned flush_and_treat_as_zero = 0x8040;
+    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | flush_and_treat_as_zero);
+#endif
+    fesetround(FE_UPWARD);
+    feclearexcept(FE_ALL_EXCEPT);
+    feenableexcept(FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW);
+}
+
+static void test_the_hosts_float_mode_changes_nothing(void)
+{
+    pgmb_model *model = NULL;
+    ASSERT_OK(pgmb_model_new(&model, &err));
+    ASSERT_OK(pgmb_model_add_variable(model, NULL, 3, NULL, &err));
+    const double tables[][3] = {{1e-310, 1e-300, 0}, {1e10, 1, 1}};
+    for (size_t f = 0; f < 2; f++)
+        ASSERT_OK(pgmb_model_add_factor(
+            model, &(pgmb_factor){(uint32_t[]){0}, tables[f], .n_entries = 3, .arity = 1}, &err));
+    set_hostile_float_mode();
+    int traps = fegetexcept();
+    pgmb_solver_options options = {PGMB_TASK_MAR | PGMB_TASK_MAXMAR, .limits.n_threads = 2};
+    session opened = open_session(model, &options);
+    pgmb_status status = pgmb_solver_query(opened.solver, NULL, N_CASES, opened.result, &err);
+    bool is_restored = fegetround() == FE_UPWARD && fegetexcept() == traps;
+    fesetenv(FE_DFL_ENV);
+    CU_ASSERT(is_restored);
+    ASSERT_OK(status);
+    for (size_t i = 0; i < N_CASES; i++)
+        ASSERT_NEAR(pgmb_result_reals(opened.result, i, PGMB_MARGINALS, 0, NULL)[0], 0.5);
+    close_session(&opened);
+}
+
+static void test_a_forked_child_can_query(void)
+{
+    const unsigned seconds_if_hung = 60;
+    session opened = open_session(new_two_nodes(), &(pgmb_solver_options){.limits.n_threads = 2});
+    ASSERT_OK(pgmb_solver_query(opened.solver, NULL, N_CASES, opened.result, &err));
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(seconds_if_hung);
+        _exit(pgmb_solver_query(opened.solver, NULL, N_CASES, opened.result, &err) != PGMB_OK);
+    }
+    int status = -1;
+    CU_ASSERT_EQUAL(waitpid(child, &status, 0), child);
+    CU_ASSERT_EQUAL(status, 0);
+    close_session(&opened);
+}
+
+/* Without its evidence, the bad case would use up the time. */
+static void test_a_bad_case_is_not_solved(void)
+{
+    enum {
+        SIDE = 40
+    };
+    pgmb_observation seen[SIDE * SIDE];
+    for (uint32_t v = 0; v < SIDE * SIDE; v++)
+        seen[v] = (pgmb_observation){v, 0};
+    pgmb_solver_options options = {.limits = {.max_work = 0x1p59, .timeout_seconds = 30}};
+    session opened = open_session(new_grid(SIDE, 0, 0), &options);
+    pgmb_evidence cases[] = {{&(pgmb_observation){0, 2}, 1}, {seen, (size_t)SIDE * SIDE}};
+    CU_ASSERT_EQUAL(pgmb_solver_query(opened.solver, cases, 2, opened.result, &err), PGMB_ERROR);
+    CU_ASSERT_EQUAL(pgmb_result_status(opened.result, 1), PGMB_OK);
+    close_session(&opened);
+}
+
 CU_TestInfo pgmb_tests[] = {
+    PGMB_TEST(test_the_hosts_float_mode_changes_nothing),
+    PGMB_TEST(test_a_forked_child_can_query),
+    PGMB_TEST(test_a_bad_case_is_not_solved),
     PGMB_TEST(test_every_task_of_the_exact_engines),
     PGMB_TEST(test_what_an_answer_lacks_reads_as_nothing),
     PGMB_TEST(test_a_bad_case_does_not_stop_the_others),

@@ -1,6 +1,7 @@
 #include "tests/unit/trials.h"
 
 #include "base/array.h"
+#include "base/sum.h"
 #include "infer/support.h"
 #include "tests/unit/harness.h"
 
@@ -139,12 +140,70 @@ static uint32_t avoid_loops(const trial *t, uint32_t *components, uint32_t *scop
     return kept;
 }
 
+/* The child is the last of the scope, or else the first. */
+static void add_distributions(trial *t, const trial_recipe *recipe, const uint32_t *scope,
+                              uint32_t arity, bool child_is_last)
+{
+    size_t n_entries =
+        (size_t)pgmb_scope_entries(t->model.cardinalities, (pgmb_indices){scope, arity});
+    size_t length = t->model.cardinalities[scope[child_is_last ? arity - 1 : 0]];
+    size_t stride = child_is_last ? 1 : n_entries / length;
+    bool is_marked = child_is_last && chance(t, 0.7);
+    double total = is_marked ? 1 : 1 + pgmb_random_uniform(&t->random);
+    double *table = trial_alloc(t, n_entries, sizeof *table);
+    for (size_t row = 0; row < n_entries / length; row++) {
+        double *first = table + (child_is_last ? row * length : row);
+        size_t certain = between(t, 0, (uint32_t)length - 1);
+        double sum = 0;
+        for (size_t s = 0; s < length; s++) {
+            bool is_zero = s != certain && recipe->has_zeros && chance(t, 0.2);
+            sum += first[s * stride] = is_zero ? 0 : random_entry(t, STYLE_SMOOTH);
+        }
+        for (size_t s = 0; s < length; s++)
+            first[s * stride] *= total / sum;
+    }
+    t->model.factors[t->model.n_factors++] =
+        (pgmb_factor){scope, table, n_entries, arity, .is_conditional = is_marked};
+}
+
+static void add_network(trial *t, const trial_recipe *recipe)
+{
+    const uint32_t *order = shuffled_variables(t);
+    for (uint32_t i = 0; i < t->model.n_variables; i++) {
+        uint32_t *scope = trial_alloc(t, i + 1, sizeof *scope);
+        bool child_is_last = chance(t, 0.8);
+        uint32_t n_parents = 0;
+        for (uint32_t j = 0; j < i && n_parents + 1 < recipe->most_arity; j++)
+            if (chance(t, 2.0 / i))
+                scope[!child_is_last + n_parents++] = order[j];
+        scope[child_is_last ? n_parents : 0] = order[i];
+        add_distributions(t, recipe, scope, n_parents + 1, child_is_last);
+    }
+}
+
+static void add_cancelling_pair(trial *t, const uint32_t *scope, uint32_t arity)
+{
+    size_t n_entries =
+        (size_t)pgmb_scope_entries(t->model.cardinalities, (pgmb_indices){scope, arity});
+    double *tables = trial_alloc(t, 2 * n_entries, sizeof *tables);
+    for (size_t i = 0; i < n_entries; i++) {
+        double huge = 1e12 * ((double)between(t, 0, 2) - 1);
+        tables[i] = huge + 1e-3 * random_entry(t, STYLE_LOG);
+        tables[n_entries + i] = -huge + 1e-3 * random_entry(t, STYLE_LOG);
+    }
+    for (size_t i = 0; i < 2; i++)
+        t->model.factors[t->model.n_factors++] =
+            (pgmb_factor){scope, tables + i * n_entries, n_entries, arity, .is_log = true};
+}
+
 static void add_factors(trial *t, const trial_recipe *recipe)
 {
     t->model.factors = trial_alloc(t, recipe->most_factors + MOST_VARIABLES * MOST_VARIABLES / 2,
                                    sizeof(pgmb_factor));
     if (recipe->shape == SHAPE_COMPLETE)
         add_pairs(t, recipe);
+    if (recipe->shape == SHAPE_BAYESIAN)
+        add_network(t, recipe);
     uint32_t *components = shuffled_variables(t);
     for (uint32_t left = between(t, 0, recipe->most_factors); left > 0; left--) {
         uint32_t *scope = shuffled_variables(t);
@@ -152,7 +211,10 @@ static void add_factors(trial *t, const trial_recipe *recipe)
         arity = PGMB_MIN(arity, t->model.n_variables);
         if (recipe->shape == SHAPE_FOREST)
             arity = avoid_loops(t, components, scope, arity);
-        add_factor(t, recipe, scope, arity);
+        if (recipe->shape == SHAPE_CANCELLING && chance(t, 0.5))
+            add_cancelling_pair(t, scope, arity);
+        else
+            add_factor(t, recipe, scope, arity);
     }
 }
 
@@ -269,11 +331,12 @@ double trial_log_value(const trial *t, pgmb_evidence evidence, const uint32_t *a
     for (size_t i = 0; i < evidence.count; i++)
         if (assignment[evidence.observations[i].variable] != evidence.observations[i].state)
             return -INFINITY;
-    long double total = 0;
+    pgmb_sum total = {0};
     for (uint32_t f = 0; f < t->model.n_factors; f++) {
         const pgmb_factor *factor = &t->model.factors[f];
-        total += pgmb_log_entry(
-            factor, pgmb_entry_at(t->model.cardinalities, pgmb_scope_of(factor), assignment));
+        pgmb_sum_add(&total,
+                     pgmb_log_entry(factor, pgmb_entry_at(t->model.cardinalities,
+                                                          pgmb_scope_of(factor), assignment)));
     }
-    return (double)total;
+    return pgmb_sum_value(total);
 }

@@ -6,9 +6,11 @@
 #include "infer/infer.h"
 
 typedef enum trial_shape {
-    SHAPE_RANDOM,   /* random scopes, some empty; some variables in none */
-    SHAPE_COMPLETE, /* also a factor on every pair, so that intermediate tables are large */
-    SHAPE_FOREST    /* a factor graph with no loop */
+    SHAPE_RANDOM,    /* random scopes, some empty; some variables in none */
+    SHAPE_COMPLETE,  /* also a factor on every pair, so that intermediate tables are large */
+    SHAPE_FOREST,    /* a factor graph with no loop */
+    SHAPE_BAYESIAN,  /* a table for each variable; some are scaled, transposed and not marked */
+    SHAPE_CANCELLING /* pairs of tables whose logs of 1e12 cancel */
 } trial_shape;
 
 typedef struct trial_recipe {

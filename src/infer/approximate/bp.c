@@ -42,9 +42,9 @@ void pgmb_engine_bp(pgmb_job *job, const pgmb_model *model, pgmb_evidence eviden
     const unsigned sums = PGMB_TASK_PR | PGMB_TASK_MAR;
     const unsigned maxima = PGMB_TASK_MAP | PGMB_TASK_MAXMAR;
     unsigned tasks = job->request->tasks;
-    pgmb_require_tasks(job, PGMB_ENGINE_BP, sums | maxima,
-                       "the engine bp answers only pr, mar, map and maxmar");
-
+    double seconds = PGMB_SHARE_BEFORE_LATE * pgmb_job_seconds_for_case(job);
+    double share_of_sums = tasks & maxima ? 0.5 : 1;
+    pgmb_job_pace(job, share_of_sums * seconds);
     pgmb_log_graph graph = pgmb_outline_graph(job, pgmb_simplify_fully(job, model, evidence));
     bool has_converged = true;
     /* With no loop, one pass each way settles every message, and those are the exact engine's. */
@@ -55,10 +55,11 @@ void pgmb_engine_bp(pgmb_job *job, const pgmb_model *model, pgmb_evidence eviden
         job->effort.work = graph.sweep_work;
         if (tasks & sums)
             has_converged &= answer_sums(job, &graph, answer);
+        pgmb_job_pace(job, PGMB_SHARE_BEFORE_LATE * pgmb_job_seconds_for_case(job));
         if (tasks & maxima)
             has_converged &= answer_maxima(job, &graph, answer);
     }
     answer->converged = pgmb_real_of(has_converged);
-    if (!has_converged && !answer->message)
+    if (!has_converged && !answer->message && !job->was_late)
         answer->message = "belief propagation did not converge; raise --damping or --iterations";
 }

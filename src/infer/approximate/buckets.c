@@ -210,12 +210,14 @@ pgmb_buckets pgmb_plan_buckets(pgmb_job *job, const pgmb_log_graph *graph, const
         ibound =
             choose_ibound(job, p, least, fmin(work, request->max_work), room / (double)entry_bytes);
     pgmb_buckets plan = plan_for(job, p, ibound);
-    if (ibound > least &&
-        (plan.work > request->max_work || plan.n_entries * (double)entry_bytes > room))
-        pgmb_job_fail(job, PGMB_TOO_LARGE,
-                      "mini-buckets of %u variables need 2^%.1f operations and 2^%.1f bytes; lower "
-                      "--ibound, or raise --max-work or --memory",
-                      plan.ibound, log2(plan.work), log2(plan.n_entries * (double)entry_bytes));
-    pgmb_require_room(job, "the smallest mini-buckets", plan.n_entries * (double)entry_bytes);
+    if (ibound > least && plan.work > request->max_work)
+        pgmb_job_refuse(
+            job, PGMB_LIMIT_WORK, plan.work,
+            "mini-buckets of %u variables need 2^%.1f operations, but the limit is 2^%.1f",
+            plan.ibound, log2(plan.work), log2(request->max_work));
+    double bytes = plan.n_entries * (double)entry_bytes;
+    if (ibound > least)
+        pgmb_require_room(job, "mini-buckets of that i-bound", bytes + graph->bytes);
+    pgmb_require_room(job, "the smallest mini-buckets", bytes);
     return plan;
 }

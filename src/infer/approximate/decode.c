@@ -154,7 +154,7 @@ void pgmb_decode(pgmb_job *job, const pgmb_log_graph *graph, pgmb_guide guide, d
     for (size_t step = 1; s.position < n; step++) {
         if (step % CHOICES_PER_POLL == 0)
             pgmb_job_poll(job);
-        if (!choose(job, &s) && s.domains.work > work)
+        if (!choose(job, &s) && (s.domains.work > work || pgmb_job_is_late(job)))
             break;
     }
     polish(job, graph, s.assignment, s.scores);

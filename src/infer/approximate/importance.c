@@ -109,12 +109,14 @@ double pgmb_estimate_by_sampling(pgmb_job *job, const pgmb_buckets *buckets, dou
     size_t n_samples = (size_t)fmin(MOST_SAMPLES, ceil(work / per_sample));
     for (size_t i = 0; i < n_samples; i++) {
         pgmb_job_poll(job);
+        if (pgmb_job_is_late(job))
+            n_samples = i + 1;
         double log_weight = draw(&s);
         if (log_weight > -INFINITY)
             count_sample(&s, log_weight);
     }
     if (s.total == 0)
-        return bound;
+        return NAN;
 
     double n_effective = s.total * s.total / s.total_of_squares;
     double log_mean = s.log_peak + log(s.total / (double)n_samples);

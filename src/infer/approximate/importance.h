@@ -6,7 +6,7 @@
 #include "infer/approximate/buckets.h"
 
 /* After a forward pass of sums, draws samples from the request's seed for about `work` table
- * look-ups. Returns an estimate of log Z, or `bound` if every sample had a zero, and moves the
+ * look-ups. Returns an estimate of log Z, or NaN if every sample had a zero, and moves the
  * marginals (one per state) towards the samples' as far as their effective number warrants. */
 double pgmb_estimate_by_sampling(pgmb_job *job, const pgmb_buckets *buckets, double work,
                                  double bound, double *marginals);

@@ -87,7 +87,7 @@ void pgmb_search_neighbourhoods(pgmb_job *job, const pgmb_log_graph *graph, doub
     patchwork r = {graph, pgmb_random_stream(job->request->seed, 0), FIRST_PATCH_SIZE,
                    best->assignment, .found = PGMB_SCRATCH(job, uint32_t, n)};
     double n_rounds = fmin(MOST_ROUNDS, LEAST_ROUNDS + SEARCH_WORK / (graph->sweep_work + 1));
-    for (int i = 0; i < n_rounds && best->log_value < enough; i++) {
+    for (int i = 0; i < n_rounds && best->log_value < enough && !pgmb_job_is_late(job); i++) {
         if (!pgmb_try_within_work(job, max_work, solve_patches, &r)) {
             r.patch_size /= GROWTH * GROWTH;
             continue;

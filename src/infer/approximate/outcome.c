@@ -3,15 +3,6 @@
 #include "infer/exact.h"
 #include "infer/tasks.h"
 
-void pgmb_require_tasks(pgmb_job *job, pgmb_engine engine, unsigned tasks, const char *limits)
-{
-    if (!(job->request->tasks & ~tasks))
-        return;
-    if (pgmb_is_fallback(job, engine))
-        pgmb_job_fail(job, PGMB_TOO_LARGE, "too large for exact inference, and %s", limits);
-    pgmb_job_fail(job, PGMB_ERROR, "%s", limits);
-}
-
 typedef struct exact_call {
     const pgmb_model *model;
     pgmb_evidence evidence;
@@ -29,7 +20,12 @@ static void call_exact(pgmb_job *job, void *context)
 bool pgmb_answer_exactly(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                          unsigned tasks, pgmb_answer *answer)
 {
-    return pgmb_try_within_limits(job, call_exact, &(exact_call){model, evidence, tasks, answer});
+    pgmb_answer before = *answer;
+    bool is_done =
+        pgmb_try_before_late(job, call_exact, &(exact_call){model, evidence, tasks, answer});
+    if (!is_done)
+        *answer = before;
+    return is_done;
 }
 
 bool pgmb_answer_exactly_within(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,

@@ -8,17 +8,18 @@
  */
 #define PGMB_DECODING_WORK 0x1p28
 
+/* The share of its time after which an engine wraps up. */
+#define PGMB_SHARE_BEFORE_LATE 0.7
+
 /* Whether the engine stands in for the exact one, which has found the model too large. */
 static inline bool pgmb_is_fallback(const pgmb_job *job, pgmb_engine engine)
 {
     return job->request->engine != engine;
 }
 
-/* Fails the job if it asks for a task that is not in `tasks`; `limits` says which those are. */
-void pgmb_require_tasks(pgmb_job *job, pgmb_engine engine, unsigned tasks, const char *limits);
-
 /* For where an approximation reduces to exact elimination. Answers those of pr, mar, map and maxmar
- * that are in `tasks` by the exact engine, and returns false if that finds the model too large. */
+ * that are in `tasks` by the exact engine, and returns false if that finds the model too large, or
+ * is late. */
 bool pgmb_answer_exactly(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                          unsigned tasks, pgmb_answer *answer);
 

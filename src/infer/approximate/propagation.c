@@ -294,7 +294,9 @@ pgmb_propagation pgmb_propagate(pgmb_job *job, const pgmb_log_graph *graph, bool
      */
     bool waits_for_logs = maximise && graph->is_forest;
     uint32_t iteration = 0;
-    for (uint64_t since = 0; iteration < most && !p.has_converged; iteration++, since = s.now) {
+    for (uint64_t since = 0;
+         iteration < most && !p.has_converged && (iteration == 0 || !pgmb_job_is_late(job));
+         iteration++, since = s.now) {
         sweep(job, &p, &s, iteration % 2);
         double change = waits_for_logs ? measure_log_change(&p) : measure_change(&p, &s, since);
         p.has_converged = change <= TOLERANCE * (1 - request->damping);

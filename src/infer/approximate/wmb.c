@@ -23,6 +23,8 @@
 #define LEAST_GAIN 1e-4
 /* Sampling gets about half the time of the passes; each of its look-ups is dearer than an entry. */
 #define SAMPLING_SHARE 0.25
+/* Of a timeout, what the exact engine may take to show that no bucket need be split. */
+#define SHARE_OF_EXACT 0.4
 /* Half of what `ok` promises of a log, relative above 1. */
 #define TOLERANCE 5e-10
 
@@ -54,7 +56,7 @@ static double tighten(pgmb_job *job, const pgmb_buckets *buckets, double bound, 
     double next = bound;
     uint32_t passes = 1;
     for (; passes < MOST_PASSES && (passes < 2 || passes * work < tuning_work(job)) &&
-           fabs(last - next) > LEAST_GAIN;
+           fabs(last - next) > LEAST_GAIN && !pgmb_job_is_late(job);
          passes++) {
         last = next;
         next = pgmb_pass_forwards(job, buckets);
@@ -68,12 +70,21 @@ static double tighten(pgmb_job *job, const pgmb_buckets *buckets, double bound, 
     return bound;
 }
 
-/* Each of these returns whether its answer is proven exact. */
-static bool answer_sums(pgmb_job *job, const pgmb_log_graph *graph, const uint32_t *order,
-                        pgmb_evidence evidence, pgmb_answer *answer)
+typedef struct summing {
+    const pgmb_log_graph *graph;
+    const uint32_t *order;
+    pgmb_evidence evidence;
+    pgmb_answer *answer;
+    bool is_exact;
+} summing;
+
+static void sum_by_buckets(pgmb_job *job, void *context)
 {
+    summing *s = context;
+    const pgmb_log_graph *graph = s->graph;
+    pgmb_answer *answer = s->answer;
     unsigned tasks = job->request->tasks & (PGMB_TASK_PR | PGMB_TASK_MAR);
-    pgmb_buckets buckets = pgmb_prepare_buckets(job, graph, order, DEFAULT_SUM_WORK, false);
+    pgmb_buckets buckets = pgmb_prepare_buckets(job, graph, s->order, DEFAULT_SUM_WORK, false);
     double bound = pgmb_pass_forwards(job, &buckets);
     double *marginals = PGMB_SCRATCH(job, double, graph->n_states);
     double estimate = bound;
@@ -90,15 +101,38 @@ static bool answer_sums(pgmb_job *job, const pgmb_log_graph *graph, const uint32
 
     /* With no bucket split this was exact elimination, but rounded up, and in logs that may be too
      * large to keep nine digits. What is promised of an exact answer takes the exact engine. */
-    if (!buckets.is_split &&
-        pgmb_answer_exactly(job, graph->reduction.source, evidence, tasks, answer)) {
+    s->is_exact = !buckets.is_split &&
+                  pgmb_answer_exactly(job, graph->reduction.source, s->evidence, tasks, answer);
+    if (s->is_exact) {
         answer->log_z_upper.value = fmax(bound, answer->log_z.value);
-        return true;
+        return;
     }
-    answer->log_z = pgmb_real_of(estimate);
+    if (isnan(estimate))
+        answer->message = "every sample had probability zero, so there is no estimate of log Z";
+    else
+        answer->log_z = pgmb_real_of(estimate);
     if (tasks & PGMB_TASK_MAR)
         answer->marginals = pgmb_lift_values(job, graph, marginals, 1, 0);
-    return false;
+}
+
+/* If time runs out before there is an answer, the smallest mini-buckets give one. Returns whether
+ * it is proven exact. */
+static bool answer_sums(pgmb_job *job, summing s, double seconds)
+{
+    pgmb_status status =
+        pgmb_job_run_for(job, PGMB_SHARE_BEFORE_LATE * seconds, sum_by_buckets, &s);
+    if (status == PGMB_TIMEOUT) {
+        const pgmb_request *request = job->request;
+        pgmb_request modest = *request;
+        modest.ibound = 1;
+        job->request = &modest;
+        pgmb_job_pace(job, 0);
+        status = pgmb_job_run(job, sum_by_buckets, &s);
+        job->request = request;
+    }
+    if (status != PGMB_OK)
+        pgmb_job_unwind(job, status);
+    return s.is_exact;
 }
 
 /* The best assignment of a graph so far, and a bound on the best there is. Neither has the graph's
@@ -107,6 +141,8 @@ typedef struct bracket {
     const pgmb_log_graph *graph;
     pgmb_incumbent best;
     double upper;
+    pgmb_shifting shifting;
+    bool is_split; /* some bucket was */
 } bracket;
 
 /* The value from which an assignment is proven best. */
@@ -116,23 +152,23 @@ static double enough(const bracket *b)
     return b->upper + 2 * b->graph->log_rounding - TOLERANCE * scale;
 }
 
-static pgmb_shifting bracket_by_shifting(pgmb_job *job, bracket *b)
+static void bracket_by_shifting(pgmb_job *job, bracket *b)
 {
     pgmb_shifting shifting = pgmb_shifting_of(job, b->graph);
     double work = b->graph->sweep_work + OVERHEAD_ENTRIES * (double)b->graph->n_joint;
     while (pgmb_shift(job, &shifting) > LEAST_GAIN && shifting.n_sweeps < MOST_SHIFTING_SWEEPS &&
-           shifting.n_sweeps * work < TUNING_WORK)
+           shifting.n_sweeps * work < TUNING_WORK && !pgmb_job_is_late(job))
         continue;
     pgmb_decode_messages(job, b->graph, shifting.totals, shifting.shifts, PGMB_DECODING_WORK,
                          &b->best);
     b->upper = pgmb_sum_value(shifting.bound) + shifting.rounding;
-    return shifting;
+    b->shifting = shifting;
 }
 
-/* Returns whether any bucket was split. */
-static bool bracket_by_buckets(pgmb_job *job, const pgmb_shifting *shifting, bracket *b)
+static void bracket_by_buckets(pgmb_job *job, void *context)
 {
-    pgmb_log_graph rest = pgmb_shifted_graph(job, shifting, b->best.log_value);
+    bracket *b = context;
+    pgmb_log_graph rest = pgmb_shifted_graph(job, &b->shifting, b->best.log_value);
     const uint32_t *order = pgmb_ordering_of(job, &rest).order;
     pgmb_buckets buckets = pgmb_prepare_buckets(job, &rest, order, DEFAULT_MAX_WORK, true);
     b->upper = fmin(b->upper, pgmb_pass_forwards(job, &buckets));
@@ -142,23 +178,25 @@ static bool bracket_by_buckets(pgmb_job *job, const pgmb_shifting *shifting, bra
     uint32_t *lifted = PGMB_SCRATCH(job, uint32_t, b->graph->model.n_variables);
     pgmb_lift_assignment(&rest, found.assignment, lifted);
     pgmb_incumbent_offer(&b->best, b->graph, lifted);
-    return buckets.is_split;
+    b->is_split = buckets.is_split;
 }
 
 static bool answer_maxima(pgmb_job *job, const pgmb_log_graph *graph, pgmb_evidence evidence,
                           pgmb_answer *answer)
 {
-    bracket b = {graph, pgmb_incumbent_of(job, graph), INFINITY};
+    bracket b = {graph, pgmb_incumbent_of(job, graph), INFINITY, .is_split = true};
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    pgmb_shifting shifting = bracket_by_shifting(job, &b);
-    bool is_split = b.best.log_value < enough(&b) && bracket_by_buckets(job, &shifting, &b);
+    bracket_by_shifting(job, &b);
+    if (b.best.log_value < enough(&b) && !pgmb_try_before_late(job, bracket_by_buckets, &b) &&
+        !pgmb_job_is_late(job))
+        pgmb_job_unwind(job, PGMB_TOO_LARGE);
     pgmb_job_rewind(job, mark);
-    if (is_split)
+    if (b.is_split)
         pgmb_search_neighbourhoods(job, graph, enough(&b), &b.best);
     pgmb_answer_incumbent(job, graph, &b.best, answer);
     bool is_exact = b.best.log_value >= enough(&b) ||
-                    (!is_split && pgmb_answer_exactly(job, graph->reduction.source, evidence,
-                                                      PGMB_TASK_MAP, answer));
+                    (!b.is_split && pgmb_answer_exactly(job, graph->reduction.source, evidence,
+                                                        PGMB_TASK_MAP, answer));
     /* The value has rounding errors of its own, which must not make the gap negative. */
     double upper = graph->log_constant + (b.upper + graph->log_rounding);
     answer->map_log_upper = pgmb_real_of(fmax(upper, answer->map_log_value.value));
@@ -203,9 +241,9 @@ void pgmb_engine_wmb(pgmb_job *job, const pgmb_model *model, pgmb_evidence evide
 {
     const unsigned sums = PGMB_TASK_PR | PGMB_TASK_MAR;
     unsigned tasks = job->request->tasks;
-    pgmb_require_tasks(job, PGMB_ENGINE_WMB, sums | PGMB_TASK_MAP,
-                       "the engine wmb answers only pr, mar and map");
-
+    double started = pgmb_now();
+    double seconds = pgmb_job_seconds_for_case(job);
+    pgmb_job_pace(job, SHARE_OF_EXACT * seconds);
     pgmb_log_graph graph = pgmb_outline_graph(job, pgmb_simplify_fully(job, model, evidence));
     pgmb_ordering ordering = pgmb_ordering_of(job, &graph);
     if (!pgmb_is_fallback(job, PGMB_ENGINE_WMB) &&
@@ -214,10 +252,11 @@ void pgmb_engine_wmb(pgmb_job *job, const pgmb_model *model, pgmb_evidence evide
     pgmb_take_logs(job, &graph);
     bool is_exact = true;
     if (tasks & sums) {
-        pgmb_arena_mark mark = pgmb_job_mark(job);
-        is_exact &= answer_sums(job, &graph, ordering.order, evidence, answer);
-        pgmb_job_rewind(job, mark);
+        double share = tasks & PGMB_TASK_MAP ? 0.5 : 1;
+        summing s = {&graph, ordering.order, evidence, answer, false};
+        is_exact &= answer_sums(job, s, share * (started + seconds - pgmb_now()));
     }
+    pgmb_job_pace(job, PGMB_SHARE_BEFORE_LATE * (started + seconds - pgmb_now()));
     if (tasks & PGMB_TASK_MAP)
         is_exact &= answer_maxima(job, &graph, evidence, answer);
     if (!is_exact)

@@ -51,9 +51,8 @@ static void charge(pgmb_job *job, pgmb_enumeration *all, const uint32_t *fixed)
     double work = round(exp2(log2_assignments)) * (double)work_per_assignment(all->model);
     all->work += work;
     if (all->work > fmin(MOST_WORK, job->request->max_work))
-        pgmb_job_fail(job, PGMB_TOO_LARGE,
-                      "2^%.1f assignments are too many to enumerate; use --engine exact",
-                      log2_assignments);
+        pgmb_job_refuse(job, all->work > MOST_WORK ? PGMB_LIMIT_NONE : PGMB_LIMIT_WORK, all->work,
+                        "2^%.1f assignments are too many to enumerate", log2_assignments);
     job->effort.work = fmax(job->effort.work, work);
 }
 

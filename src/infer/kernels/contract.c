@@ -166,7 +166,7 @@ static double contract_with_vectors(const pgmb_contraction *c, const pgmb_layout
 
 static bool uses_vectors(const pgmb_contraction *c, pgmb_layout *layout)
 {
-    return c->nest.count >= PGMB_LEAST_VECTOR_WORK && c->numbers != PGMB_WIDES &&
+    return c->nest.count >= PGMB_LEAST_VECTOR_WORK && !pgmb_are_wide(c->numbers) &&
            pgmb_layout_choose(&c->nest, pgmb_isa_current(), layout);
 }
 

@@ -8,7 +8,7 @@ const void *pgmb_number_one(pgmb_numbers numbers)
     static const double one = 1;
     static const double log_one = 0;
     static const pgmb_wide wide_one = {0.5, 1};
-    if (numbers == PGMB_WIDES)
+    if (pgmb_are_wide(numbers))
         return &wide_one;
     return numbers == PGMB_LOGS ? &log_one : &one;
 }

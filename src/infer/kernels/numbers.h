@@ -7,14 +7,20 @@
 #include "infer/wide.h"
 
 typedef enum pgmb_numbers {
-    PGMB_DOUBLES, /* (+, *) */
-    PGMB_LOGS,    /* doubles under (max, +) */
-    PGMB_WIDES    /* pgmb_wide under (+, *) */
+    PGMB_DOUBLES,  /* (+, *) */
+    PGMB_LOGS,     /* doubles under (max, +) */
+    PGMB_WIDES,    /* pgmb_wide under (+, *) */
+    PGMB_MAX_WIDES /* pgmb_wide under (max, *) */
 } pgmb_numbers;
+
+static inline bool pgmb_are_wide(pgmb_numbers numbers)
+{
+    return numbers == PGMB_WIDES || numbers == PGMB_MAX_WIDES;
+}
 
 static inline size_t pgmb_number_bytes(pgmb_numbers numbers)
 {
-    return numbers == PGMB_WIDES ? sizeof(pgmb_wide) : sizeof(double);
+    return pgmb_are_wide(numbers) ? sizeof(pgmb_wide) : sizeof(double);
 }
 
 /* The semiring's addition. */

@@ -49,7 +49,7 @@ static void maximise_sums(const pgmb_contraction *c, const piece *p)
     }
 }
 
-static void add_wide_products(const pgmb_contraction *c, const piece *p)
+static void combine_wide_products(const pgmb_contraction *c, const piece *p)
 {
     for (size_t i = 0; i < p->n_entries; i++) {
         const pgmb_wide *x = (const pgmb_wide *)c->x + p->entries[i].in[PGMB_X];
@@ -58,7 +58,8 @@ static void add_wide_products(const pgmb_contraction *c, const piece *p)
         pgmb_wide sum = p->is_first ? (pgmb_wide){0, 0} : *z;
         for (size_t k = 0; k < p->n_terms; k++) {
             const size_t *at = p->terms[k].in;
-            sum = pgmb_wide_add(sum, pgmb_wide_multiply(x[at[PGMB_X]], y[at[PGMB_Y]]));
+            pgmb_wide term = pgmb_wide_multiply(x[at[PGMB_X]], y[at[PGMB_Y]]);
+            sum = pgmb_wide_combine(sum, term, c->numbers == PGMB_MAX_WIDES);
         }
         *z = sum;
     }
@@ -71,7 +72,7 @@ static double run_piece(const pgmb_contraction *c, const piece *p)
     if (c->numbers == PGMB_LOGS)
         maximise_sums(c, p);
     else
-        add_wide_products(c, p);
+        combine_wide_products(c, p);
     return 0;
 }
 
@@ -139,7 +140,7 @@ double pgmb_contract_scalar(const pgmb_contraction *c)
 {
     static const pgmb_loop once = {1, {0, 0, 0}};
     const pgmb_loop *loops[3] = {&once, &once, &once};
-    if (c->numbers == PGMB_WIDES || c->nest.count > CHUNK * CHUNK)
+    if (pgmb_are_wide(c->numbers) || c->nest.count > CHUNK * CHUNK)
         return contract_in_pieces(c);
     size_t n_kept = 0;
     for (const pgmb_loop *loop = c->nest.loops; loop < c->nest.loops + c->nest.n_loops; loop++) {

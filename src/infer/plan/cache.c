@@ -15,12 +15,18 @@ typedef struct slot {
     pgmb_plan plan; /* no steps in an empty slot */
 } slot;
 
+typedef struct guess {
+    pgmb_plan_key key;
+    double cost;
+} guess;
+
 /* A ring, in which the newest plan replaces the oldest. */
 struct pgmb_plan_cache {
     omp_lock_t lock;
     size_t bytes;
     size_t next;
     slot slots[N_SLOTS];
+    guess guesses[N_SLOTS]; /* each key has one place */
 };
 
 static size_t tree_bytes(pgmb_tree tree)
@@ -115,5 +121,21 @@ void pgmb_plan_cache_add(pgmb_plan_cache *cache, pgmb_plan_key key, const pgmb_p
     copy_plan(plan, steps, &s->plan);
     cache->bytes += bytes;
     cache->next = (cache->next + 1) % N_SLOTS;
+    omp_unset_lock(&cache->lock);
+}
+
+bool pgmb_plan_cache_find_guess(pgmb_plan_cache *cache, pgmb_plan_key key, double *cost)
+{
+    omp_set_lock(&cache->lock);
+    guess known = cache->guesses[key.low % N_SLOTS];
+    omp_unset_lock(&cache->lock);
+    *cost = known.cost;
+    return known.key.low == key.low && known.key.high == key.high;
+}
+
+void pgmb_plan_cache_add_guess(pgmb_plan_cache *cache, pgmb_plan_key key, double cost)
+{
+    omp_set_lock(&cache->lock);
+    cache->guesses[key.low % N_SLOTS] = (guess){key, cost};
     omp_unset_lock(&cache->lock);
 }

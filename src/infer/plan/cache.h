@@ -17,4 +17,8 @@ bool pgmb_plan_cache_find(pgmb_plan_cache *cache, pgmb_plan_key key, pgmb_plan *
 /* Keeps a copy, if there is room. */
 void pgmb_plan_cache_add(pgmb_plan_cache *cache, pgmb_plan_key key, const pgmb_plan *plan);
 
+/* The same for guesses of cost. */
+bool pgmb_plan_cache_find_guess(pgmb_plan_cache *cache, pgmb_plan_key key, double *cost);
+void pgmb_plan_cache_add_guess(pgmb_plan_cache *cache, pgmb_plan_key key, double cost);
+
 #endif

@@ -1,7 +1,9 @@
 #include "infer/plan/order.h"
 
 #include "base/array.h"
+#include "infer/plan/cache.h"
 #include "infer/plan/graph.h"
+#include "infer/plan/peel.h"
 
 #include <math.h>
 
@@ -81,9 +83,10 @@ static queue queue_of(pgmb_job *job, const pgmb_graph *graph, uint32_t n_variabl
     return q;
 }
 
-pgmb_greedy_result pgmb_order_greedy(pgmb_job *job, const pgmb_model *model,
-                                     pgmb_heuristic heuristic, pgmb_random *random, uint32_t *order,
-                                     uint32_t n_done)
+static pgmb_greedy_result order_greedily(pgmb_job *job, const pgmb_model *model,
+                                         pgmb_heuristic heuristic, pgmb_random *random,
+                                         uint32_t *order, uint32_t n_done,
+                                         double operations_when_hopeless)
 {
     pgmb_arena_mark mark = pgmb_job_mark(job);
     pgmb_graph graph = pgmb_graph_of(job, model, order, n_done);
@@ -97,7 +100,7 @@ pgmb_greedy_result pgmb_order_greedy(pgmb_job *job, const pgmb_model *model,
             continue;
         result.log2_largest = PGMB_MAX(result.log2_largest, graph.vertices[v].clique_bits);
         if (result.log2_largest > PGMB_HOPELESS_BITS && isinf(most_operations))
-            most_operations = (double)graph.operations + OPERATIONS_WHEN_HOPELESS;
+            most_operations = (double)graph.operations + operations_when_hopeless;
         pgmb_graph_eliminate(&graph, v);
         for (uint32_t i = 0; i < graph.n_changed; i++) {
             uint32_t changed = graph.changed[i];
@@ -108,6 +111,43 @@ pgmb_greedy_result pgmb_order_greedy(pgmb_job *job, const pgmb_model *model,
     result.operations = (double)graph.operations;
     pgmb_job_rewind(job, mark);
     return result;
+}
+
+pgmb_greedy_result pgmb_order_greedy(pgmb_job *job, const pgmb_model *model,
+                                     pgmb_heuristic heuristic, pgmb_random *random, uint32_t *order,
+                                     uint32_t n_done)
+{
+    return order_greedily(job, model, heuristic, random, order, n_done, OPERATIONS_WHEN_HOPELESS);
+}
+
+static double guess_contracting(pgmb_job *job, const pgmb_model *model)
+{
+    const double cost_per_clique_entry = 16;
+    /* Past this cost the planner searches in earnest, and soon leaves a greedy order far behind. */
+    const double searched_cost = 0x1p22;
+    uint32_t *order = PGMB_SCRATCH(job, uint32_t, model->n_variables);
+    uint32_t n_peeled = pgmb_peel(job, model, order).n_peeled;
+    if (n_peeled == model->n_variables)
+        return 0;
+    pgmb_random random = pgmb_random_stream(job->request->seed, 0);
+    double bits =
+        order_greedily(job, model, PGMB_MIN_FILL, &random, order, n_peeled, 0).log2_largest;
+    double greedy = cost_per_clique_entry * exp2(fmin(bits, 2 * PGMB_HOPELESS_BITS));
+    return fmin(greedy, sqrt(greedy * searched_cost));
+}
+
+pgmb_cost_guess pgmb_guess_cost(pgmb_job *job, const pgmb_model *model)
+{
+    const double cost_per_factor = 4000;
+    pgmb_cost_guess guess = {cost_per_factor * model->n_factors, 0};
+    pgmb_plan_key key = pgmb_plan_key_of(job, model, 0);
+    if (pgmb_plan_cache_find_guess(job->workspace->plans, key, &guess.contracting))
+        return guess;
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    guess.contracting = guess_contracting(job, model);
+    pgmb_job_rewind(job, mark);
+    pgmb_plan_cache_add_guess(job->workspace->plans, key, guess.contracting);
+    return guess;
 }
 
 /* Fills `order` from its end, breadth first. Returns where the neighbourhood starts. */

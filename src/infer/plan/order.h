@@ -30,4 +30,13 @@ pgmb_greedy_result pgmb_order_greedy(pgmb_job *job, const pgmb_model *model,
 pgmb_greedy_result pgmb_order_nearby(pgmb_job *job, const pgmb_model *model,
                                      pgmb_incidence incidence, uint32_t centre, uint32_t count);
 
+/* In the time of a multiply-add. */
+typedef struct pgmb_cost_guess {
+    double setting_up;  /* simplifying and planning */
+    double contracting; /* 0 without loops */
+} pgmb_cost_guess;
+
+/* From one greedy order, in a small share of the time that a plan takes to find. */
+pgmb_cost_guess pgmb_guess_cost(pgmb_job *job, const pgmb_model *model);
+
 #endif

@@ -54,10 +54,10 @@ static noreturn void refuse(pgmb_job *job, const char *roughly, double log2_work
 {
     job->effort.work = exp2(log2_work);
     job->effort.memory_bytes = exp2(log2_entries) * sizeof(double);
-    pgmb_job_fail(
-        job, PGMB_TOO_LARGE,
+    pgmb_job_refuse(
+        job, PGMB_LIMIT_WORK, job->effort.work,
         "exact inference needs %s 2^%.1f multiply-adds and 2^%.1f table entries, but the "
-        "limit is 2^%.1f multiply-adds; raise --max-work, or approximate with --fallback wmb",
+        "limit is 2^%.1f multiply-adds",
         roughly, log2_work, log2_entries, log2(fmin(job->request->max_work, MOST_WORK)));
 }
 

@@ -1,5 +1,6 @@
 /* The posterior table over the query's variables. */
 #include "infer/exact.h"
+#include "infer/reduce/barren.h"
 #include "infer/support.h"
 #include "infer/tasks.h"
 
@@ -13,6 +14,7 @@ void pgmb_task_joint(pgmb_job *job, const pgmb_model *model, pgmb_evidence evide
     size_t count = (size_t)entries;
     double *joint = PGMB_KEPT(job, double, count);
     pgmb_index_rows scopes = {query.values, (size_t[]){0, query.count}, 1};
-    pgmb_exact_beliefs(job, model, evidence, PGMB_PROBABILITIES, scopes, joint);
+    pgmb_model relevant = pgmb_without_barren(job, model, evidence, query);
+    pgmb_exact_beliefs(job, &relevant, evidence, PGMB_PROBABILITIES, scopes, joint);
     answer->joint = (pgmb_reals){joint, count};
 }

@@ -36,7 +36,8 @@ static void run_group(void *context, size_t group, size_t thread)
         if (r->failed)
             return;
         pgmb_wide total = pgmb_machine_total(machine);
-        r->totals[group] = pgmb_wide_combine(r->totals[group], total, e->arithmetic == PGMB_MAXIMA);
+        r->totals[group] =
+            pgmb_wide_combine(r->totals[group], total, pgmb_maximises(e->arithmetic));
         if (e->slice_totals)
             e->slice_totals[slice] = total;
         else if (!pgmb_machine_run(machine, p->n_upward, p->n_operations))
@@ -47,7 +48,7 @@ static void run_group(void *context, size_t group, size_t thread)
 static void merge_groups(const run *r)
 {
     pgmb_evaluation *e = r->evaluation;
-    bool maximise = e->arithmetic == PGMB_MAXIMA;
+    bool maximise = pgmb_maximises(e->arithmetic);
     e->total = r->totals[0];
     for (size_t group = 1; group < r->n_groups; group++) {
         e->total = pgmb_wide_combine(e->total, r->totals[group], maximise);
@@ -67,6 +68,32 @@ static bool floors_are_harmless(const run *r, size_t n_machines)
     double n_tables = 2.0 * pgmb_tree_n_nodes(e->program.plan.tree) * (double)e->program.n_slices;
     e->noise = pgmb_wide_of(n_tables, leak);
     return e->total.mantissa != 0 && e->noise.exponent < e->total.exponent - PGMB_TRUSTED_BITS;
+}
+
+double pgmb_log_gains(const pgmb_model *model)
+{
+    double gains = 0;
+    for (const pgmb_factor *f = model->factors; f < model->factors + model->n_factors; f++)
+        if (f->is_log)
+            gains += fmax(0, pgmb_largest(f->table, f->n_entries));
+    return gains;
+}
+
+/* Whether the logs of the total, and of every belief, have kept their digits. */
+static bool logs_suffice(const pgmb_evaluation *e)
+{
+    const pgmb_model *model = e->program.model;
+    double gains = pgmb_log_gains(model);
+    if (pgmb_logs_suffice(gains, 0))
+        return true;
+    bool suffice = pgmb_logs_suffice(gains, pgmb_wide_log(e->total));
+    for (uint32_t f = 0; f < model->n_factors; f++) {
+        for (size_t i = 0; i < e->offsets[f + 1] - e->offsets[f]; i++) {
+            double adjoint = pgmb_wide_log(e->adjoints[e->offsets[f] + i]);
+            suffice &= pgmb_logs_suffice(gains, adjoint + pgmb_log_entry(&model->factors[f], i));
+        }
+    }
+    return suffice;
 }
 
 static bool run_slices(pgmb_job *job, pgmb_evaluation *e)
@@ -92,8 +119,9 @@ static bool run_slices(pgmb_job *job, pgmb_evaluation *e)
     pgmb_job_poll(job);
     if (!r.failed)
         merge_groups(&r);
-    bool is_right =
-        !r.failed && (e->arithmetic != PGMB_FLOORED || floors_are_harmless(&r, n_machines));
+    bool is_right = !r.failed &&
+                    (e->arithmetic != PGMB_FLOORED || floors_are_harmless(&r, n_machines)) &&
+                    (e->arithmetic != PGMB_MAXIMA || logs_suffice(e));
     pgmb_job_rewind(job, mark);
     return is_right;
 }
@@ -127,6 +155,10 @@ void pgmb_check_total(pgmb_job *job, pgmb_wide total)
  * strict doubles can usually prove. Wide numbers have range to spare. */
 void pgmb_make_safer(pgmb_problem *problem, pgmb_evaluation *failed)
 {
+    if (failed->arithmetic == PGMB_MAXIMA) {
+        failed->arithmetic = PGMB_WIDE_MAXIMA;
+        return;
+    }
     if (failed->program.most_fused > 0) {
         problem->is_unfused = true;
         return;
@@ -169,7 +201,7 @@ void pgmb_evaluation_marginal(const pgmb_evaluation *e, uint32_t variable, pgmb_
         for (size_t state = 0; state < extent; state++) {
             for (size_t i = 0; i < stride; i++)
                 beliefs[state] =
-                    pgmb_wide_combine(beliefs[state], *next++, e->arithmetic == PGMB_MAXIMA);
+                    pgmb_wide_combine(beliefs[state], *next++, pgmb_maximises(e->arithmetic));
         }
     }
 }

@@ -32,6 +32,17 @@ void pgmb_make_safer(pgmb_problem *problem, pgmb_evaluation *failed);
  * shares of the total; PGMB_STRICT makes even the smallest right to rounding. */
 pgmb_evaluation pgmb_evaluate(pgmb_job *job, const pgmb_problem *problem, pgmb_arithmetic first);
 
+/* The sum of the positive peaks of the tables of logs: how much a sum of their entries can cancel.
+ */
+double pgmb_log_gains(const pgmb_model *model);
+
+/* Whether a sum of logs that came to `log_value` has kept the digits of an exact answer. */
+static inline bool pgmb_logs_suffice(double gains, double log_value)
+{
+    const double most_cancellation = 1e5;
+    return gains <= most_cancellation * fmax(1, fabs(log_value));
+}
+
 /* Fails the job if a sum is so small that even the exponents of its terms have been rounded. */
 void pgmb_check_total(pgmb_job *job, pgmb_wide total);
 

@@ -53,7 +53,7 @@ const pgmb_table *pgmb_leaves_of(pgmb_job *job, const pgmb_model *model, pgmb_ar
         const pgmb_factor *factor = &model->factors[f];
         if (arithmetic == PGMB_MAXIMA)
             leaves[f] = (pgmb_table){.entries = as_logs(job, factor)};
-        else if (arithmetic == PGMB_WIDE)
+        else if (pgmb_are_wide(pgmb_numbers_of(arithmetic)))
             leaves[f] = (pgmb_table){.entries = as_wides(job, factor)};
         else
             leaves[f] = as_doubles(job, factor);

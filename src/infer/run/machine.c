@@ -197,7 +197,7 @@ static void add_to_sums(pgmb_machine *m, uint32_t leaf)
     pgmb_table adjoint = m->adjoints[leaf];
     adjoint.entries = (char *)adjoint.entries - bytes_before_slice(m, leaf);
     pgmb_wide *sums = m->sums + m->sum_offsets[leaf];
-    bool maximise = m->arithmetic == PGMB_MAXIMA;
+    bool maximise = pgmb_maximises(m->arithmetic);
     for (size_t i = 0; i < m->program->model->factors[leaf].n_entries; i++)
         sums[i] =
             pgmb_wide_combine(sums[i], pgmb_table_entry(&adjoint, m->arithmetic, i), maximise);

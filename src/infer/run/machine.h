@@ -18,8 +18,10 @@ typedef enum pgmb_arithmetic {
     PGMB_FLOORED,
     /* Wide numbers, which never underflow, in scalar loops. */
     PGMB_WIDE,
-    /* Logs under (max, +), which need no care. */
-    PGMB_MAXIMA
+    /* Logs under (max, +), which need no care unless huge ones cancel. */
+    PGMB_MAXIMA,
+    /* Wide numbers under (max, *), for where they do. */
+    PGMB_WIDE_MAXIMA
 } pgmb_arithmetic;
 
 typedef struct pgmb_table {
@@ -50,7 +52,14 @@ static inline pgmb_numbers pgmb_numbers_of(pgmb_arithmetic arithmetic)
 {
     if (arithmetic == PGMB_MAXIMA)
         return PGMB_LOGS;
+    if (arithmetic == PGMB_WIDE_MAXIMA)
+        return PGMB_MAX_WIDES;
     return arithmetic == PGMB_WIDE ? PGMB_WIDES : PGMB_DOUBLES;
+}
+
+static inline bool pgmb_maximises(pgmb_arithmetic arithmetic)
+{
+    return arithmetic == PGMB_MAXIMA || arithmetic == PGMB_WIDE_MAXIMA;
 }
 
 static inline size_t pgmb_entry_bytes(pgmb_arithmetic arithmetic)
@@ -95,7 +104,7 @@ static inline pgmb_loop pgmb_loop_of(const pgmb_union *both)
 static inline pgmb_wide pgmb_table_entry(const pgmb_table *table, pgmb_arithmetic arithmetic,
                                          size_t i)
 {
-    if (arithmetic == PGMB_WIDE)
+    if (pgmb_are_wide(pgmb_numbers_of(arithmetic)))
         return ((const pgmb_wide *)table->entries)[i];
     double entry = ((const double *)table->entries)[i];
     return arithmetic == PGMB_MAXIMA ? pgmb_wide_exp(entry) : pgmb_wide_of(entry, table->exponent);

@@ -1,6 +1,7 @@
 #include "infer/run/program.h"
 
 #include "base/array.h"
+#include "base/size_label.h"
 #include "infer/kernels/contract.h"
 
 #include <math.h>
@@ -126,13 +127,12 @@ static void schedule_to_fit(pgmb_job *job, pgmb_program *p, size_t entry_bytes)
 
 static noreturn void refuse(pgmb_job *job, double bytes)
 {
-    const double mebibyte = 0x1p20;
     job->effort.memory_bytes = bytes;
-    pgmb_job_fail(
-        job, PGMB_TOO_LARGE,
-        "exact inference needs %.4gM for its tables but has %.4gM, and slicing them would "
-        "take too much work; raise --memory or --max-work, or approximate with --fallback wmb",
-        bytes / mebibyte, (double)job->request->memory_bytes / mebibyte);
+    pgmb_job_refuse(job, PGMB_LIMIT_MEMORY, bytes,
+                    "exact inference needs %s for its tables but has %s, and slicing them would "
+                    "take too much work",
+                    pgmb_size_label(bytes).text,
+                    pgmb_size_label((double)job->request->memory_bytes).text);
 }
 
 pgmb_program pgmb_program_of(pgmb_job *job, const pgmb_problem *problem, size_t entry_bytes)

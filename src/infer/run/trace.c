@@ -72,6 +72,19 @@ static pgmb_wide wide_weight_of(tracer *t, const draw *d, size_t term)
     return pgmb_wide_multiply(x[d->start[0] + at[PGMB_X]], y[d->start[1] + at[PGMB_Y]]);
 }
 
+static void choose_best_wide(tracer *t, draw *draws, size_t count)
+{
+    pgmb_wide best = {0, 0};
+    size_t choice = 0;
+    for (size_t term = 0; term < t->terms.count; term++) {
+        pgmb_wide value = wide_weight_of(t, draws, term);
+        choice = pgmb_wide_less(best, value) ? term : choice;
+        best = pgmb_wide_combine(best, value, true);
+    }
+    for (size_t i = 0; i < count; i++)
+        draws[i].choice = choice;
+}
+
 /* Strict doubles have summed these very products on the way up, so they are in range. Wide numbers
  * are taken as shares of the largest. */
 static inline double weight_of(tracer *t, const draw *d, size_t term, pgmb_wide largest)
@@ -167,7 +180,12 @@ static void trace_step(tracer *t, uint32_t node, draw *draws, size_t count)
         while (shares && end < count &&
                !memcmp(draws[end].start, draws[first].start, sizeof draws->start))
             end++;
-        (t->random ? choose_at_random : choose_best)(t, draws + first, end - first);
+        if (t->random)
+            choose_at_random(t, draws + first, end - first);
+        else if (t->machine->arithmetic == PGMB_MAXIMA)
+            choose_best(t, draws + first, end - first);
+        else
+            choose_best_wide(t, draws + first, end - first);
     }
     for (size_t i = 0; i < count; i++)
         record_choice(t, &draws[i]);
@@ -219,7 +237,7 @@ static void trace_down(tracer *t, draw *draws, size_t count)
 typedef enum outcome {
     TRACED,
     ALL_ZERO,
-    UNDERFLOWED
+    LOST_DIGITS
 } outcome;
 
 static outcome trace_slice(tracer *t, size_t slice, draw *draws, size_t count)
@@ -230,11 +248,14 @@ static outcome trace_slice(tracer *t, size_t slice, draw *draws, size_t count)
     bool is_done = pgmb_machine_run(t->machine, 0, p->n_upward);
     pgmb_job_poll(t->job);
     if (!is_done)
-        return UNDERFLOWED;
+        return LOST_DIGITS;
     if (pgmb_machine_total(t->machine).mantissa == 0)
         return ALL_ZERO;
     if (t->random)
         pgmb_check_total(t->job, pgmb_machine_total(t->machine));
+    if (t->machine->arithmetic == PGMB_MAXIMA && p->n_slices == 1 &&
+        !pgmb_logs_suffice(pgmb_log_gains(p->model), pgmb_wide_log(pgmb_machine_total(t->machine))))
+        return LOST_DIGITS;
     for (size_t i = 0; i < count; i++) {
         for (uint32_t j = 0; j < p->plan.n_sliced; j++)
             draws[i].assignment[p->plan.sliced[j]] = states[j];
@@ -297,7 +318,7 @@ bool pgmb_trace(pgmb_job *job, const pgmb_problem *problem, pgmb_random *random,
             continue;
         outcome result = trace_all(&t, &e, assignments, count);
         pgmb_job_rewind(job, mark);
-        if (result != UNDERFLOWED)
+        if (result != LOST_DIGITS)
             return result == TRACED;
     }
 }

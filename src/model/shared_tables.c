@@ -1,4 +1,4 @@
-#include "formats/shared_tables.h"
+#include "model/shared_tables.h"
 
 #include "base/random.h"
 #include "model/model.h"

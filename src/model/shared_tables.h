@@ -1,6 +1,6 @@
 /* Finding the factors of a model that share one table. */
-#ifndef PGMB_FORMATS_SHARED_TABLES_H
-#define PGMB_FORMATS_SHARED_TABLES_H
+#ifndef PGMB_MODEL_SHARED_TABLES_H
+#define PGMB_MODEL_SHARED_TABLES_H
 
 #include "pgmbatch.h"
 
