@@ -1,13 +1,11 @@
 #include "base/budget.h"
 
 #include "base/array.h"
+#include "base/cgroup.h"
 #include "base/error.h"
 
-#include <limits.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -30,62 +28,12 @@ struct pgmb_budget {
 
 /* ---- What the system allows ---- */
 
-static size_t read_limit(const char *mount, const char *group, const char *name)
-{
-    char text[PATH_MAX];
-    if (snprintf(text, sizeof text, "%s%s/%s", mount, group, name) >= (int)sizeof text)
-        return SIZE_MAX;
-    FILE *file = fopen(text, "re");
-    if (!file)
-        return SIZE_MAX;
-    size_t limit = fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0;
-    fclose(file);
-    return limit ? limit : SIZE_MAX; /* "max" reads as 0 */
-}
-
-/* A group is bound by the limits of all the groups above it. Overwrites `group`. */
-static size_t least_limit(const char *mount, char *group, const char *name)
-{
-    size_t least = read_limit(mount, group, name);
-    for (char *slash = strrchr(group, '/'); slash; slash = strrchr(group, '/')) {
-        *slash = '\0';
-        size_t limit = read_limit(mount, group, name);
-        least = PGMB_MIN(least, limit);
-    }
-    return least;
-}
-
-/* Lines of /proc/self/cgroup read "0::/path" in version 2, and "4:memory:/path" in version 1. */
-static size_t cgroup_limit(void)
-{
-    static const char version_1[] = ":memory:";
-    static const char version_2[] = "0::";
-    FILE *groups = fopen("/proc/self/cgroup", "re");
-    if (!groups)
-        return SIZE_MAX;
-    size_t least = SIZE_MAX;
-    char line[PATH_MAX];
-    while (fgets(line, sizeof line, groups)) {
-        line[strcspn(line, "\n")] = '\0';
-        char *controller = strstr(line, version_1);
-        size_t limit = SIZE_MAX;
-        if (strncmp(line, version_2, strlen(version_2)) == 0)
-            limit = least_limit("/sys/fs/cgroup", line + strlen(version_2), "memory.max");
-        else if (controller)
-            limit = least_limit("/sys/fs/cgroup/memory", controller + strlen(version_1),
-                                "memory.limit_in_bytes");
-        least = PGMB_MIN(least, limit);
-    }
-    fclose(groups);
-    return least;
-}
-
 static size_t default_bytes;
 
 static void find_default_bytes(void)
 {
     size_t least = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    size_t group = cgroup_limit();
+    size_t group = pgmb_cgroup_of_process().memory_bytes;
     least = PGMB_MIN(least, group);
     struct rlimit address_space;
     if (getrlimit(RLIMIT_AS, &address_space) == 0)

@@ -39,7 +39,9 @@ pgmb_status pgmb_batch_open(pgmb_batch *batch, char *const *roots, size_t n_root
     if (settings->samples_path)
         PGMB_TRY(pgmb_sample_file_open(&batch->samples, settings->samples_path, &settings->columns,
                                        err));
-    return PGMB_OK;
+    const pgmb_sheet *const sheets[] = {settings->cases_path ? &batch->cases : &batch->samples.sheet,
+                                        &batch->samples.sheet};
+    return pgmb_check_ignored_columns(&settings->columns, sheets, PGMB_COUNT(sheets), err);
 }
 
 void pgmb_batch_close(pgmb_batch *batch)

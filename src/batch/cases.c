@@ -1,15 +1,8 @@
 #include "batch/cases.h"
 
-#include "formats/sidecar.h"
-#include "io/path.h"
 #include "model/names.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-
-enum {
-    ROWS_PER_FETCH = 256
-};
+#include <strings.h>
 
 struct pgmb_bound_column {
     uint32_t variable; /* or PGMB_NONE */
@@ -137,104 +130,4 @@ pgmb_status pgmb_read_row(const pgmb_binding *binding, const pgmb_sheet_row *row
     }
     *count = n_observed;
     return PGMB_OK;
-}
-
-/* A header of indices looks like a sample, unless it has commas or the file's suffix tells. */
-static bool holds_indices(const char *path, const char *text)
-{
-    if (pgmb_path_has_suffix(path, ".csv") || pgmb_path_has_suffix(path, ".tsv"))
-        return false;
-    text += strspn(text, " \t\r\n");
-    return *text == '#' || strspn(text, "0123456789 \t*?NA-") == strcspn(text, "\r\n");
-}
-
-/* Whether the first line is 0, 1, 2... between tabs: how a TSV heads variables without names. */
-static bool counts_up_between_tabs(const char *text)
-{
-    for (unsigned long column = 0; isdigit((unsigned char)*text); column++) {
-        char *end;
-        if (strtoul(text, &end, 10) != column)
-            return false;
-        if (*end != '\t')
-            return column > 0 && (*end == '\r' || *end == '\n');
-        text = end + 1;
-    }
-    return false;
-}
-
-pgmb_status pgmb_sample_file_open(pgmb_sample_file *file, const char *path,
-                                  const pgmb_column_options *options, pgmb_error *err)
-{
-    *file = (pgmb_sample_file){0};
-    PGMB_TRY(pgmb_input_open(&file->input, path, 0, NULL, err));
-    const pgmb_source *source = &file->input.source;
-    if (pgmb_source_is_hdf5(source))
-        return pgmb_fail_at(err, path, 0, "samples are CSV or lines of indices, not HDF5");
-    if (pgmb_path_is_stream(path) && counts_up_between_tabs(source->bytes))
-        return pgmb_fail_at(err, "stdin", 1,
-                            "this line could be a header or a sample; put commas in a header, or "
-                            "spaces in a sample");
-    if (holds_indices(path, source->bytes))
-        return PGMB_OK;
-    pgmb_status status = pgmb_sheet_parse(&file->sheet, pgmb_path_is_stream(path) ? "stdin" : path,
-                                          source->bytes, source->size, options, err);
-    pgmb_input_close(&file->input);
-    return status;
-}
-
-static pgmb_status add_samples(const pgmb_binding *binding, size_t first, pgmb_model *model,
-                               pgmb_arena *arena, pgmb_error *err)
-{
-    size_t n_rows = PGMB_MIN(ROWS_PER_FETCH, binding->sheet->n_rows - first);
-    uint32_t *states = pgmb_arena_alloc(arena, model->n_variables, sizeof *states);
-    pgmb_observation *seen = pgmb_arena_alloc(arena, binding->n_variables, sizeof *seen);
-    if (!states || !seen)
-        return pgmb_fail_memory(err);
-    const pgmb_sheet_row *row = NULL;
-    PGMB_TRY(pgmb_sheet_rows(binding->sheet, first, n_rows, arena, &row, err));
-    for (size_t i = 0; i < n_rows; i++, row = pgmb_row_next(row)) {
-        size_t n_seen = 0;
-        const char *id = NULL;
-        PGMB_TRY(pgmb_read_row(binding, row, seen, &n_seen, &id, err));
-        for (uint32_t v = 0; v < model->n_variables; v++)
-            states[v] = PGMB_NONE;
-        for (size_t k = 0; k < n_seen; k++)
-            states[seen[k].variable] = seen[k].state;
-        PGMB_TRY(pgmb_model_add_sample(model, states, err));
-    }
-    return PGMB_OK;
-}
-
-pgmb_status pgmb_sample_file_apply(const pgmb_sample_file *file, pgmb_model *model, pgmb_error *err)
-{
-    if (!file->sheet.columns)
-        return pgmb_read_samples(&file->input.source, model, err);
-    pgmb_arena arena = {0};
-    pgmb_binding binding;
-    pgmb_status status = pgmb_bind(&binding, &file->sheet, model, &arena, err);
-    pgmb_arena_mark bound = pgmb_arena_tell(&arena);
-    model->samples.count = 0;
-    for (size_t i = 0; i < file->sheet.n_rows && status == PGMB_OK; i += ROWS_PER_FETCH) {
-        status = add_samples(&binding, i, model, &arena, err);
-        pgmb_arena_rewind(&arena, bound);
-    }
-    pgmb_arena_free(&arena);
-    return status;
-}
-
-void pgmb_sample_file_close(pgmb_sample_file *file)
-{
-    pgmb_input_close(&file->input);
-    pgmb_sheet_close(&file->sheet);
-}
-
-pgmb_status pgmb_samples_load(const char *path, pgmb_model *model,
-                              const pgmb_column_options *options, pgmb_error *err)
-{
-    pgmb_sample_file file;
-    pgmb_status status = pgmb_sample_file_open(&file, path, options, err);
-    if (status == PGMB_OK)
-        status = pgmb_sample_file_apply(&file, model, err);
-    pgmb_sample_file_close(&file);
-    return status;
 }

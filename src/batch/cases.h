@@ -27,8 +27,8 @@ pgmb_status pgmb_read_row(const pgmb_binding *binding, const pgmb_sheet_row *row
 /* A file of samples ("-" for stdin; it may be gzipped): a sheet, or lines of state indices. A
  * zeroed one may be closed. */
 typedef struct pgmb_sample_file {
-    pgmb_input input;
-    pgmb_sheet sheet;
+    pgmb_input input; /* closed if the file is surely a sheet */
+    pgmb_sheet sheet; /* without rows if it is surely not */
 } pgmb_sample_file;
 
 pgmb_status pgmb_sample_file_open(pgmb_sample_file *file, const char *path,

@@ -3,6 +3,8 @@
 
 #include "batch/scratch.h"
 #include "model/name_index.h"
+#include "model/names.h"
+#include "model/suggest.h"
 
 #include <errno.h>
 #include <stdalign.h>
@@ -21,17 +23,68 @@ static bool is_named(const char *column, pgmb_span name)
     return ours.length == name.length && strncasecmp(ours.text, name.text, name.length) == 0;
 }
 
+/* Where the column's name ends, if the list starts with it; else NULL. A name may hold commas, and
+ * then takes up several items. */
+static const char *after_name(const char *list, const char *column)
+{
+    const char *end = list + strcspn(list, ",");
+    for (const char *comma = column; *end && (comma = strchr(comma, ',')); comma++)
+        end += 1 + strcspn(end + 1, ",");
+    return is_named(column, (pgmb_span){list, (size_t)(end - list)}) ? end : NULL;
+}
+
 static bool is_listed(const char *column, const char *list)
 {
-    if (is_named(column, (pgmb_span){list, strlen(list)}))
-        return true; /* a name with a comma in it */
     do {
-        size_t length = strcspn(list, ",");
-        if (is_named(column, (pgmb_span){list, length}))
+        if (after_name(list, column))
             return true;
-        list += length;
+        list += strcspn(list, ",");
     } while (*list++);
     return false;
+}
+
+/* Where the longest name ends that the list starts with; NULL if it starts with no column's. */
+static const char *after_any_name(const char *list, const pgmb_sheet *const *sheets, size_t count)
+{
+    const char *furthest = after_name(list, ""); /* an empty item is no mistake */
+    for (size_t s = 0; s < count; s++) {
+        for (size_t i = 0; i < sheets[s]->n_columns; i++) {
+            const char *end = after_name(list, sheets[s]->columns[i].name);
+            if (end && (!furthest || end > furthest))
+                furthest = end;
+        }
+    }
+    return furthest;
+}
+
+static pgmb_status refuse_ignored(pgmb_span name, const pgmb_sheet *sheet, pgmb_error *err)
+{
+    pgmb_error_format(err, sheet->name, sheet->header_line,
+                      "there is no column %s, which --ignore-columns names",
+                      pgmb_quote(name.text, name.length).text);
+    const char **names = (const char **)calloc(sheet->n_columns + 1, sizeof *names);
+    for (size_t i = 0; names && i < sheet->n_columns; i++)
+        names[i] = sheet->columns[i].name;
+    if (names && sheet->n_columns > 0)
+        pgmb_error_suggest(err, name.text, name.length, names, sheet->n_columns);
+    free((void *)names);
+    return PGMB_ERROR;
+}
+
+pgmb_status pgmb_check_ignored_columns(const pgmb_column_options *options,
+                                       const pgmb_sheet *const *sheets, size_t count,
+                                       pgmb_error *err)
+{
+    const char *list = options->ignore_columns;
+    if (!list)
+        return PGMB_OK;
+    do {
+        const char *end = after_any_name(list, sheets, count);
+        if (!end)
+            return refuse_ignored((pgmb_span){list, strcspn(list, ",")}, sheets[0], err);
+        list = end;
+    } while (*list++);
+    return PGMB_OK;
 }
 
 static pgmb_status find_id_column(pgmb_sheet *sheet, const char *asked, pgmb_error *err)
@@ -66,7 +119,7 @@ pgmb_status pgmb_sheet_set_header(pgmb_sheet *sheet, pgmb_sheet_row row, const c
         column->name = is_blank ? "" : pgmb_cell_unguarded(name);
         /* pandas and R number their rows in a first column that has no name. */
         column->is_ignored = (is_blank && i == 0) ||
-                             (options->ignore_columns && is_listed(name, options->ignore_columns));
+                             (options->ignore_columns && is_listed(column->name, options->ignore_columns));
         if (!is_blank)
             sheet->n_required = i + 1;
     }

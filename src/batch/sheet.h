@@ -64,6 +64,12 @@ pgmb_status pgmb_sheet_parse(pgmb_sheet *sheet, const char *name, const char *te
                              const pgmb_column_options *options, pgmb_error *err);
 void pgmb_sheet_close(pgmb_sheet *sheet);
 
+/* Fails on a name among the ignored columns that none of the sheets has: a mistyped name would let
+ * the column that was meant pass for evidence. The message is about the first sheet. */
+pgmb_status pgmb_check_ignored_columns(const pgmb_column_options *options,
+                                       const pgmb_sheet *const *sheets, size_t count,
+                                       pgmb_error *err);
+
 /* Fetches `count` rows, at least one, into the arena, and points to the first. */
 pgmb_status pgmb_sheet_rows(const pgmb_sheet *sheet, size_t first, size_t count, pgmb_arena *arena,
                             const pgmb_sheet_row **row, pgmb_error *err);

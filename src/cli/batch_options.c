@@ -24,7 +24,7 @@ void cli_batch_options_init(cli_batch_options *options, pgmb_settings *settings)
             {"id-column", 0, "NAME", "the column that names the cases (default: id)",
              .text = &settings->columns.id_column},
             {"ignore-columns", 0, "LIST", "comma-separated columns that are not variables",
-             .text = &settings->columns.ignore_columns},
+             .list = &settings->columns.ignore_columns},
             cli_threads_option(&request->n_threads),
             {"memory", 0, "SIZE",
              "peak memory of the whole process, such as 4G (default: three quarters of what is "
@@ -48,6 +48,8 @@ static pgmb_status check_evidence(const pgmb_settings *settings, pgmb_error *err
     if (evidence &&
         (pgmb_path_has_suffix(evidence, ".csv") || pgmb_path_has_suffix(evidence, ".tsv")))
         return pgmb_fail(err, PGMB_ERROR, "--evidence takes a .evid file; for CSV, use --cases");
+    if (settings->columns.ignore_columns && !settings->cases_path && !settings->samples_path)
+        return pgmb_fail(err, PGMB_ERROR, "--ignore-columns is for a spreadsheet, and none is given");
     for (size_t i = 0; i < settings->n_observations; i++)
         if (!strchr(settings->observations[i], '='))
             return pgmb_fail(err, PGMB_ERROR, "-e %s: expected VARIABLE=STATE",

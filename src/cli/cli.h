@@ -35,6 +35,9 @@ typedef PGMB_ARRAY(const char *) cli_texts;
  *
  *     {"output", 'o', "FILE", "write to FILE (default: standard output)", .text = &output},
  *     {"count", 0, "N", "how many (default 1)", .count = &count, .least = 1},
+ *
+ * Given twice, lists add up, a later number or choice replaces the earlier, and any other text,
+ * such as a file's name, is bad usage.
  */
 typedef struct cli_option {
     const char *name;
@@ -44,7 +47,8 @@ typedef struct cli_option {
 
     bool *flag;
     const char **text;
-    cli_texts *texts; /* may be repeated */
+    const char **list; /* items with commas between them; NULL at first */
+    cli_texts *texts; /* an item each time */
     size_t *count;    /* a whole number from `least` to `most` */
     double *real;     /* a finite number from `least` to `most` */
     size_t *bytes;    /* a size such as 4G, from `least` */

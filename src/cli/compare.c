@@ -122,17 +122,18 @@ static pgmb_status print_table(const pgmb_comparison *comparison, int format, bo
     return pgmb_sink_commit(&to.out, err);
 }
 
-static int conclude(const size_t *counts, bool ignore_missing)
+static int conclude(const size_t *counts, bool ignore_missing, bool is_quiet)
 {
-    cli_message("models: %zu agree, %zu disagree, %zu missing, %zu unanswered on both sides",
-                counts[PGMB_AGREE], counts[PGMB_DISAGREE], counts[PGMB_MISSING],
-                counts[PGMB_UNANSWERED]);
+    bool has_failed = counts[PGMB_DISAGREE] > 0 || (counts[PGMB_MISSING] > 0 && !ignore_missing);
+    if (!is_quiet || has_failed)
+        cli_message("models: %zu agree, %zu disagree, %zu missing, %zu unanswered on both sides",
+                    counts[PGMB_AGREE], counts[PGMB_DISAGREE], counts[PGMB_MISSING],
+                    counts[PGMB_UNANSWERED]);
     if (counts[PGMB_AGREE] + counts[PGMB_DISAGREE] == 0) {
         cli_message("nothing to compare: no model has the same task answered on both sides; models "
                     "pair by their path below the input root");
         return CLI_FAILURE;
     }
-    bool has_failed = counts[PGMB_DISAGREE] > 0 || (counts[PGMB_MISSING] > 0 && !ignore_missing);
     return has_failed ? CLI_FAILURE : CLI_SUCCESS;
 }
 
@@ -140,6 +141,7 @@ int pgmb_command_compare(int argc, char **argv)
 {
     pgmb_comparison comparison = {.tolerance.value = NAN};
     bool ignore_missing = false;
+    bool is_quiet = false;
     int format = AS_TEXT;
     const cli_option options[] = {
         {"tolerance", 0, "X",
@@ -154,6 +156,7 @@ int pgmb_command_compare(int argc, char **argv)
          "the input root, for the value of a solver's assignments (default: as in RESULTS)",
          .text = &comparison.scorer.models_root},
         {.group = cli_format_options},
+        {"quiet", 'q', NULL, "no summary unless the comparison fails", .flag = &is_quiet},
         {0},
     };
     const cli_syntax syntax = {
@@ -178,5 +181,5 @@ int pgmb_command_compare(int argc, char **argv)
     if (status == PGMB_OK)
         status = print_table(&comparison, format, ignore_missing, counts, &err);
     pgmb_comparison_free(&comparison);
-    return status == PGMB_OK ? conclude(counts, ignore_missing) : cli_fail(&err);
+    return status == PGMB_OK ? conclude(counts, ignore_missing, is_quiet) : cli_fail(&err);
 }

@@ -36,6 +36,7 @@ typedef struct generation {
     size_t count; /* of each shape */
     size_t dimensions;
     size_t n_threads;
+    bool is_quiet;
     int side_digits; /* names are padded, so that they sort by size */
 
     const char *output;
@@ -229,7 +230,8 @@ static int make_models(generation *run)
          pgmb_bundle_writer_new(run->output, &run->bundle, &err) != PGMB_OK))
         return cli_fail(&err);
 
-    cli_progress_start(total, "models");
+    if (!run->is_quiet)
+        cli_progress_start(total, "models");
     /* A bundle takes its models in order, and threads that wait their turn cost more than they
      * save. */
     pgmb_parallel_for(total, run->bundle ? 1 : run->n_threads, make_model, run);
@@ -336,6 +338,7 @@ static cli_operands parse(generation *run, family_choices *given, int argc, char
         {"missing", 0, "SHARE", "the chance that a sample lacks a value (default 0)", .real = &model->missing, .most = 1},
         {.group = cli_format_options + 1}, /* all but --from, since nothing is read */
         cli_threads_option(&run->n_threads),
+        {"quiet", 'q', NULL, "no progress, and no notes", .flag = &run->is_quiet},
         {0},
     };
     // clang-format on
@@ -349,6 +352,7 @@ static cli_operands parse(generation *run, family_choices *given, int argc, char
     cli_apply_format_options(&format);
     run->save.write.factors_multiply = format.read.factors_multiply;
     model->seed = seed;
+    run->has_said_inexact = run->has_said_note = run->is_quiet;
     return operands;
 }
 

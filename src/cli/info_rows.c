@@ -1,6 +1,7 @@
 #include "cli/info_rows.h"
 
 #include "base/array.h"
+#include "io/numbers.h"
 #include "results/escape.h"
 
 #include <math.h>
@@ -92,6 +93,12 @@ static void write_text(pgmb_sink *out, const cli_info_row *row, const cells *all
     }
 }
 
+static void write_json_real(pgmb_sink *out, double number)
+{
+    char text[PGMB_NUMBER_SIZE];
+    pgmb_sink_write(out, text, (size_t)(pgmb_print_json_real(text, number) - text));
+}
+
 static void write_value(pgmb_sink *out, const cell *item, bool is_json)
 {
     if (item->kind == ABSENT || !isfinite(item->number))
@@ -100,6 +107,8 @@ static void write_value(pgmb_sink *out, const cell *item, bool is_json)
         pgmb_sink_text(out, item->number != 0 ? "true" : "false");
     else if (item->kind == COUNT)
         pgmb_sink_unsigned(out, (uint64_t)item->number);
+    else if (item->kind != TEXT && is_json)
+        write_json_real(out, item->number);
     else if (item->kind != TEXT)
         pgmb_sink_double(out, item->number);
     else if (is_json)

@@ -9,6 +9,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 typedef struct learning {
@@ -138,7 +139,7 @@ static void parse(learning *run, int argc, char **argv)
         {"to", 0, "FORMAT[.gz]", "its format (default: by the suffix of FILE, or yaml)", .text = &run->format_name},
         {"samples", 0, "FILE", "CSV with a header, or lines of state indices (default: the model's own, or MODEL.samples)", .text = &run->samples_path},
         {"id-column", 0, "NAME", "a column of the CSV that labels its rows (default id)", .text = &run->columns.id_column},
-        {"ignore-columns", 0, "LIST", "other columns that are not variables", .text = &run->columns.ignore_columns},
+        {"ignore-columns", 0, "LIST", "other columns that are not variables", .list = &run->columns.ignore_columns},
         {"prior", 0, "X", "Bayesian networks: add X to every count (default 0)", .real = &fit->prior},
         {"l2", 0, "X", "Markov networks: a penalty of X/2 times the sum of the squared log-potentials (default 0)", .real = &fit->l2},
         {"warm-start", 0, NULL, "start from the model's tables, and keep their zeros", .flag = &fit->warm_start},
@@ -161,6 +162,8 @@ static void parse(learning *run, int argc, char **argv)
         options, .min_operands = 1, .max_operands = 1};
     run->model_path = cli_parse(&syntax, argc, argv).items[0];
     fit->seed = seed;
+    if (run->columns.ignore_columns && !run->samples_path)
+        exit(cli_usage_error("--ignore-columns is for a spreadsheet, and none is given"));
 }
 
 int pgmb_command_learn(int argc, char **argv)

@@ -18,6 +18,7 @@ _Static_assert((int)PGMB_SHARD_BLOCK == (int)PGMB_CASE_BLOCK, "shards are dealt 
 typedef struct merger {
     pgmb_output output;
     bool is_partial;
+    bool is_quiet;
     pgmb_shards *inputs;
     pgmb_result_writer *writer;
     PGMB_ARRAY(pgmb_record) unit;
@@ -100,7 +101,7 @@ static pgmb_status merge_all(merger *merge, cli_operands paths, pgmb_error *err)
         PGMB_TRY(pgmb_shards_next(merge->inputs, &record, err));
     }
     PGMB_TRY(write_unit(merge, err));
-    if (pgmb_shards_remark(merge->inputs))
+    if (!merge->is_quiet && pgmb_shards_remark(merge->inputs))
         cli_message("%s", pgmb_shards_remark(merge->inputs));
     return pgmb_result_writer_finish(merge->writer, err);
 }
@@ -113,11 +114,12 @@ int pgmb_command_merge(int argc, char **argv)
          "write to FILE: .h5, or .jsonl, .csv, .tsv or .txt, each also with .gz (default: text on "
          "standard output)",
          .text = &merge.output.path},
-        {"format", 0, "NAME", "text, jsonl, csv, tsv, hdf5, or uai for a directory of answer files",
-         .text = &merge.output.format_name},
+        {"format", 0, "NAME", "the output's format, whatever its suffix",
+         .text = &merge.output.format_name, .choices = pgmb_result_format_names},
         {"wide", 0, NULL, "in CSV and TSV, a row per case", .flag = &merge.output.wide},
         {"force", 0, NULL, "let --format uai replace files", .flag = &merge.output.force},
         {"partial", 0, NULL, "go on although shards are missing", .flag = &merge.is_partial},
+        {"quiet", 'q', NULL, "no note on shards without records", .flag = &merge.is_quiet},
         {0},
     };
     const cli_syntax syntax = {

@@ -1,6 +1,7 @@
 /* One table per command gives its parser, its --help and its completions. */
 #include "cli/values.h"
 
+#include "base/cgroup.h"
 #include "model/suggest.h"
 
 #include <assert.h>
@@ -23,6 +24,7 @@ enum {
 typedef struct option_list {
     const cli_option *items[MAX_OPTIONS];
     size_t count;
+    const char *given[MAX_OPTIONS]; /* the value that each option has had, or NULL */
     struct option long_options[MAX_OPTIONS + 1];
     char letters[2 * MAX_OPTIONS + 2];
 } option_list;
@@ -129,6 +131,19 @@ static int refuse_option(const option_list *list, int code, const char *word)
     return cli_usage_error("unknown option '%s'", word);
 }
 
+/* A second file would otherwise take the first one's place unseen. */
+static void refuse_second_text(option_list *list, const cli_option *option, const char *value)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i] != option || !option->text || option->choices)
+            continue;
+        if (list->given[i])
+            exit(cli_usage_error("--%s is given twice, as '%s' and '%s'; it takes one %s",
+                                 option->name, list->given[i], value, option->argument));
+        list->given[i] = value;
+    }
+}
+
 static _Noreturn void exit_after_printing(void)
 {
     exit(fflush(stdout) == 0 ? CLI_SUCCESS : CLI_FAILURE);
@@ -159,6 +174,7 @@ cli_operands cli_parse(const cli_syntax *syntax, int argc, char **argv)
             print_completions(&list, optarg);
             exit_after_printing();
         }
+        refuse_second_text(&list, option, optarg);
         if (cli_set_option(option, optarg, &err) != PGMB_OK)
             exit(cli_usage_error("--%s: %s", option->name, err.message));
     }
@@ -175,6 +191,8 @@ cli_operands cli_parse(const cli_syntax *syntax, int argc, char **argv)
 cli_option cli_threads_option(size_t *n_threads)
 {
     *n_threads = (size_t)omp_get_max_threads();
+    if (!getenv("OMP_NUM_THREADS"))
+        *n_threads = PGMB_MIN(*n_threads, pgmb_cgroup_of_process().n_cpus);
     return (cli_option){"threads",
                         'j',
                         "N",

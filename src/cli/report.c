@@ -11,6 +11,7 @@ typedef struct reporter {
     const char *output;
     const char *svg_directory;
     const char *title;
+    bool is_quiet;
     pgmb_comparison comparison;
     pgmb_study study;
     pgmb_figures figures;
@@ -79,6 +80,7 @@ static cli_operands parse_arguments(reporter *report, int argc, char **argv)
         {"title", 0, "TEXT", "of the page (default: pgm-batch report)", .text = &report->title},
         {"models", 0, "DIR", "as for compare", .text = &report->comparison.scorer.models_root},
         {.group = cli_format_options},
+        {"quiet", 'q', NULL, "no note on rows of totals", .flag = &report->is_quiet},
         {0},
     };
     const cli_syntax syntax = {

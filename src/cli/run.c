@@ -23,7 +23,6 @@ enum {
 static const char *const task_names[] = {"pr",         "mar",   "map",  "maxmar", "grad", "cliques",
                                          "maxcliques", "joint", "mmap", "sample", NULL};
 static const char *const engine_names[] = {"exact", "brute", "bp", "wmb", NULL};
-static const char *const format_names[] = {"text", "jsonl", "csv", "tsv", "hdf5", "uai", NULL};
 
 typedef struct run_command {
     pgmb_batch batch;
@@ -47,6 +46,8 @@ typedef struct run_command {
 static pgmb_status parse_shard(const char *text, void *context, pgmb_error *err)
 {
     pgmb_run *about = context;
+    if (about->n_shards > 0)
+        return pgmb_fail(err, PGMB_ERROR, "it is given twice, but a run does one part");
     char part[PGMB_MESSAGE_SIZE];
     size_t length = strcspn(text, "/");
     snprintf(part, sizeof part, "%.*s", (int)length, text);
@@ -87,12 +88,12 @@ static cli_operands parse(run_command *run, int argc, char **argv)
          "standard output)",
          .text = &output->path},
         {"format", 0, "NAME", "the output's format, whatever its suffix",
-         .text = &output->format_name, .choices = format_names},
+         .text = &output->format_name, .choices = pgmb_result_format_names},
         {"wide", 0, NULL, "in CSV and TSV, a row per case", .flag = &output->wide},
         {"query", 0, "VARS",
          "the variables of mar, maxmar, joint and mmap (default: all, or for the last two "
          "FILE.query)",
-         .text = &settings->query},
+         .list = &settings->query},
         {"samples", 0, "FILE",
          "data for grad, as CSV or lines of indices (default: the model's own, or FILE.samples)",
          .text = &settings->samples_path},

@@ -1,6 +1,7 @@
 /* From an option's text to its value. */
 #include "cli/values.h"
 
+#include "base/arena.h"
 #include "model/suggest.h"
 
 #include <ctype.h>
@@ -92,6 +93,22 @@ static pgmb_status parse_bits(const char *text, const cli_option *option, pgmb_e
     return PGMB_OK;
 }
 
+static pgmb_status extend_list(const char **list, const char *more, pgmb_error *err)
+{
+    static pgmb_arena joined_lists; /* which last as long as the arguments do */
+    if (!*list) {
+        *list = more;
+        return PGMB_OK;
+    }
+    size_t size = strlen(*list) + strlen(more) + sizeof ",";
+    char *joined = pgmb_arena_alloc(&joined_lists, size, 1);
+    if (!joined)
+        return pgmb_fail_memory(err);
+    snprintf(joined, size, "%s,%s", *list, more);
+    *list = joined;
+    return PGMB_OK;
+}
+
 static pgmb_status check_range(const cli_option *option, double value, pgmb_error *err)
 {
     if (value < option->least)
@@ -107,10 +124,14 @@ pgmb_status cli_set_option(const cli_option *option, const char *text, pgmb_erro
         *option->flag = true;
         return PGMB_OK;
     }
+    if ((option->text || option->list) && !*text)
+        return pgmb_fail(err, PGMB_ERROR, "the value is empty");
     if (option->text) {
         *option->text = text;
-        return *text ? PGMB_OK : pgmb_fail(err, PGMB_ERROR, "the value is empty");
+        return PGMB_OK;
     }
+    if (option->list)
+        return extend_list(option->list, text, err);
     if (option->texts)
         return pgmb_array_push(option->texts, text) ? PGMB_OK : pgmb_fail_memory(err);
     if (option->count) {

@@ -2,6 +2,7 @@
 #include "io/numbers.h"
 
 #include <charconv>
+#include <cmath>
 
 pgmb_parsed pgmb_from_chars(const char *text, const char *end, double *value)
 {
@@ -13,7 +14,12 @@ pgmb_parsed pgmb_from_chars(const char *text, const char *end, double *value)
 
 char *pgmb_print_double(char *text, double value)
 {
-    return std::to_chars(text, text + PGMB_NUMBER_SIZE, value).ptr;
+    // Written out in full, a larger number is taken for an integer, and overflows in its reader.
+    const double largest_exact_integer = 0x1p53;
+    char *end = text + PGMB_NUMBER_SIZE;
+    if (std::fabs(value) > largest_exact_integer)
+        return std::to_chars(text, end, value, std::chars_format::scientific).ptr;
+    return std::to_chars(text, end, value).ptr;
 }
 
 char *pgmb_print_rounded(char *text, double value, int digits)

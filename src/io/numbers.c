@@ -2,6 +2,9 @@
 
 #include "io/decimal.h"
 
+#include <math.h>
+#include <string.h>
+
 struct power_of_ten pgmb_powers_of_ten[2 * MOST_POWER + 1];
 
 __attribute__((constructor)) static void tabulate_powers(void)
@@ -41,4 +44,17 @@ pgmb_parsed pgmb_parse_unsigned(const char *text, size_t length, uint64_t *value
     }
     *value = number;
     return overflowed ? PGMB_OUT_OF_RANGE : PGMB_PARSED;
+}
+
+char *pgmb_print_json_real(char *text, double value)
+{
+    if (value == 0 && !signbit(value))
+        return mempcpy(text, "0.0", 3);
+    if (value == 1)
+        return mempcpy(text, "1.0", 3);
+    if (!isfinite(value))
+        return mempcpy(text, "null", 4);
+    char *end = pgmb_print_double(text, value);
+    bool has_fraction = fabs(value) < 1 ? value != 0 : value != floor(value);
+    return has_fraction || memchr(text, 'e', (size_t)(end - text)) ? end : mempcpy(end, ".0", 2);
 }

@@ -27,9 +27,13 @@ enum {
 };
 
 /* Both write up to PGMB_NUMBER_SIZE bytes, with no NUL, and return the end. A double is the
- * shortest text that reads back the same: 1, 0.25, 1e-08, -inf. */
+ * shortest text that reads back the same: 1, 0.25, 1e-08, -inf. Past 2^53 it always has an
+ * exponent. */
 char *pgmb_print_double(char *text, double value);
 char *pgmb_print_unsigned(char *text, uint64_t value);
+/* Likewise for JSON, whose readers tell reals from integers: 1.0, 0.25, 1e-08. What is not finite
+ * is null. */
+char *pgmb_print_json_real(char *text, double value);
 /* Likewise, as printf's %.*g does; with at most 17 digits. */
 char *pgmb_print_rounded(char *text, double value, int digits);
 

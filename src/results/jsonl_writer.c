@@ -4,7 +4,6 @@
 #include "results/fields.h"
 #include "results/format.h"
 
-#include <math.h>
 #include <string.h>
 
 /* Items are followed by a comma, and closing a list or an object takes back the last one. */
@@ -24,15 +23,6 @@ static void put_key(pgmb_sink *out, const char *key)
     pgmb_sink_char(out, ':');
 }
 
-static char *print_real(char *text, double value)
-{
-    if (value == 0 && !signbit(value))
-        return mempcpy(text, "0", 1);
-    if (value == 1)
-        return mempcpy(text, "1", 1);
-    return isfinite(value) ? pgmb_print_double(text, value) : mempcpy(text, "null", 4);
-}
-
 static void put_element(pgmb_sink *out, pgmb_element element, const void *elements, size_t i)
 {
     if (element == PGMB_ELEMENT_TEXT) {
@@ -44,7 +34,7 @@ static void put_element(pgmb_sink *out, pgmb_element element, const void *elemen
     if (!text)
         return;
     if (element == PGMB_ELEMENT_REAL)
-        text = print_real(text, ((const double *)elements)[i]);
+        text = pgmb_print_json_real(text, ((const double *)elements)[i]);
     else if (element == PGMB_ELEMENT_INDEX)
         text = pgmb_print_unsigned(text, ((const uint32_t *)elements)[i]);
     else

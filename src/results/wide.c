@@ -189,6 +189,19 @@ static pgmb_status put_section(wide_writer *writer, const char **cells, pgmb_err
     return pgmb_sink_check(&writer->out, err);
 }
 
+/* Indices above samples would look like one more sample, so they are quoted. NULL if memory runs
+ * out. */
+static const char *heading_of(wide_writer *writer, const char *name)
+{
+    if (writer->needs_leading_cells || name[strspn(name, "0123456789")] != '\0')
+        return name;
+    size_t size = strlen(name) + sizeof "\"\"";
+    char *quoted = pgmb_arena_alloc(&writer->arena, size, 1);
+    if (quoted)
+        snprintf(quoted, size, "\"%s\"", name);
+    return quoted;
+}
+
 static pgmb_status finish_wide(void *state, pgmb_error *err)
 {
     static const char *const leading[PGMB_N_LEADING_COLUMNS] = {"model", "case", "id", "status"};
@@ -198,8 +211,11 @@ static pgmb_status finish_wide(void *state, pgmb_error *err)
     if (!cells)
         return pgmb_fail_memory(err);
     memcpy(cells, leading, sizeof leading);
-    for (size_t i = 0; i < writer->columns.count; i++)
-        cells[PGMB_N_LEADING_COLUMNS + i] = writer->columns.items[i]->name;
+    for (size_t i = 0; i < writer->columns.count; i++) {
+        cells[PGMB_N_LEADING_COLUMNS + i] = heading_of(writer, writer->columns.items[i]->name);
+        if (!cells[PGMB_N_LEADING_COLUMNS + i])
+            return pgmb_fail_memory(err);
+    }
     put_line(writer, cells);
 
     if (fseek(writer->scratch, 0, SEEK_SET) != 0)

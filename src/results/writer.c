@@ -15,6 +15,8 @@ static const pgmb_result_format *const formats[] = {
     &pgmb_results_tsv,  &pgmb_results_hdf5,  &pgmb_results_uai,
 };
 
+const char *const pgmb_result_format_names[] = {"text", "jsonl", "csv", "tsv", "hdf5", "uai", NULL};
+
 struct pgmb_result_writer {
     const pgmb_output *output;
     pgmb_sink stream;

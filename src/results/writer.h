@@ -9,6 +9,9 @@
 typedef struct pgmb_result_format pgmb_result_format;
 typedef struct pgmb_result_writer pgmb_result_writer;
 
+/* Ends with NULL. */
+extern const char *const pgmb_result_format_names[];
+
 typedef struct pgmb_output {
     /* What the user asked for. */
     const char *path;        /* NULL or "-" for stdout; a directory for the format "uai" */
