@@ -68,6 +68,7 @@ uint64_t pgmb_hash_of_unit(uint64_t problem_hash, size_t first_case, const pgmb_
 
 typedef struct importer {
     pgmb_spool *spool;
+    pgmb_earlier *earlier;
     pgmb_result_reader *reader;
     PGMB_ARRAY(pgmb_record) unit;
     uint64_t hash; /* of the unit; 0 if it is of no use */
@@ -119,13 +120,14 @@ static pgmb_status import_all(importer *import, const char *path, pgmb_error *er
         PGMB_TRY(pgmb_result_reader_next(import->reader, &record, err));
         if (!record)
             return end_unit(import, err);
+        PGMB_TRY(pgmb_earlier_add(import->earlier, record, err));
         PGMB_TRY(add_record(import, *record, err));
     }
 }
 
-pgmb_status pgmb_import_results(pgmb_spool *spool, const char *path, pgmb_error *err)
+pgmb_status pgmb_import_results(pgmb_spool *spool, const char *path, pgmb_earlier *earlier, pgmb_error *err)
 {
-    importer import = {.spool = spool};
+    importer import = {.spool = spool, .earlier = earlier};
     pgmb_status status = import_all(&import, path, err);
     pgmb_result_reader_free(import.reader);
     free(import.unit.items);

@@ -6,6 +6,7 @@
 #ifndef PGMB_BATCH_RESUME_H
 #define PGMB_BATCH_RESUME_H
 
+#include "batch/earlier.h"
 #include "batch/problem.h"
 #include "batch/spool.h"
 
@@ -24,7 +25,8 @@ uint64_t pgmb_hash_of_problem(uint64_t options_hash, const pgmb_problem *problem
 uint64_t pgmb_hash_of_unit(uint64_t problem_hash, size_t first_case, const pgmb_case *cases,
                            size_t count);
 
-/* Adds to the spool, and to its index, the units of a finished output that did not fail. */
-pgmb_status pgmb_import_results(pgmb_spool *spool, const char *path, pgmb_error *err);
+/* Adds to the spool, and to its index, the units of a finished output that did not fail; and to
+ * `earlier`, all its records. */
+pgmb_status pgmb_import_results(pgmb_spool *spool, const char *path, pgmb_earlier *earlier, pgmb_error *err);
 
 #endif

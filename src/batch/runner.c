@@ -5,12 +5,15 @@
 
 #include "base/array.h"
 #include "base/parallel.h"
+#include "batch/answered.h"
 #include "batch/hash.h"
 #include "batch/lineup.h"
 #include "batch/resume.h"
 #include "batch/unit.h"
 #include "io/atomic.h"
+#include "io/path.h"
 
+#include <errno.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -29,6 +32,12 @@ typedef struct runner {
     atomic_size_t n_skipped;
     atomic_bool has_failed;
     pgmb_error failure;
+
+    bool has_unfinished_work; /* in the journal, from an earlier run */
+    pgmb_earlier earlier;
+    atomic_bool has_answers;
+    atomic_bool loses_answers;
+    pgmb_error loss;
 } runner;
 
 /* ---- Shards: the models, or with --cases their blocks of cases, are dealt out in turn ---- */
@@ -102,6 +111,7 @@ typedef struct model_job {
     size_t position;
     share ours;
     size_t n_units;
+    pgmb_hex content;
 } model_job;
 
 /* The first failure is the run's, and stops the rest. */
@@ -157,6 +167,8 @@ static pgmb_status open_model(model_job *job, pgmb_arena *arena, pgmb_error *err
     if (problem->loaded.model) {
         record->n_variables = problem->loaded.model->n_variables;
         record->n_factors = problem->loaded.model->n_factors;
+        job->content = pgmb_hex_of(problem->loaded.hash);
+        record->run.model_hash = job->content.digits;
     }
     PGMB_TRY(status);
     if (!pgmb_record_set_model(record, problem->loaded.model, problem->request.query,
@@ -198,18 +210,35 @@ static pgmb_status give_up(model_job *job, pgmb_status status, size_t n_expected
     return pgmb_outlet_put_spooled(&run->outlet, place, 0, err);
 }
 
+/* A limit must not cost a model the answers that it had, unless the model has changed. */
+static void weigh_answers(const model_job *job)
+{
+    runner *run = job->run;
+    const pgmb_model_run *model = &job->model;
+    if (model->n_answers > 0)
+        run->has_answers = true;
+    size_t n_before = pgmb_earlier_answers(&run->earlier, job->position, model->problem.loaded.hash);
+    if (model->has_met_limit && model->n_answers < n_before &&
+        !atomic_exchange(&run->loses_answers, true))
+        pgmb_error_format(&run->loss, run->plan->output.path, 0,
+                          "kept as it was, since it has answers for %s that the limits of this "
+                          "run did not allow; --force replaces it",
+                          model->problem.entry.name);
+}
+
 static pgmb_status run_model(runner *run, size_t position, pgmb_arena *arena, pgmb_error *err)
 {
     size_t n_expected = expected_records(run, position);
     if (n_expected == 0)
         return pgmb_outlet_put_spooled(&run->outlet, (pgmb_place){position, 0, true}, 0, err);
     model_job job = {
-        run, {run->plan, .outlet = &run->outlet}, position, share_of(run, position), 0};
+        run, {run->plan, .outlet = &run->outlet}, position, .ours = share_of(run, position)};
     pgmb_status status = open_model(&job, arena, err);
     if (status == PGMB_OK)
         run_units(&job, n_expected);
     else
         status = give_up(&job, status, n_expected, err);
+    weigh_answers(&job);
     pgmb_problem_close(&job.model.problem);
     pgmb_arena_reset(arena);
     return status;
@@ -285,19 +314,61 @@ static pgmb_status run_team(runner *run, pgmb_error *err)
     return run->n_skipped == batch->inputs.count ? pgmb_batch_fail_empty(batch, err) : PGMB_OK;
 }
 
-static pgmb_status open_journal(runner *run, pgmb_error *err)
+/* ---- What an earlier run left ---- */
+
+static pgmb_status check_roots(const runner *run, pgmb_error *err)
 {
-    const pgmb_run_plan *plan = run->plan;
-    const char *path = plan->output.path;
-    PGMB_TRY(pgmb_spool_open_journal(&run->spool, plan->journal_path, plan->leftovers, err));
-    pgmb_atomic_remove_stale(path);
-    if (plan->leftovers != PGMB_LEFTOVERS_RESUME || !plan->output.is_readable ||
-        access(path, F_OK) != 0 || pgmb_import_results(&run->spool, path, err) == PGMB_OK)
-        return PGMB_OK;
-    return pgmb_fail(err, PGMB_ERROR, "cannot resume: %s", err->message);
+    const pgmb_listing *listing = &run->batch->inputs.listing;
+    const pgmb_output *output = &run->plan->output;
+    for (size_t i = 0; i < listing->files.count; i++) {
+        const pgmb_found *file = &listing->files.items[i];
+        if (!file->is_named || pgmb_path_is_stream(file->path) || access(file->path, F_OK) == 0)
+            continue;
+        const char *cause = strerror(errno);
+        if (!run->has_unfinished_work && !pgmb_output_has_answers(output))
+            break;
+        return pgmb_fail_at(err, file->path, 0,
+                            "%s; the earlier answers for %s are kept, unless you add --force", cause,
+                            output->path);
+    }
+    return PGMB_OK;
 }
 
-pgmb_status pgmb_run_batch(pgmb_batch *batch, const pgmb_run_plan *plan, bool *is_resumable,
+static pgmb_status open_journal(runner *run, pgmb_error *err)
+{
+    const pgmb_output *output = &run->plan->output;
+    PGMB_TRY(pgmb_spool_open_journal(&run->spool, run->plan->journal_path, output->resuming,
+                                     output->force, err));
+    run->has_unfinished_work = run->spool.has_keys;
+    pgmb_atomic_remove_stale(output->path);
+    if (!output->force)
+        PGMB_TRY(check_roots(run, err));
+    if (!output->resuming || !output->is_readable || access(output->path, F_OK) != 0)
+        return PGMB_OK;
+    if (pgmb_import_results(&run->spool, output->path, &run->earlier, err) != PGMB_OK)
+        return pgmb_fail(err, PGMB_ERROR, "cannot resume: %s", err->message);
+    if (output->force)
+        return PGMB_OK;
+    return pgmb_earlier_match(&run->earlier, &run->batch->inputs, output->path, err);
+}
+
+static pgmb_status check_nothing_is_lost(const runner *run, pgmb_error *err)
+{
+    const pgmb_run_plan *plan = run->plan;
+    if (!plan->journal_path || plan->output.force)
+        return PGMB_OK;
+    if (run->loses_answers)
+        return pgmb_fail(err, PGMB_ERROR, "%s", run->loss.message);
+    if (run->has_answers)
+        return PGMB_OK;
+    if (run->has_unfinished_work)
+        return pgmb_fail_at(err, plan->journal_path, 0,
+                            "kept, since it has answers and no new record has one; --force "
+                            "discards it");
+    return pgmb_spare_answers(&plan->output, err);
+}
+
+pgmb_status pgmb_run_batch(pgmb_batch *batch, const pgmb_run_plan *plan, pgmb_run_ending *ending,
                            pgmb_error *err)
 {
     runner run = {.batch = batch, .plan = plan, .spool = PGMB_SCRATCH_SPOOL};
@@ -306,17 +377,26 @@ pgmb_status pgmb_run_batch(pgmb_batch *batch, const pgmb_run_plan *plan, bool *i
     if (plan->about.n_shards > 0)
         run.batch_hash = pgmb_hex_of(hash_of_batch(&run));
 
+    *ending = (pgmb_run_ending){0};
     pgmb_status status = plan->journal_path ? open_journal(&run, err) : PGMB_OK;
     if (status == PGMB_OK)
         status = pgmb_result_writer_open(&plan->output, &run.outlet.writer, err);
     if (status == PGMB_OK)
         status = run_team(&run, err);
+    if (status == PGMB_OK) {
+        status = check_nothing_is_lost(&run, err);
+        ending->is_withheld = status != PGMB_OK;
+    }
     if (status == PGMB_OK)
         status = pgmb_result_writer_finish(run.outlet.writer, err);
 
-    *is_resumable = status != PGMB_OK && run.spool.path && run.spool.has_keys;
+    /* What was only copied from the output is no reason to keep the journal. */
+    ending->is_resumable = status != PGMB_OK && run.spool.path && run.spool.has_keys &&
+                           (run.has_unfinished_work || run.has_answers);
+    ending->write_error = pgmb_result_writer_errno(run.outlet.writer);
     pgmb_result_writer_free(run.outlet.writer);
     pgmb_outlet_free(&run.outlet);
-    pgmb_spool_close(&run.spool, status == PGMB_OK);
+    pgmb_earlier_free(&run.earlier);
+    pgmb_spool_close(&run.spool, !ending->is_resumable);
     return status;
 }

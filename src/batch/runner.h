@@ -21,15 +21,21 @@ typedef struct pgmb_observer {
 typedef struct pgmb_run_plan {
     pgmb_output output;
     const char *journal_path; /* NULL if the output is a stream */
-    pgmb_leftovers leftovers;
     pgmb_run about; /* what every record says of the run: shard, label, host and so on */
     pgmb_observer observer;
 } pgmb_run_plan;
 
-/* Writes the records, and gives the output its name. Records that fail are no failure of the run.
- * PGMB_TIMEOUT means that the batch was cancelled. After any failure, *is_resumable says whether
- * the journal holds finished work. */
-pgmb_status pgmb_run_batch(pgmb_batch *batch, const pgmb_run_plan *plan, bool *is_resumable,
+/* How a run that failed was left. */
+typedef struct pgmb_run_ending {
+    bool is_resumable; /* the journal holds finished work */
+    bool is_withheld;  /* every record was made, but they would have replaced better ones */
+    int write_error;   /* the errno with which a stream failed, or 0 */
+} pgmb_run_ending;
+
+/* Writes the records, and gives the output its name. Records that fail are no failure of the run,
+ * unless they would take the place of an earlier output's answers. PGMB_TIMEOUT means that the
+ * batch was cancelled. */
+pgmb_status pgmb_run_batch(pgmb_batch *batch, const pgmb_run_plan *plan, pgmb_run_ending *ending,
                            pgmb_error *err);
 
 #endif

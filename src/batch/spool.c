@@ -12,9 +12,12 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-static const char SIGNATURE[] = "pgm-batch spool\n";
+/* Raise the version whenever a frame, or what one holds, changes its layout. */
+#define NAME "pgm-batch spool"
+static const char SIGNATURE[] = NAME " version 2\n";
 
 enum {
+    NAME_BYTES = sizeof NAME - 1,
     FIRST_OFFSET = sizeof SIGNATURE - 1,
     PADDING_BYTES = 256 << 10
 };
@@ -169,26 +172,31 @@ static pgmb_status lock_journal(pgmb_spool *spool, pgmb_error *err)
     }
 }
 
-static pgmb_status read_leftovers(pgmb_spool *spool, pgmb_leftovers leftovers, pgmb_error *err)
+static pgmb_status read_leftovers(pgmb_spool *spool, bool is_resuming, bool may_discard, pgmb_error *err)
 {
     char start[FIRST_OFFSET];
     size_t length = PGMB_MIN(spool->size, sizeof start);
     if (!pgmb_read_at(spool->descriptor, start, length, 0))
         return fail(spool, "read", err);
-    if (memcmp(start, SIGNATURE, length) != 0)
+    if (memcmp(start, SIGNATURE, PGMB_MIN(length, NAME_BYTES)) != 0)
         return pgmb_fail_at(err, spool->path, 0,
                             "the run needs this name for its spool; move the file away");
-    if (leftovers == PGMB_LEFTOVERS_DISCARD || length < sizeof start)
+    bool is_other_version = spool->size > sizeof start && memcmp(start, SIGNATURE, length) != 0;
+    if (is_other_version && !may_discard)
+        return pgmb_fail_at(err, spool->path, 0,
+                            "another version of pgm-batch left this unfinished run; finish it with "
+                            "that version, or start over with --force");
+    if (is_other_version || length < sizeof start || (may_discard && !is_resuming))
         spool->size = FIRST_OFFSET;
     PGMB_TRY(pgmb_spool_reindex(spool, err));
-    if (spool->has_keys && leftovers == PGMB_LEFTOVERS_REFUSE)
+    if (spool->has_keys && !is_resuming)
         return pgmb_fail_at(err, spool->path, 0,
                             "this holds the work of an unfinished run; continue it with --resume, "
                             "or start over with --force");
     return PGMB_OK;
 }
 
-pgmb_status pgmb_spool_open_journal(pgmb_spool *spool, const char *path, pgmb_leftovers leftovers,
+pgmb_status pgmb_spool_open_journal(pgmb_spool *spool, const char *path, bool is_resuming, bool may_discard,
                                     pgmb_error *err)
 {
     spool->path = strdup(path);
@@ -196,7 +204,7 @@ pgmb_status pgmb_spool_open_journal(pgmb_spool *spool, const char *path, pgmb_le
         return pgmb_fail_memory(err);
     pgmb_status status = lock_journal(spool, err);
     if (status == PGMB_OK)
-        status = read_leftovers(spool, leftovers, err);
+        status = read_leftovers(spool, is_resuming, may_discard, err);
     if (status != PGMB_OK) {
         /* The file is not ours to remove. */
         free(spool->path);
@@ -211,7 +219,7 @@ pgmb_status pgmb_spool_open_journal(pgmb_spool *spool, const char *path, pgmb_le
 
 void pgmb_spool_close(pgmb_spool *spool, bool is_spent)
 {
-    if (spool->path && (is_spent || !spool->has_keys))
+    if (spool->path && is_spent)
         unlink(spool->path);
     if (spool->descriptor >= 0)
         close(spool->descriptor);

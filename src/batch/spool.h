@@ -40,17 +40,12 @@ typedef struct pgmb_spool {
 
 #define PGMB_SCRATCH_SPOOL ((pgmb_spool){.descriptor = -1, .lock = PTHREAD_MUTEX_INITIALIZER})
 
-typedef enum pgmb_leftovers {
-    PGMB_LEFTOVERS_REFUSE,
-    PGMB_LEFTOVERS_DISCARD,
-    PGMB_LEFTOVERS_RESUME
-} pgmb_leftovers;
-
 /* Turns a fresh scratch spool into the journal at `path`, and locks it. Fails if another process
- * has it, or if the file is something else. */
-pgmb_status pgmb_spool_open_journal(pgmb_spool *spool, const char *path, pgmb_leftovers leftovers,
+ * has it, if the file is something else, or if it holds work that may neither be resumed nor
+ * discarded. */
+pgmb_status pgmb_spool_open_journal(pgmb_spool *spool, const char *path, bool is_resuming, bool may_discard,
                                     pgmb_error *err);
-/* Removes a journal that is spent, or holds nothing to resume from. */
+/* Removes a journal that is spent. */
 void pgmb_spool_close(pgmb_spool *spool, bool is_spent);
 
 /* Sets the checksum itself. The offset of a frame is never 0. */

@@ -185,6 +185,22 @@ static pgmb_status prepare(work *job, pgmb_error *err)
                               job->unit.n_cases, err);
 }
 
+static void count_answers(pgmb_model_run *model, pgmb_frame frame)
+{
+    for (size_t status = 0; status < PGMB_N_ANSWER_STATUSES; status++)
+        model->n_answers += frame.counts[status];
+}
+
+static void tally(const work *job, pgmb_frame frame)
+{
+    count_answers(job->model, frame);
+    for (size_t i = 0; i < job->unit.n_cases && frame.key == 0; i++) {
+        pgmb_status status = job->records[i].answer.status;
+        if (!pgmb_status_is_answer(status) && status != PGMB_ERROR)
+            job->model->has_met_limit = true;
+    }
+}
+
 static pgmb_status deliver(work *job, bool is_reused, pgmb_error *err)
 {
     const pgmb_observer *observer = &job->model->plan->observer;
@@ -194,6 +210,7 @@ static pgmb_status deliver(work *job, bool is_reused, pgmb_error *err)
         return PGMB_TIMEOUT;
     const char *bytes = job->worker->piece.bytes.bytes;
     PGMB_TRY(pgmb_outlet_put(job->model->outlet, job->unit.place, frame, bytes ? bytes : "", err));
+    tally(job, frame);
     if (is_reused)
         observer->reused(frame.counts);
     else
@@ -243,6 +260,7 @@ static pgmb_status replay(work *job, size_t offset, pgmb_error *err)
 {
     pgmb_frame frame;
     PGMB_TRY(pgmb_spool_read(job->model->outlet->spool, offset, &frame, NULL, err));
+    count_answers(job->model, frame);
     job->model->plan->observer.reused(frame.counts);
     return pgmb_outlet_put_spooled(job->model->outlet, job->unit.place, offset, err);
 }

@@ -21,6 +21,9 @@ typedef struct pgmb_model_run {
     pgmb_problem problem;
     pgmb_record record; /* all that its records have in common */
     uint64_t hash;
+
+    atomic_size_t n_answers;
+    atomic_bool has_met_limit; /* some case timed out, or was too large */
 } pgmb_model_run;
 
 typedef struct pgmb_unit {

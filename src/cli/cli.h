@@ -110,7 +110,10 @@ void cli_set_command(const char *name);
 
 /* ---- Interruption ---- */
 
-/* SIGINT, SIGTERM and SIGHUP then set the flag, which must be static, so that the command can stop
+/* From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE remove the temporary files, and then end the
+ * process. */
+void cli_handle_signals(void);
+/* The first three then only set the flag, which must be static, so that the command can stop
  * cleanly. The same signal again ends the process at once. */
 void cli_catch_signals(atomic_bool *flag);
 /* Ends the process by the signal that came, if one did: a shell's loop then stops too. */

@@ -3,7 +3,6 @@
 #include "model/suggest.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -97,8 +96,7 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    /* Passing `ulimit -f` is then a failed write like any other. */
-    signal(SIGXFSZ, SIG_IGN);
+    cli_handle_signals();
     int status = dispatch(argc, argv);
     cli_raise_caught_signal();
     if (fflush(stdout) != 0 || ferror(stdout)) {

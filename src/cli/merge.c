@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "batch/answered.h"
 #include "infer/infer.h"
 #include "results/grid.h"
 #include "results/pack.h"
@@ -19,6 +20,7 @@ typedef struct merger {
     pgmb_output output;
     bool is_partial;
     bool is_quiet;
+    bool has_answers;
     pgmb_shards *inputs;
     pgmb_result_writer *writer;
     PGMB_ARRAY(pgmb_record) unit;
@@ -97,12 +99,15 @@ static pgmb_status merge_all(merger *merge, cli_operands paths, pgmb_error *err)
     }
     PGMB_TRY(pgmb_result_writer_open(&merge->output, &merge->writer, err));
     while (record) {
+        merge->has_answers |= pgmb_status_is_answer(record->answer.status);
         PGMB_TRY(add_record(merge, record, err));
         PGMB_TRY(pgmb_shards_next(merge->inputs, &record, err));
     }
     PGMB_TRY(write_unit(merge, err));
     if (!merge->is_quiet && pgmb_shards_remark(merge->inputs))
         cli_message("%s", pgmb_shards_remark(merge->inputs));
+    if (!merge->has_answers)
+        PGMB_TRY(pgmb_spare_answers(&merge->output, err));
     return pgmb_result_writer_finish(merge->writer, err);
 }
 
@@ -117,7 +122,7 @@ int pgmb_command_merge(int argc, char **argv)
         {"format", 0, "NAME", "the output's format, whatever its suffix",
          .text = &merge.output.format_name, .choices = pgmb_result_format_names},
         {"wide", 0, NULL, "in CSV and TSV, a row per case", .flag = &merge.output.wide},
-        {"force", 0, NULL, "let --format uai replace files", .flag = &merge.output.force},
+        {"force", 0, NULL, "go on although earlier answers would be lost", .flag = &merge.output.force},
         {"partial", 0, NULL, "go on although shards are missing", .flag = &merge.is_partial},
         {"quiet", 'q', NULL, "no note on shards without records", .flag = &merge.is_quiet},
         {0},

@@ -29,7 +29,7 @@ typedef struct run_command {
     pgmb_run_plan plan;
     cli_batch_options shared;
     pgmb_arena arena;
-    char journal_path[PATH_MAX];
+    char journal_path[PATH_MAX + sizeof ".spool"];
 
     unsigned tasks;
     int engine;
@@ -112,7 +112,7 @@ static cli_operands parse(run_command *run, int argc, char **argv)
          .real = &settings->request.damping},
         {"resume", 0, NULL, "keep what an earlier run to this output finished",
          .flag = &output->resuming},
-        {"force", 0, NULL, "discard an unfinished run's spool; let --format uai replace files",
+        {"force", 0, NULL, "go on although an unfinished run, or earlier answers, would be lost",
          .flag = &output->force},
         {"shard", 0, "I/N", "do part I of N, counted from 1; merge joins the parts",
          .parse = parse_shard, .context = &run->plan.about},
@@ -178,9 +178,6 @@ static pgmb_status place_journal(run_command *run, pgmb_error *err)
 {
     pgmb_run_plan *plan = &run->plan;
     const pgmb_output *output = &plan->output;
-    plan->leftovers = output->force ? PGMB_LEFTOVERS_DISCARD : PGMB_LEFTOVERS_REFUSE;
-    if (output->resuming)
-        plan->leftovers = PGMB_LEFTOVERS_RESUME;
     if (output->format == &pgmb_results_uai) {
         if (plan->about.n_shards > 1 && run->batch.settings.cases_path)
             return pgmb_fail(err, PGMB_ERROR,
@@ -188,7 +185,10 @@ static pgmb_status place_journal(run_command *run, pgmb_error *err)
         snprintf(run->journal_path, sizeof run->journal_path, "%s/.pgm-batch-%u.spool",
                  output->path, plan->about.shard);
     } else if (is_file_output(output->path)) {
-        snprintf(run->journal_path, sizeof run->journal_path, "%s.spool", output->path);
+        /* Runs to one file share a journal, and so its lock, whatever links lead them there. */
+        char followed[PATH_MAX];
+        snprintf(run->journal_path, sizeof run->journal_path, "%s.spool",
+                 pgmb_path_follow_links(output->path, followed));
     } else {
         return output->resuming ? pgmb_fail(err, PGMB_ERROR, "--resume needs -o FILE") : PGMB_OK;
     }
@@ -198,12 +198,16 @@ static pgmb_status place_journal(run_command *run, pgmb_error *err)
 
 /* ---- Running ---- */
 
-static int stop_early(pgmb_status status, bool is_resumable, const pgmb_error *err)
+static int stop_early(pgmb_status status, pgmb_run_ending ending, const pgmb_error *err)
 {
-    if (status == PGMB_ERROR && strstr(err->message, strerror(EPIPE)))
+    if (ending.write_error == EPIPE)
         return CLI_FAILURE;
+    if (ending.is_withheld)
+        cli_summary_print();
     cli_fail(err);
-    if (is_resumable)
+    if (ending.is_resumable && ending.is_withheld)
+        cli_message("finished work is kept; with --resume, the next run will not repeat it");
+    else if (ending.is_resumable)
         cli_message("finished work is kept; to continue, repeat the command with --resume");
     else if (status == PGMB_TIMEOUT)
         cli_message("nothing had finished; to start again, repeat the command (--resume is safe)");
@@ -246,11 +250,11 @@ static int execute(run_command *run, cli_operands paths, char **argv)
     /* Results that scroll by on the terminal show the progress themselves. */
     if (!run->quiet && (plan->journal_path || !isatty(STDOUT_FILENO)))
         cli_progress_start(0, "records");
-    bool is_resumable = false;
-    pgmb_status status = pgmb_run_batch(batch, plan, &is_resumable, &err);
+    pgmb_run_ending ending;
+    pgmb_status status = pgmb_run_batch(batch, plan, &ending, &err);
     cli_progress_finish();
     if (status != PGMB_OK)
-        return stop_early(status, is_resumable, &err);
+        return stop_early(status, ending, &err);
     cli_summary_print();
     return cli_summary_has_failures() ? CLI_FAILURE : CLI_SUCCESS;
 }

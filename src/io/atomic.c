@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "io/path.h"
+#include "io/temporaries.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -54,7 +55,7 @@ static int create_temporary(pgmb_atomic_file *file)
         if (asprintf(&path, "%.*s%s%d-%u.tmp", (int)(base - file->final_path), file->final_path,
                      prefix_for(base).text, (int)getpid(), serial++) < 0)
             return -1;
-        int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+        int descriptor = pgmb_temporary_create(path);
         if (descriptor >= 0) {
             file->temporary_path = path;
             return descriptor;
@@ -76,7 +77,8 @@ static int open_target(pgmb_atomic_file *file, const char *path)
     if (exists ? access(path, W_OK) != 0 : errno != ENOENT)
         return -1;
 
-    file->final_path = exists ? realpath(path, NULL) : strdup(path);
+    char followed[PATH_MAX];
+    file->final_path = strdup(pgmb_path_follow_links(path, followed));
     int descriptor = file->final_path ? create_temporary(file) : -1;
     /* Some file systems have no permissions to keep. */
     if (descriptor >= 0 && exists)
@@ -107,6 +109,7 @@ pgmb_status pgmb_atomic_commit(pgmb_atomic_file *file, pgmb_error *err)
     file->descriptor = -1;
     if (closed != 0 || (file->temporary_path && rename(file->temporary_path, file->final_path)))
         return fail_and_discard(file, err);
+    pgmb_temporary_forget(file->temporary_path);
     free(file->temporary_path);
     file->temporary_path = NULL;
     pgmb_atomic_discard(file);
@@ -119,6 +122,7 @@ void pgmb_atomic_discard(pgmb_atomic_file *file)
         close(file->descriptor);
     if (file->temporary_path)
         unlink(file->temporary_path);
+    pgmb_temporary_forget(file->temporary_path);
     free(file->name);
     free(file->final_path);
     free(file->temporary_path);
@@ -127,9 +131,8 @@ void pgmb_atomic_discard(pgmb_atomic_file *file)
 
 void pgmb_atomic_remove_stale(const char *path)
 {
-    char resolved[PATH_MAX], parent[PATH_MAX];
-    if (realpath(path, resolved))
-        path = resolved;
+    char followed[PATH_MAX], parent[PATH_MAX];
+    path = pgmb_path_follow_links(path, followed);
     const char *base = pgmb_path_base(path);
     snprintf(parent, sizeof parent, "%.*s.", (int)(base - path), path);
     DIR *directory = opendir(parent);

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char GZIP_SUFFIX[] = ".gz";
 
@@ -67,6 +69,24 @@ bool pgmb_path_is_directory(const char *path)
 {
     struct stat file;
     return look_up(path, &file) && S_ISDIR(file.st_mode);
+}
+
+const char *pgmb_path_follow_links(const char *path, char room[PATH_MAX])
+{
+    for (int n_followed = 0; n_followed < MAXSYMLINKS; n_followed++) {
+        char target[PATH_MAX];
+        ssize_t length = readlink(path, target, sizeof target);
+        if (length <= 0)
+            break;
+        size_t kept = *target == '/' ? 0 : (size_t)(pgmb_path_base(path) - path);
+        if (kept + (size_t)length >= PATH_MAX)
+            break;
+        memmove(room, path, kept);
+        memcpy(room + kept, target, (size_t)length);
+        room[kept + (size_t)length] = '\0';
+        path = room;
+    }
+    return path;
 }
 
 pgmb_status pgmb_path_make_parents(const char *path, pgmb_error *err)

@@ -4,6 +4,8 @@
 
 #include "pgmbatch.h"
 
+#include <limits.h>
+
 /* "-" stands for stdin or stdout. */
 bool pgmb_path_is_stream(const char *path);
 bool pgmb_path_is_gzip(const char *path);
@@ -18,6 +20,9 @@ const char *pgmb_path_base(const char *path);
 /* False for "-", and for a file that does not exist. */
 bool pgmb_path_is_same_file(const char *a, const char *b);
 bool pgmb_path_is_directory(const char *path);
+/* The file that a symbolic link leads to, even if it does not exist yet. Returns `path` itself if
+ * it is no link, and else `room`. */
+const char *pgmb_path_follow_links(const char *path, char room[PATH_MAX]);
 /* Creates the directories that lead to a file. */
 pgmb_status pgmb_path_make_parents(const char *path, pgmb_error *err);
 

@@ -9,6 +9,8 @@ typedef struct pgmb_decoder {
     pgmb_status (*open)(void *state, const char *path, pgmb_error *err);
     /* Fills a zeroed record, with its texts in the arena, or at the end leaves `model` NULL. */
     pgmb_status (*next)(void *state, pgmb_record *record, pgmb_arena *arena, pgmb_error *err);
+    /* At the end: whether the input had not one byte. May be NULL, for never. */
+    bool (*had_no_bytes)(void *state);
     void (*release)(void *state); /* also after a failure to open */
 } pgmb_decoder;
 

@@ -71,6 +71,7 @@ const pgmb_field pgmb_fields[] = {
     RUN("path", run.path, TEXT, PLAIN),
     RUN("evidence_file", run.evidence_file, TEXT, PLAIN),
     RUN("input_hash", run.input_hash, TEXT, PLAIN),
+    RUN("model_hash", run.model_hash, TEXT, PLAIN),
     RUN("position", run.position, COUNT, PLAIN),
     RUN("cases", run.n_cases, COUNT, NONZERO),
     RUN("shard", run.shard, INDEX, NONZERO),

@@ -58,7 +58,7 @@ typedef struct pgmb_field {
 } pgmb_field;
 
 enum {
-    PGMB_N_FIELDS = 63
+    PGMB_N_FIELDS = 64
 };
 
 /* In the order of writing. The fields of one object, and of one list, are neighbours. */

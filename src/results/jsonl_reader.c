@@ -113,6 +113,12 @@ static pgmb_status next_jsonl(void *state, pgmb_record *record, pgmb_arena *aren
     return status;
 }
 
+static bool had_no_bytes(void *state)
+{
+    const jsonl_reader *reader = state;
+    return gztell(reader->file) == 0 && gzdirect(reader->file);
+}
+
 static void release_jsonl(void *state)
 {
     jsonl_reader *reader = state;
@@ -125,5 +131,6 @@ const pgmb_decoder pgmb_decoder_jsonl = {
     .state_size = sizeof(jsonl_reader),
     .open = open_jsonl,
     .next = next_jsonl,
+    .had_no_bytes = had_no_bytes,
     .release = release_jsonl,
 };

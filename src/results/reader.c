@@ -69,6 +69,11 @@ pgmb_status pgmb_result_reader_next(pgmb_result_reader *reader, const pgmb_recor
     return PGMB_OK;
 }
 
+bool pgmb_result_reader_had_no_bytes(const pgmb_result_reader *reader)
+{
+    return reader->decoder->had_no_bytes && reader->decoder->had_no_bytes(reader->state);
+}
+
 void pgmb_result_reader_free(pgmb_result_reader *reader)
 {
     if (!reader)

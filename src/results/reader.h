@@ -14,6 +14,8 @@ pgmb_status pgmb_result_reader_open(const char *path, pgmb_result_reader **reade
 /* Lends the next record until the next call; NULL at the end. Damage is a failure. */
 pgmb_status pgmb_result_reader_next(pgmb_result_reader *reader, const pgmb_record **record,
                                     pgmb_error *err);
+/* At the end. No finished run leaves such a file, though a failed copy may. */
+bool pgmb_result_reader_had_no_bytes(const pgmb_result_reader *reader);
 /* Accepts NULL. */
 void pgmb_result_reader_free(pgmb_result_reader *reader);
 

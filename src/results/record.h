@@ -26,6 +26,7 @@ typedef struct pgmb_run {
     const char *path;          /* the model below its input root; `compare` pairs by it */
     const char *evidence_file; /* where the evidence came from */
     const char *input_hash;    /* of all that decides the answer; resuming keys on it */
+    const char *model_hash;    /* of the content of the model and its sidecars */
     uint64_t position;         /* the model's index over all shards; 0 if the run is not split */
     uint64_t n_cases;          /* of this model, or 0 if unknown */
 

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "results/reader.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,18 @@ typedef struct input {
     const pgmb_record *head; /* NULL once it has ended */
 } input;
 
+/* What has come of the model whose records are being lent. Shards may share its cases. */
+typedef struct shared_model {
+    const input *first; /* that had a record of it; NULL before the first model */
+    uint64_t position;
+    pgmb_error name;
+    uint64_t content; /* a hash; 0 until a record tells */
+    uint64_t n_cases;
+    uint64_t n_records;
+    bool has_failed;   /* in some shard, which then has one record for all its cases */
+    bool is_bad_input; /* which every shard would have found */
+} shared_model;
+
 struct pgmb_shards {
     input *inputs;
     size_t n_inputs;
@@ -32,6 +45,9 @@ struct pgmb_shards {
     const input **owners; /* of each shard */
     pgmb_arena arena;
     pgmb_error remark;
+
+    shared_model model;
+    pgmb_error gap; /* the first model that lacks cases */
 };
 
 static const char *batch_hash_of(const pgmb_record *record)
@@ -94,7 +110,14 @@ static pgmb_status open_inputs(pgmb_shards *shards, char *const *paths, size_t c
         next->path = paths[i];
         PGMB_TRY(pgmb_result_reader_open(next->path, &next->reader, err));
         PGMB_TRY(advance(shards, next, err));
-        shards->n_empty += !next->head;
+        if (next->head)
+            continue;
+        if (!pgmb_result_reader_had_no_bytes(next->reader))
+            shards->n_empty++;
+        else if (!shards->may_lack_shards)
+            return pgmb_fail_at(err, next->path, 0,
+                                "the file is empty, with not one byte, so its records may have "
+                                "been lost; --partial merges what there is");
     }
     return PGMB_OK;
 }
@@ -114,6 +137,46 @@ pgmb_status pgmb_shards_open(char *const *paths, size_t count, bool may_lack_sha
     return status;
 }
 
+/* A gap is reported only at the end, where a missing shard may turn out to explain it. */
+static void end_model(pgmb_shards *shards)
+{
+    const shared_model *model = &shards->model;
+    if (model->n_records < model->n_cases && !model->has_failed && !*shards->gap.message)
+        pgmb_error_format(&shards->gap, NULL, 0,
+                          "mismatched shards: they have %" PRIu64 " of the %" PRIu64
+                          " cases of %s; did the model change between their runs? --partial "
+                          "merges what there is",
+                          model->n_records, model->n_cases, model->name.message);
+}
+
+static pgmb_status check_model(pgmb_shards *shards, const input *from, pgmb_error *err)
+{
+    const pgmb_record *record = from->head;
+    const pgmb_run *run = &record->run;
+    shared_model *model = &shards->model;
+    if (!model->first || run->position != model->position) {
+        end_model(shards);
+        *model = (shared_model){.first = from, .position = run->position};
+        pgmb_error_format(&model->name, NULL, 0, "%s", record->model);
+    }
+    uint64_t content = run->model_hash ? strtoull(run->model_hash, NULL, 16) : 0;
+    bool is_failure = run->n_cases == 1 && !pgmb_status_is_answer(record->answer.status);
+    bool was_sound = run->n_cases > 1;
+    if ((content && model->content && content != model->content) ||
+        (was_sound && model->is_bad_input))
+        return pgmb_fail_at(err, from->path, 0,
+                            "mismatched shards: the content of %s was not the same as for %s; "
+                            "run the outdated shards again",
+                            record->model, model->first->path);
+    model->content = content ? content : model->content;
+    model->n_cases = PGMB_MAX(model->n_cases, run->n_cases);
+    model->n_records++;
+    model->has_failed |= is_failure;
+    model->is_bad_input |=
+        is_failure && record->case_index == 0 && record->answer.status == PGMB_ERROR;
+    return PGMB_OK;
+}
+
 static pgmb_status check_complete(pgmb_shards *shards, pgmb_error *err)
 {
     char list[MOST_LISTED * sizeof "16777216/16777216, "] = "";
@@ -128,8 +191,11 @@ static pgmb_status check_complete(pgmb_shards *shards, pgmb_error *err)
         pgmb_error_format(&shards->remark, NULL, 0, "no records came from shard%s %s%s",
                           n_missing > 1 ? "s" : "", list,
                           n_missing > MOST_LISTED ? " and more" : "");
-    if (n_missing <= shards->n_empty || shards->may_lack_shards)
+    if (shards->may_lack_shards)
         return PGMB_OK;
+    if (n_missing <= shards->n_empty)
+        return *shards->gap.message ? pgmb_fail(err, PGMB_ERROR, "%s", shards->gap.message)
+                                    : PGMB_OK;
     return pgmb_fail(err, PGMB_ERROR, "missing shard%s %s%s%s; --partial merges what there is",
                      n_missing > 1 ? "s" : "", list, n_missing > MOST_LISTED ? " and more" : "",
                      shards->n_empty > 0 ? " (some may be the files without records)" : "");
@@ -165,7 +231,10 @@ pgmb_status pgmb_shards_next(pgmb_shards *shards, const pgmb_record **record, pg
     if (!model_goes_on)
         shards->current = earliest(shards);
     *record = shards->current ? shards->current->head : NULL;
-    return *record ? PGMB_OK : check_complete(shards, err);
+    if (*record)
+        return shards->n_shards > 0 ? check_model(shards, shards->current, err) : PGMB_OK;
+    end_model(shards);
+    return check_complete(shards, err);
 }
 
 const char *pgmb_shards_remark(const pgmb_shards *shards)

@@ -7,8 +7,8 @@
 
 typedef struct pgmb_shards pgmb_shards;
 
-/* Borrows the paths. Unless `may_lack_shards`, a missing shard is a failure, at the end of reading;
- * doubled and mismatched shards always are. */
+/* Borrows the paths. Unless `may_lack_shards`, a file of no bytes is a failure, and so at the end
+ * of reading is a missing shard or case; doubled and mismatched shards always are. */
 pgmb_status pgmb_shards_open(char *const *paths, size_t count, bool may_lack_shards,
                              pgmb_shards **shards, pgmb_error *err);
 /* Lends the next record until the next call; NULL at the end. */

@@ -183,8 +183,18 @@ pgmb_status pgmb_result_writer_append(pgmb_result_writer *writer, const void *pi
 pgmb_status pgmb_result_writer_finish(pgmb_result_writer *writer, pgmb_error *err)
 {
     const pgmb_assembler *assembler = writer->output->format->assembler;
-    return assembler ? assembler->finish(writer->state, err)
-                     : pgmb_sink_commit(&writer->stream, err);
+    if (assembler)
+        return assembler->finish(writer->state, err);
+    /* A blank line tells a shard without records from a file that has lost its content. */
+    pgmb_sink *stream = &writer->stream;
+    if (stream->file.temporary_path && stream->size + stream->flushed_size == 0)
+        pgmb_sink_char(stream, '\n');
+    return pgmb_sink_commit(stream, err);
+}
+
+int pgmb_result_writer_errno(const pgmb_result_writer *writer)
+{
+    return writer ? writer->stream.failure : 0;
 }
 
 void pgmb_result_writer_free(pgmb_result_writer *writer)

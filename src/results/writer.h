@@ -51,6 +51,8 @@ pgmb_status pgmb_result_writer_open(const pgmb_output *output, pgmb_result_write
 pgmb_status pgmb_result_writer_append(pgmb_result_writer *writer, const void *piece, size_t size,
                                       pgmb_error *err);
 pgmb_status pgmb_result_writer_finish(pgmb_result_writer *writer, pgmb_error *err);
+/* Why appending to a plain stream has failed, or 0. Accepts NULL. */
+int pgmb_result_writer_errno(const pgmb_result_writer *writer);
 /* Discards an output that was not finished. Accepts NULL. */
 void pgmb_result_writer_free(pgmb_result_writer *writer);
 
