@@ -35,6 +35,13 @@ static void conclude(pgmb_difference *difference, pgmb_outcome outcome, const ch
     va_end(arguments);
 }
 
+static void add_to_note(pgmb_difference *difference, const char *words, const char *more)
+{
+    size_t length = strlen(difference->note);
+    snprintf(difference->note + length, sizeof difference->note - length, "%s%s%s",
+             length > 0 ? "; " : "", words, more);
+}
+
 static void note_compared(const pair *both)
 {
     both->difference->outcome = PGMB_MAX(both->difference->outcome, PGMB_AGREE);
@@ -198,6 +205,7 @@ typedef struct assignment {
     pgmb_indices variables; /* none for 0, 1, 2... */
     pgmb_indices states;
     pgmb_real log_value;
+    bool has_unsure_order; /* the file has only states, which may go by ascending variable */
 } assignment;
 
 static bool have_same_variables(const assignment *ours, const assignment *theirs)
@@ -213,6 +221,17 @@ static bool have_same_variables(const assignment *ours, const assignment *theirs
     free(a);
     free(b);
     return same;
+}
+
+static int compare_variables(const void *a, const void *b)
+{
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+static bool is_higher(double value, double other)
+{
+    return isinf(other) ? value > other : value > other + EXACT_TOLERANCE * fmax(1, fabs(other));
 }
 
 /* Our own assignment is scored too, which shows whether this is the model that was solved. */
@@ -233,22 +252,64 @@ static pgmb_status score(const pair *both, const assignment *ours, assignment *t
                              &theirs->log_value.value, err);
 }
 
+/* Solvers differ on whether bare states follow the query or, as Merlin's do, the variables. Takes
+ * the order that gives them the higher value, and names it. */
+static pgmb_status score_either_order(const pair *both, const assignment *ours, assignment *theirs,
+                                      const char **order, pgmb_error *err)
+{
+    size_t count = theirs->variables.count;
+    uint32_t *sorted = calloc(count + 1, sizeof *sorted);
+    if (!sorted)
+        return pgmb_fail_memory(err);
+    memcpy(sorted, theirs->variables.values, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, compare_variables);
+    assignment ascending = {{sorted, count}, .states = theirs->states};
+
+    pgmb_status status = score(both, ours, theirs, err);
+    if (!are_same(ascending.variables, theirs->variables)) {
+        pgmb_error ignored;
+        *order = "the query's order";
+        if (score(both, ours, &ascending, &ignored) == PGMB_OK &&
+            (status != PGMB_OK || is_higher(ascending.log_value.value, theirs->log_value.value))) {
+            theirs->log_value = ascending.log_value;
+            *order = "ascending order of variable";
+            status = PGMB_OK;
+        }
+    }
+    free(sorted);
+    return status;
+}
+
+static void compare_values(const pair *both, const char *what, assignment ours, assignment theirs)
+{
+    pgmb_error err;
+    const char *order = NULL;
+    pgmb_status status = PGMB_OK;
+    if (!theirs.log_value.present)
+        status = theirs.has_unsure_order ? score_either_order(both, &ours, &theirs, &order, &err)
+                                         : score(both, &ours, &theirs, &err);
+    if (status != PGMB_OK) {
+        conclude(both->difference, PGMB_DISAGREE, "cannot find %s of the reference: %s", what,
+                 err.message);
+        return;
+    }
+    compare_number(both, what, ours.log_value.value, theirs.log_value.value, 0,
+                   &both->difference->errors.map_value);
+    if (order)
+        add_to_note(both->difference, "the states of its .MMAP are taken in ", order);
+}
+
 static void compare_assignments(const pair *both, const char *what, assignment ours,
                                 assignment theirs)
 {
-    pgmb_error err;
     if (!ours.log_value.present || (!theirs.log_value.present && !theirs.states.values))
         return;
     if (ours.states.values && theirs.states.values && !have_same_variables(&ours, &theirs))
         conclude(both->difference, PGMB_DISAGREE,
                  "%s is over other variables in the reference: %zu, and %zu here", what,
                  theirs.states.count, ours.states.count);
-    else if (!theirs.log_value.present && score(both, &ours, &theirs, &err) != PGMB_OK)
-        conclude(both->difference, PGMB_DISAGREE, "cannot find %s of the reference: %s", what,
-                 err.message);
     else
-        compare_number(both, what, ours.log_value.value, theirs.log_value.value, 0,
-                       &both->difference->errors.map_value);
+        compare_values(both, what, ours, theirs);
 }
 
 /* ---- Records ---- */
@@ -274,14 +335,17 @@ static void compare_answers(const pair *both)
         (assignment){.states = ours->map_assignment, .log_value = ours->map_log_value},
         (assignment){.states = theirs->map_assignment, .log_value = theirs->map_log_value});
 
-    pgmb_indices their_query = both->theirs->query;
-    if (both->expected->n_cases > 0)
-        their_query = both->expected->mmap_variables.count > 0 ? both->expected->mmap_variables
-                                                               : both->ours->query;
-    compare_assignments(
-        both, "the marginal MAP log value",
-        (assignment){both->ours->query, ours->mmap_assignment, ours->mmap_log_value},
-        (assignment){their_query, theirs->mmap_assignment, theirs->mmap_log_value});
+    pgmb_indices query = both->ours->query;
+    assignment their_mmap = {both->theirs->query, theirs->mmap_assignment, theirs->mmap_log_value,
+                             false};
+    if (both->expected->n_cases > 0) {
+        pgmb_indices named = both->expected->mmap_variables;
+        their_mmap.variables = named.count > 0 ? named : query;
+        their_mmap.has_unsure_order = named.count == 0 && query.count > 1;
+    }
+    compare_assignments(both, "the marginal MAP log value",
+                        (assignment){query, ours->mmap_assignment, ours->mmap_log_value, false},
+                        their_mmap);
     if (both->difference->outcome == PGMB_UNANSWERED)
         conclude(both->difference, PGMB_MISSING, "no quantity is on both sides");
 }
@@ -322,6 +386,11 @@ void pgmb_difference_measure(const pgmb_record *record, const pgmb_expected *exp
         conclude(difference, PGMB_DISAGREE, "%s", expected->fault);
     else
         compare_statuses(&both);
+    /* The likeliest cause, which no number shows. A solver's files do not say their evidence. */
+    if (difference->outcome == PGMB_DISAGREE && expected->record && expected->n_cases == 0 &&
+        (record->evidence.count == 0) != (expected->record->evidence.count == 0))
+        add_to_note(difference, "there is evidence only ",
+                    record->evidence.count > 0 ? "here" : "in the reference");
 }
 
 void pgmb_errors_add(pgmb_errors *total, const pgmb_errors *more)

@@ -28,7 +28,7 @@ typedef struct pgmb_errors {
 typedef struct pgmb_difference {
     pgmb_outcome outcome;
     pgmb_errors errors;
-    char note[PGMB_MESSAGE_SIZE]; /* the first cause of any outcome but agreement */
+    char note[PGMB_MESSAGE_SIZE]; /* the first cause of the outcome, and what was assumed */
 } pgmb_difference;
 
 /* `tolerance` is relative above 1. If absent, it is 1e-9 plus the rounding of a solver's files. */

@@ -16,7 +16,7 @@ typedef struct painter {
     pgmb_point *points; /* room for every trial */
 } painter;
 
-/* Places a trial that was solved, or returns false to leave it out. */
+/* Places a trial that was answered, or returns false to leave it out. */
 typedef bool placement(const pgmb_study_model *model, const pgmb_trial *trial, pgmb_point *point);
 
 static bool by_time(const pgmb_study_model *model, const pgmb_trial *trial, pgmb_point *point)
@@ -24,6 +24,12 @@ static bool by_time(const pgmb_study_model *model, const pgmb_trial *trial, pgmb
     (void)model;
     point->y = trial->seconds;
     return true;
+}
+
+static bool by_time_to_prove(const pgmb_study_model *model, const pgmb_trial *trial,
+                             pgmb_point *point)
+{
+    return by_time(model, trial, point) && trial->status != PGMB_APPROXIMATE;
 }
 
 static bool by_work(const pgmb_study_model *model, const pgmb_trial *trial, pgmb_point *point)
@@ -54,9 +60,16 @@ static const struct {
 } kinds[] = {
     {"cactus",
      "Each run's times in rising order: lower and longer is better.",
-     by_time,
+     by_time_to_prove,
      {.title = "Cactus plot",
-      .x = {"models solved", 0},
+      .x = {"models proven", 0},
+      .y = {"seconds per model", LEAST_SECONDS},
+      .is_curve = true}},
+    {"cactus-answered",
+     "Each run's times in rising order, approximate answers included.",
+     by_time,
+     {.title = "Cactus plot of all answers",
+      .x = {"models answered", 0},
       .y = {"seconds per model", LEAST_SECONDS},
       .is_curve = true}},
     {"time-work",
@@ -66,7 +79,7 @@ static const struct {
       .x = {"multiply-adds", 1},
       .y = {"seconds", LEAST_SECONDS}}},
     {"time-size",
-     "A point for each solved model.",
+     "A point for each answered model.",
      by_size,
      {.title = "Time against size", .x = {"variables", 1}, .y = {"seconds", LEAST_SECONDS}}},
     {"error",
@@ -99,7 +112,7 @@ static size_t place_run(const pgmb_study *study, size_t r, placement *place, pgm
         const pgmb_study_model *model = &study->models.items[m];
         const pgmb_trial *trial = pgmb_trial_of(&study->runs.items[r], m);
         points[count] = (pgmb_point){.name = model->name, .series = r};
-        count += pgmb_is_solved(study, trial) && place(model, trial, &points[count]);
+        count += pgmb_is_answered(study, trial) && place(model, trial, &points[count]);
     }
     return count;
 }
@@ -152,16 +165,27 @@ static pgmb_status draw_duel(const painter *paint, size_t r, pgmb_error *err)
     snprintf(name, sizeof name, "run-1-%zu", r + 1);
     return add_figure(paint->figures, name,
                       "Above the diagonal, the run on the horizontal axis is faster. A model that "
-                      "a run did not solve is drawn at twice the timeout.",
+                      "a run did not prove is drawn at twice the timeout.",
                       &plot, err);
+}
+
+static bool has_approximate_answers(const pgmb_study *study)
+{
+    for (size_t r = 0; r < study->runs.count; r++)
+        for (size_t m = 0; m < study->models.count; m++)
+            if (pgmb_trial_of(&study->runs.items[r], m)->status == PGMB_APPROXIMATE)
+                return true;
+    return false;
 }
 
 static pgmb_status draw_all(const painter *paint, pgmb_error *err)
 {
     for (size_t r = 0; r < paint->study->runs.count; r++)
         paint->labels[r] = paint->study->runs.items[r].label;
+    /* Without approximate answers, the second cactus plot would repeat the first. */
     for (size_t k = 0; k < PGMB_COUNT(kinds); k++)
-        PGMB_TRY(draw_kind(paint, k, err));
+        if (kinds[k].place != by_time || has_approximate_answers(paint->study))
+            PGMB_TRY(draw_kind(paint, k, err));
     for (size_t r = 1; r < paint->study->runs.count; r++)
         PGMB_TRY(draw_duel(paint, r, err));
     return PGMB_OK;

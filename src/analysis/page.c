@@ -10,6 +10,7 @@
 
 enum {
     N_STATUSES = PGMB_ERROR + 1,
+    N_TALLY_COLUMNS = 4,
     FIRST_ROWS = 100 /* of a table are shown until more are asked for: layout is what takes time */
 };
 
@@ -17,9 +18,10 @@ typedef struct tally {
     size_t by_status[N_STATUSES];
     size_t n_models;
     size_t n_run;
-    size_t n_solved;
+    size_t n_proven;
+    size_t n_answered;
     size_t n_disagreeing;
-    double solved_seconds;
+    double proven_seconds;
     double penalised_seconds;
 } tally;
 
@@ -30,9 +32,10 @@ static void count_trial(tally *total, const pgmb_study *study, const pgmb_trial 
     total->by_status[trial->status] += trial->was_run;
     total->n_disagreeing += trial->outcome == PGMB_DISAGREE;
     total->penalised_seconds += pgmb_penalised_seconds(study, trial);
-    if (pgmb_is_solved(study, trial)) {
-        total->n_solved++;
-        total->solved_seconds += trial->seconds;
+    total->n_answered += pgmb_is_answered(study, trial);
+    if (pgmb_is_proven(study, trial)) {
+        total->n_proven++;
+        total->proven_seconds += trial->seconds;
     }
 }
 
@@ -92,16 +95,18 @@ static void end_table(pgmb_sink *out)
 
 static void put_tally(pgmb_sink *out, const tally *total)
 {
-    put_count(out, total->n_solved);
-    put_number(out, pgmb_real_of(total->solved_seconds));
+    put_count(out, total->n_proven);
+    put_number(out, pgmb_real_of(total->proven_seconds));
     put_number(out, pgmb_real_of(total->penalised_seconds / (double)total->n_models));
+    put_count(out, total->n_answered);
 }
 
 static void put_tally_headings(pgmb_sink *out)
 {
-    put_heading(out, "solved", false);
+    put_heading(out, "proven", false);
     put_heading(out, "seconds", false);
     put_heading(out, "PAR2", false);
+    put_heading(out, "answered", false);
 }
 
 /* ---- Runs ---- */
@@ -134,8 +139,9 @@ static void put_runs(pgmb_sink *out, const pgmb_study *study)
     end_table(out);
     pgmb_sink_printf(
         out,
-        "<p class=\"note\">Seconds are summed over the solved models. PAR2 is the mean "
-        "over all models, with twice the timeout of %.3g s%s for each unsolved one.</p>\n",
+        "<p class=\"note\">An approximate answer counts as answered, but not as proven. Seconds "
+        "are summed over the proven models. PAR2 is the mean over all models, with twice the "
+        "timeout of %.3g s%s for each that is not proven.</p>\n",
         study->timeout_seconds.value,
         study->timeout_seconds.present ? "" : " (the longest time here)");
 }
@@ -198,7 +204,7 @@ static pgmb_status put_families(pgmb_sink *out, const pgmb_study *study, pgmb_er
     start_table(out, "families");
     pgmb_sink_text(out, "<td colspan=\"2\">");
     for (size_t r = 0; r < study->runs.count; r++)
-        put_run_heading(out, study, r, 3);
+        put_run_heading(out, study, r, N_TALLY_COLUMNS);
     pgmb_sink_text(out, "\n<tr>");
     put_heading(out, "family", true);
     put_heading(out, "models", false);

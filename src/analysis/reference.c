@@ -161,7 +161,7 @@ static pgmb_status find_record(pgmb_reference *reference, const entry *wanted,
 
 static pgmb_verdict judge_file(const char *name)
 {
-    return pgmb_path_is_solution(name) ? PGMB_WALK_TAKE : PGMB_WALK_IGNORE;
+    return pgmb_path_is_solution(name) ? PGMB_WALK_TAKE : PGMB_WALK_SKIP;
 }
 
 static pgmb_status list_files(pgmb_reference *reference, const char *root, pgmb_error *err)

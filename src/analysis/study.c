@@ -63,6 +63,13 @@ static size_t find_model(const pgmb_study *study, const pgmb_study_run *run, ali
     return SIZE_MAX;
 }
 
+bool pgmb_study_has_model(const pgmb_study *study, const char *name)
+{
+    const pgmb_study_run without_trials = {0};
+    return find_model(study, &without_trials, BY_PATH, name) != SIZE_MAX ||
+           find_model(study, &without_trials, BY_FILE_NAME, name) != SIZE_MAX;
+}
+
 /* Its directory below the root, or else its name up to the first digit. */
 static const char *family_of(const char *name, pgmb_arena *arena)
 {
@@ -112,15 +119,20 @@ const pgmb_trial *pgmb_trial_of(const pgmb_study_run *run, size_t model)
     return model < run->trials.count ? &run->trials.items[model] : &not_run;
 }
 
-bool pgmb_is_solved(const pgmb_study *study, const pgmb_trial *trial)
+bool pgmb_is_answered(const pgmb_study *study, const pgmb_trial *trial)
 {
     return trial->was_run && pgmb_status_is_answer(trial->status) &&
            trial->seconds <= study->timeout_seconds.value;
 }
 
+bool pgmb_is_proven(const pgmb_study *study, const pgmb_trial *trial)
+{
+    return pgmb_is_answered(study, trial) && trial->status != PGMB_APPROXIMATE;
+}
+
 double pgmb_penalised_seconds(const pgmb_study *study, const pgmb_trial *trial)
 {
-    return pgmb_is_solved(study, trial) ? trial->seconds : 2 * study->timeout_seconds.value;
+    return pgmb_is_proven(study, trial) ? trial->seconds : 2 * study->timeout_seconds.value;
 }
 
 static bool is_table(const char *path)

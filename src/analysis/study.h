@@ -20,6 +20,7 @@ typedef struct pgmb_trial {
 typedef struct pgmb_study_run {
     const char *path;
     const char *label;
+    size_t n_totals;               /* rows of a table that sum up the others, and are left out */
     const char *setting;           /* version, machine and options in words; or NULL */
     PGMB_ARRAY(pgmb_trial) trials; /* by the index of the model; may end early */
 } pgmb_study_run;
@@ -49,9 +50,10 @@ void pgmb_study_free(pgmb_study *study);
 
 /* A zeroed trial if the run lacks the model. */
 const pgmb_trial *pgmb_trial_of(const pgmb_study_run *run, size_t model);
-/* Whether it has an answer, within the timeout. */
-bool pgmb_is_solved(const pgmb_study *study, const pgmb_trial *trial);
-/* Its time if solved, and else twice the timeout: what PAR2 averages. */
+/* Whether it has an answer within the timeout; and whether that is also exact. */
+bool pgmb_is_answered(const pgmb_study *study, const pgmb_trial *trial);
+bool pgmb_is_proven(const pgmb_study *study, const pgmb_trial *trial);
+/* Its time if proven, and else twice the timeout: what PAR2 averages. */
 double pgmb_penalised_seconds(const pgmb_study *study, const pgmb_trial *trial);
 
 /* For the readers: adds to the run a trial of the model with that path below its root, which is
@@ -59,6 +61,8 @@ double pgmb_penalised_seconds(const pgmb_study *study, const pgmb_trial *trial);
  * file's name. */
 pgmb_status pgmb_study_add_trial(pgmb_study *study, pgmb_study_run *run, const char *name,
                                  const char *walked, size_t *model, pgmb_error *err);
+/* Whether a run that has been read has a model that goes by the name. */
+bool pgmb_study_has_model(const pgmb_study *study, const char *name);
 pgmb_status pgmb_study_read_results(pgmb_study *study, pgmb_study_run *run,
                                     pgmb_comparison *comparison, pgmb_error *err);
 pgmb_status pgmb_study_read_times(pgmb_study *study, pgmb_study_run *run, pgmb_error *err);

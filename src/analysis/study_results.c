@@ -34,10 +34,18 @@ static pgmb_status describe_run(pgmb_study *study, pgmb_study_run *run, const pg
     return run->setting && run->label ? PGMB_OK : pgmb_fail_memory(err);
 }
 
+/* Statuses are in order of gravity, but that `impossible` is proven and `approximate` is not. */
+static pgmb_status worse_of(pgmb_status a, pgmb_status b)
+{
+    if (PGMB_MIN(a, b) == PGMB_APPROXIMATE && PGMB_MAX(a, b) == PGMB_IMPOSSIBLE)
+        return PGMB_APPROXIMATE;
+    return PGMB_MAX(a, b);
+}
+
 static void add_case(pgmb_trial *trial, pgmb_study_model *model, const pgmb_record *record)
 {
     const pgmb_effort *effort = &record->answer.effort;
-    trial->status = PGMB_MAX(trial->status, record->answer.status);
+    trial->status = worse_of(trial->status, record->answer.status);
     trial->seconds += fmax(record->seconds, 0);
     if (record->run.repeats > 1)
         trial->spread_seconds =

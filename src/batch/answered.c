@@ -87,7 +87,7 @@ static bool table_has_answers(const char *path)
     pgmb_arena arena = {0};
     pgmb_error ignored;
     pgmb_status status = pgmb_sheet_open(&sheet, path, &(pgmb_column_options){0}, &ignored);
-    bool is_header_alone = sheet.columns && sheet.n_rows == 0;
+    bool is_header_alone = sheet.n_columns > 0 && sheet.n_rows == 0;
     bool has_answers = status == PGMB_OK ? rows_have_answers(&sheet, &arena) : !is_header_alone;
     pgmb_sheet_close(&sheet);
     pgmb_arena_free(&arena);

@@ -31,6 +31,8 @@ pgmb_status pgmb_batch_open(pgmb_batch *batch, char *const *roots, size_t n_root
     PGMB_TRY(pgmb_inputs_find(&batch->inputs, roots, n_roots, err));
     if (batch->inputs.count == 0)
         return pgmb_batch_fail_empty(batch, err);
+    PGMB_TRY(pgmb_pairing_open(&batch->pairing, &batch->inputs.listing, settings->load.sidecars,
+                               settings->evidence_directory, err));
     if (settings->evidence_path)
         PGMB_TRY(pgmb_input_open(&batch->evidence, settings->evidence_path, memory->allowance_bytes,
                                  NULL, err));
@@ -39,13 +41,14 @@ pgmb_status pgmb_batch_open(pgmb_batch *batch, char *const *roots, size_t n_root
     if (settings->samples_path)
         PGMB_TRY(pgmb_sample_file_open(&batch->samples, settings->samples_path, &settings->columns,
                                        err));
-    const pgmb_sheet *const sheets[] = {settings->cases_path ? &batch->cases : &batch->samples.sheet,
-                                        &batch->samples.sheet};
+    const pgmb_sheet *const sheets[] = {
+        settings->cases_path ? &batch->cases : &batch->samples.sheet, &batch->samples.sheet};
     return pgmb_check_ignored_columns(&settings->columns, sheets, PGMB_COUNT(sheets), err);
 }
 
 void pgmb_batch_close(pgmb_batch *batch)
 {
+    pgmb_pairing_free(&batch->pairing);
     pgmb_inputs_free(&batch->inputs);
     pgmb_input_close(&batch->evidence);
     pgmb_sheet_close(&batch->cases);

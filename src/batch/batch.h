@@ -17,6 +17,7 @@ typedef struct pgmb_settings {
 
     /* Any of these may be NULL. */
     const char *evidence_path;
+    const char *evidence_directory;
     const char *cases_path;
     const char *samples_path;
     const char *query; /* comma-separated variables */
@@ -30,6 +31,7 @@ typedef struct pgmb_batch {
     pgmb_settings settings;
     atomic_bool cancelled; /* a signal handler may set it */
     pgmb_inputs inputs;
+    pgmb_pairing pairing;
     pgmb_input evidence;
     pgmb_sheet cases;
     pgmb_sample_file samples;

@@ -14,7 +14,8 @@ pgmb_status pgmb_earlier_add(pgmb_earlier *earlier, const pgmb_record *record, p
     size_t count = earlier->models.count;
     if (count == 0 || strcmp(earlier->models.items[count - 1].name, record->model) != 0) {
         const char *path = pgmb_record_path(record);
-        model next = {.name = pgmb_arena_text(&earlier->arena, record->model, strlen(record->model)),
+        model next = {.name =
+                          pgmb_arena_text(&earlier->arena, record->model, strlen(record->model)),
                       .path = pgmb_arena_text(&earlier->arena, path, strlen(path))};
         if (!next.name || !next.path || !pgmb_array_push(&earlier->models, next))
             return pgmb_fail_memory(err);

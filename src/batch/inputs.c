@@ -146,19 +146,18 @@ size_t pgmb_entry_load_bytes(const pgmb_entry *entry)
     return size * BYTES_PER_TEXT_BYTE;
 }
 
-pgmb_status pgmb_entry_load(const pgmb_entry *entry, const pgmb_load_options *options,
-                            pgmb_loaded *loaded, pgmb_error *err)
+pgmb_status pgmb_entry_load(const pgmb_entry *entry, const pgmb_pairing *pairing,
+                            const pgmb_load_options *options, pgmb_loaded *loaded, pgmb_error *err)
 {
     const pgmb_found *file = entry->file;
     *loaded = (pgmb_loaded){0};
     if (file->error)
         return pgmb_fail_at(err, file->path, 0, "cannot list: %s", strerror(file->error));
-    if (entry->bundle)
-        return pgmb_bundle_load(entry->bundle, entry->member, options, loaded, err);
     /* Looking for sidecars that are not there costs a small model as much as reading it. */
     pgmb_load_options own = *options;
-    if (file->is_alone)
+    if (file->is_alone && !entry->bundle)
         own.sidecars = 0;
-    pgmb_status status = pgmb_load(file->path, &own, loaded, err);
+    pgmb_status status =
+        pgmb_pairing_load(pairing, file->path, entry->bundle, entry->member, &own, loaded, err);
     return status == PGMB_NOT_A_MODEL && file->is_named ? PGMB_ERROR : status;
 }

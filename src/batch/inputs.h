@@ -2,8 +2,7 @@
 #ifndef PGMB_BATCH_INPUTS_H
 #define PGMB_BATCH_INPUTS_H
 
-#include "batch/walk.h"
-#include "formats/bundle.h"
+#include "batch/pairing.h"
 
 typedef struct pgmb_listed_bundle {
     pgmb_bundle *bundle;
@@ -43,8 +42,8 @@ bool pgmb_inputs_entry(const pgmb_inputs *inputs, size_t position, pgmb_arena *a
                        pgmb_entry *entry);
 /* A generous guess at the memory that loading takes, or 0 for a stream, which loads only once. */
 size_t pgmb_entry_load_bytes(const pgmb_entry *entry);
-/* As pgmb_load, but a file that was named is never PGMB_NOT_A_MODEL. */
-pgmb_status pgmb_entry_load(const pgmb_entry *entry, const pgmb_load_options *options,
-                            pgmb_loaded *loaded, pgmb_error *err);
+/* As pgmb_pairing_load, but a file that was named is never PGMB_NOT_A_MODEL. */
+pgmb_status pgmb_entry_load(const pgmb_entry *entry, const pgmb_pairing *pairing,
+                            const pgmb_load_options *options, pgmb_loaded *loaded, pgmb_error *err);
 
 #endif

@@ -241,7 +241,8 @@ static pgmb_status load(pgmb_problem *problem, pgmb_load_options options, size_t
         pgmb_model_free(problem->loaded.model);
         options.deadline = i == 0 ? &problem->request.deadline : &only_cancelled;
         double started = pgmb_now();
-        pgmb_status status = pgmb_entry_load(&problem->entry, &options, &problem->loaded, err);
+        pgmb_status status = pgmb_entry_load(&problem->entry, &problem->batch->pairing, &options,
+                                             &problem->loaded, err);
         problem->read_seconds = seconds[i] = pgmb_now() - started;
         PGMB_TRY(status);
         if (i > 0)

@@ -125,7 +125,8 @@ static pgmb_status import_all(importer *import, const char *path, pgmb_error *er
     }
 }
 
-pgmb_status pgmb_import_results(pgmb_spool *spool, const char *path, pgmb_earlier *earlier, pgmb_error *err)
+pgmb_status pgmb_import_results(pgmb_spool *spool, const char *path, pgmb_earlier *earlier,
+                                pgmb_error *err)
 {
     importer import = {.spool = spool, .earlier = earlier};
     pgmb_status status = import_all(&import, path, err);

@@ -27,6 +27,7 @@ uint64_t pgmb_hash_of_unit(uint64_t problem_hash, size_t first_case, const pgmb_
 
 /* Adds to the spool, and to its index, the units of a finished output that did not fail; and to
  * `earlier`, all its records. */
-pgmb_status pgmb_import_results(pgmb_spool *spool, const char *path, pgmb_earlier *earlier, pgmb_error *err);
+pgmb_status pgmb_import_results(pgmb_spool *spool, const char *path, pgmb_earlier *earlier,
+                                pgmb_error *err);
 
 #endif

@@ -91,6 +91,7 @@ static uint64_t hash_of_batch(const runner *run)
     pgmb_hash_count(&hash, pgmb_inputs_hash(&batch->inputs));
     pgmb_hash_count(&hash, run->plan->about.n_shards);
     pgmb_hash_count(&hash, 2U * settings.no_evidence + settings.load.read.factors_multiply);
+    pgmb_hash_count(&hash, batch->pairing.evidence.count);
     pgmb_hash_text(&hash, settings.query);
     pgmb_hash_text(&hash, settings.columns.id_column);
     pgmb_hash_text(&hash, settings.columns.ignore_columns);
@@ -217,7 +218,8 @@ static void weigh_answers(const model_job *job)
     const pgmb_model_run *model = &job->model;
     if (model->n_answers > 0)
         run->has_answers = true;
-    size_t n_before = pgmb_earlier_answers(&run->earlier, job->position, model->problem.loaded.hash);
+    size_t n_before =
+        pgmb_earlier_answers(&run->earlier, job->position, model->problem.loaded.hash);
     if (model->has_met_limit && model->n_answers < n_before &&
         !atomic_exchange(&run->loses_answers, true))
         pgmb_error_format(&run->loss, run->plan->output.path, 0,
@@ -328,8 +330,8 @@ static pgmb_status check_roots(const runner *run, pgmb_error *err)
         if (!run->has_unfinished_work && !pgmb_output_has_answers(output))
             break;
         return pgmb_fail_at(err, file->path, 0,
-                            "%s; the earlier answers for %s are kept, unless you add --force", cause,
-                            output->path);
+                            "%s; the earlier answers for %s are kept, unless you add --force",
+                            cause, output->path);
     }
     return PGMB_OK;
 }

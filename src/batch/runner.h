@@ -21,7 +21,7 @@ typedef struct pgmb_observer {
 typedef struct pgmb_run_plan {
     pgmb_output output;
     const char *journal_path; /* NULL if the output is a stream */
-    pgmb_run about; /* what every record says of the run: shard, label, host and so on */
+    pgmb_run about;           /* what every record says of the run: shard, label, host and so on */
     pgmb_observer observer;
 } pgmb_run_plan;
 

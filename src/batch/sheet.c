@@ -118,8 +118,9 @@ pgmb_status pgmb_sheet_set_header(pgmb_sheet *sheet, pgmb_sheet_row row, const c
         pgmb_column *column = &sheet->columns[i];
         column->name = is_blank ? "" : pgmb_cell_unguarded(name);
         /* pandas and R number their rows in a first column that has no name. */
-        column->is_ignored = (is_blank && i == 0) ||
-                             (options->ignore_columns && is_listed(column->name, options->ignore_columns));
+        column->is_ignored =
+            (is_blank && i == 0) ||
+            (options->ignore_columns && is_listed(column->name, options->ignore_columns));
         if (!is_blank)
             sheet->n_required = i + 1;
     }

@@ -172,7 +172,8 @@ static pgmb_status lock_journal(pgmb_spool *spool, pgmb_error *err)
     }
 }
 
-static pgmb_status read_leftovers(pgmb_spool *spool, bool is_resuming, bool may_discard, pgmb_error *err)
+static pgmb_status read_leftovers(pgmb_spool *spool, bool is_resuming, bool may_discard,
+                                  pgmb_error *err)
 {
     char start[FIRST_OFFSET];
     size_t length = PGMB_MIN(spool->size, sizeof start);
@@ -196,8 +197,8 @@ static pgmb_status read_leftovers(pgmb_spool *spool, bool is_resuming, bool may_
     return PGMB_OK;
 }
 
-pgmb_status pgmb_spool_open_journal(pgmb_spool *spool, const char *path, bool is_resuming, bool may_discard,
-                                    pgmb_error *err)
+pgmb_status pgmb_spool_open_journal(pgmb_spool *spool, const char *path, bool is_resuming,
+                                    bool may_discard, pgmb_error *err)
 {
     spool->path = strdup(path);
     if (!spool->path)

@@ -43,8 +43,8 @@ typedef struct pgmb_spool {
 /* Turns a fresh scratch spool into the journal at `path`, and locks it. Fails if another process
  * has it, if the file is something else, or if it holds work that may neither be resumed nor
  * discarded. */
-pgmb_status pgmb_spool_open_journal(pgmb_spool *spool, const char *path, bool is_resuming, bool may_discard,
-                                    pgmb_error *err);
+pgmb_status pgmb_spool_open_journal(pgmb_spool *spool, const char *path, bool is_resuming,
+                                    bool may_discard, pgmb_error *err);
 /* Removes a journal that is spent. */
 void pgmb_spool_close(pgmb_spool *spool, bool is_spent);
 

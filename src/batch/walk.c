@@ -120,6 +120,8 @@ static void visit(walker *walk, const char *path, bool is_alone)
         add_file(walk, (pgmb_found){.path = path, .below = walk->below, .is_alone = is_alone});
     else if (verdict != PGMB_WALK_IGNORE)
         pgmb_skipped_add(&walk->listing->skipped, path);
+    else if (!pgmb_array_push(&walk->listing->ignored, path))
+        walk->out_of_memory = true;
 }
 
 static void walk_directory(walker *walk, const char *directory)
@@ -164,6 +166,7 @@ pgmb_status pgmb_walk(pgmb_listing *listing, const char *root, pgmb_walk_filter 
 void pgmb_listing_free(pgmb_listing *listing)
 {
     free(listing->files.items);
+    free((void *)listing->ignored.items);
     pgmb_arena_free(&listing->arena);
     *listing = (pgmb_listing){0};
 }

@@ -40,6 +40,7 @@ typedef struct pgmb_skipped {
 /* A zeroed listing is empty. */
 typedef struct pgmb_listing {
     PGMB_ARRAY(pgmb_found) files;
+    PGMB_ARRAY(const char *) ignored; /* the paths of what the filter ignored */
     pgmb_skipped skipped;
     pgmb_arena arena;
 } pgmb_listing;

@@ -14,8 +14,9 @@ void cli_batch_options_init(cli_batch_options *options, pgmb_settings *settings)
         .group = {
             {"observe", 'e', "VAR=STATE", "add an observation to every case; may be repeated",
              .texts = &options->observations},
-            {"evidence", 0, "FILE",
-             "cases from a UAI .evid file (default: the model's own, or FILE.evid beside it)",
+            {"evidence", 0, "PATH",
+             "cases from a UAI .evid file, or from a directory's MODEL.evid (default: the model's "
+             "own, or MODEL.evid beside it)",
              .text = &settings->evidence_path},
             {"no-evidence", 0, NULL, "ignore the model's own evidence, and FILE.evid",
              .flag = &settings->no_evidence},
@@ -49,7 +50,8 @@ static pgmb_status check_evidence(const pgmb_settings *settings, pgmb_error *err
         (pgmb_path_has_suffix(evidence, ".csv") || pgmb_path_has_suffix(evidence, ".tsv")))
         return pgmb_fail(err, PGMB_ERROR, "--evidence takes a .evid file; for CSV, use --cases");
     if (settings->columns.ignore_columns && !settings->cases_path && !settings->samples_path)
-        return pgmb_fail(err, PGMB_ERROR, "--ignore-columns is for a spreadsheet, and none is given");
+        return pgmb_fail(err, PGMB_ERROR,
+                         "--ignore-columns is for a spreadsheet, and none is given");
     for (size_t i = 0; i < settings->n_observations; i++)
         if (!strchr(settings->observations[i], '='))
             return pgmb_fail(err, PGMB_ERROR, "-e %s: expected VARIABLE=STATE",
@@ -73,6 +75,10 @@ pgmb_status cli_batch_options_apply(cli_batch_options *options, cli_operands pat
     settings->observations = options->observations.items;
     settings->n_observations = options->observations.count;
     PGMB_TRY(check_evidence(settings, err));
+    if (settings->evidence_path && pgmb_path_is_directory(settings->evidence_path)) {
+        settings->evidence_directory = settings->evidence_path;
+        settings->evidence_path = NULL;
+    }
 
     char *const files[] = {(char *)settings->evidence_path, (char *)settings->cases_path,
                            (char *)settings->samples_path};

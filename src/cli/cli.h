@@ -48,12 +48,12 @@ typedef struct cli_option {
     bool *flag;
     const char **text;
     const char **list; /* items with commas between them; NULL at first */
-    cli_texts *texts; /* an item each time */
-    size_t *count;    /* a whole number from `least` to `most` */
-    double *real;     /* a finite number from `least` to `most` */
-    size_t *bytes;    /* a size such as 4G, from `least` */
-    int *choice;      /* an index into `choices` */
-    unsigned *bits;   /* a comma-separated list of `choices`; sets bit i for choice i */
+    cli_texts *texts;  /* an item each time */
+    size_t *count;     /* a whole number from `least` to `most` */
+    double *real;      /* a finite number from `least` to `most` */
+    size_t *bytes;     /* a size such as 4G, from `least` */
+    int *choice;       /* an index into `choices` */
+    unsigned *bits;    /* a comma-separated list of `choices`; sets bit i for choice i */
     /* Or call this, with `context`. Any failure is bad usage. */
     pgmb_status (*parse)(const char *text, void *context, pgmb_error *err);
     void *context;
@@ -94,7 +94,9 @@ cli_option cli_threads_option(size_t *n_threads);
  * model. The output, and any input, may be NULL. */
 pgmb_status cli_check_output(const char *output, char *const *inputs, size_t n_inputs,
                              pgmb_error *err);
-/* The first of those two checks alone. */
+/* Fails likewise if `output` holds results, which nothing but results may replace. */
+pgmb_status cli_check_not_results(const char *output, pgmb_error *err);
+/* The check of the inputs alone. */
 pgmb_status cli_check_not_input(const char *output, char *const *inputs, size_t n_inputs,
                                 pgmb_error *err);
 

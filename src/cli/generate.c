@@ -159,7 +159,7 @@ static pgmb_status settle_output(generation *run, pgmb_error *err)
                          !pgmb_path_is_gzip(run->output);
     if (!run->is_directory && run->shapes.count * run->count > 1 && !can_be_bundle)
         return pgmb_fail(err, PGMB_ERROR, "several models need -o DIR or -o BUNDLE.h5");
-    return PGMB_OK;
+    return cli_check_not_results(run->output, err);
 }
 
 /* As in grid_05x05_0. */

@@ -8,6 +8,7 @@
 #include "results/reader.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,7 +24,8 @@ static bool is_same_file(const char *path, const struct stat *file)
     return !failed && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
 }
 
-static bool holds_results(const char *path)
+/* The rows of `info` can be read as records too, but say nothing of a run. */
+static bool holds_records(const char *path, bool must_be_of_run)
 {
     if (pgmb_path_is_hdf5_results(path))
         return true;
@@ -31,9 +33,17 @@ static bool holds_results(const char *path)
     const pgmb_record *record = NULL;
     pgmb_error ignored;
     bool holds = pgmb_result_reader_open(path, &reader, &ignored) == PGMB_OK &&
-                 pgmb_result_reader_next(reader, &record, &ignored) == PGMB_OK;
+                 pgmb_result_reader_next(reader, &record, &ignored) == PGMB_OK &&
+                 (!must_be_of_run || (record && record->run.version));
     pgmb_result_reader_free(reader);
     return holds;
+}
+
+static bool holds_table_of_results(const char *path)
+{
+    char room[sizeof "model,case,"];
+    const char *head = pgmb_path_head(path, room, sizeof room).bytes;
+    return strcmp(head, "model,case,") == 0 || strcmp(head, "model\tcase\t") == 0;
 }
 
 static int best_probe(const char *path)
@@ -54,7 +64,7 @@ static bool holds_model(const char *path)
 {
     if (pgmb_path_is_sidecar(path))
         return true;
-    if (holds_results(path))
+    if (holds_records(path, false))
         return false;
     pgmb_load_options options = {.memory_bytes = MOST_LOADED_BYTES};
     pgmb_loaded loaded;
@@ -84,6 +94,16 @@ pgmb_status cli_check_not_input(const char *output, char *const *inputs, size_t 
     for (size_t i = 0; i < n_inputs; i++)
         if (inputs[i] && is_same_file(inputs[i], &file))
             return pgmb_fail_at(err, output, 0, "this is an input too; write to another file");
+    return PGMB_OK;
+}
+
+pgmb_status cli_check_not_results(const char *output, pgmb_error *err)
+{
+    struct stat file;
+    if (is_existing_file(output, &file) &&
+        (holds_records(output, true) || holds_table_of_results(output)))
+        return pgmb_fail_at(err, output, 0,
+                            "this holds the results of a run; write to another file");
     return PGMB_OK;
 }
 

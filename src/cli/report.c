@@ -30,6 +30,12 @@ static pgmb_status save_figure(reporter *report, const pgmb_figure *figure, cons
 static pgmb_status write_report(reporter *report, cli_operands paths, pgmb_error *err)
 {
     PGMB_TRY(pgmb_study_read(&report->study, paths.items, paths.count, &report->comparison, err));
+    for (size_t r = 0; r < paths.count && !report->is_quiet; r++) {
+        size_t n_totals = report->study.runs.items[r].n_totals;
+        if (n_totals > 0)
+            cli_message("%s: left out %zu row%s of totals", paths.items[r], n_totals,
+                        n_totals == 1 ? "" : "s");
+    }
     PGMB_TRY(pgmb_figures_draw(&report->figures, &report->study, err));
     PGMB_TRY(pgmb_sink_open(&report->sink, report->output, pgmb_path_is_gzip(report->output), err));
     PGMB_TRY(pgmb_page_write(&report->sink, report->title, &report->study, &report->figures, err));
@@ -75,7 +81,7 @@ static cli_operands parse_arguments(reporter *report, int argc, char **argv)
         {"reference", 0, "PATH", "plot errors against these results, or this tree of .MAR files",
          .text = &report->study.reference_path},
         {"timeout", 0, "SECONDS",
-         "for PAR2; a slower answer counts as unsolved (default: the longest time of any run)",
+         "for PAR2; a slower answer counts as none (default: the longest time of any run)",
          .real = &report->study.timeout_seconds.value},
         {"title", 0, "TEXT", "of the page (default: pgm-batch report)", .text = &report->title},
         {"models", 0, "DIR", "as for compare", .text = &report->comparison.scorer.models_root},

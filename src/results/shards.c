@@ -114,9 +114,9 @@ static pgmb_status open_inputs(pgmb_shards *shards, char *const *paths, size_t c
             continue;
         if (!pgmb_result_reader_had_no_bytes(next->reader))
             shards->n_empty++;
-        else if (!shards->may_lack_shards)
+        else if (count > 1 && !shards->may_lack_shards)
             return pgmb_fail_at(err, next->path, 0,
-                                "the file is empty, with not one byte, so its records may have "
+                                "the file is empty (zero bytes), so its records may have "
                                 "been lost; --partial merges what there is");
     }
     return PGMB_OK;

@@ -111,7 +111,7 @@ class SpreadsheetTest(BatchTest):
 
     def test_samples_as_a_sheet_or_as_indices(self):
         self.write("m.uai", TWO_NODES)
-        for name, content in [("s.csv", "1,0\n1,0\n"), ("s.txt", "0 1\n")]:
+        for name, content in [("s.csv", '"1","0"\n1,0\n'), ("s.txt", "0 1\n")]:
             self.write(name, content)
             (record,) = self.records("m.uai", "-t", "grad", "--samples", name)
             self.assertClose(record["log_likelihood"], math.log(2 * 5 * 1 / 50))
@@ -146,12 +146,56 @@ class EvidenceTest(BatchTest):
         self.assertEqual(len(self.records("m.uai")[0]["marginals"]), 2)
         self.assertClose(self.records("m.uai", "-t", "mmap")[0]["mmap_log_value"], math.log(40))
 
-    def test_a_piped_header_of_indices_is_not_taken_for_a_sample(self):
+    def test_lists_add_up(self):
+        (record,) = self.records(LAWN, "--query", "rain", "--query", "cloudy,wet")
+        self.assertEqual(len(record["marginals"]), 3)
+        self.write("cases.csv", 'rain,wet,"a, b",sprinkler\nyes,no,1,on\n')
+        (record,) = self.records(LAWN, "--cases", "cases.csv", "--ignore-columns", "wet",
+                                 "--ignore-columns", "a, b", "--ignore-columns", "Sprinkler")
+        self.assertEqual(record["evidence"], [[2, 0]])
+
+    def test_an_ignored_column_must_be_there(self):
+        self.write("cases.csv", CLEAN)
+        self.write("indices.txt", "0 0 0 0\n")
+        for arguments in ([LAWN, "--cases"], ["info", LAWN, "--cases"],
+                          [LAWN, "-t", "grad", "--samples"], ["learn", LAWN, "--samples"]):
+            done = self.command(*arguments, "cases.csv", "--ignore-columns", "id,rian", status=1)
+            self.assertRegex(done.stderr, "cases.csv:1: .*'rian'.*did you mean 'rain'")
+        self.command("learn", LAWN, "--samples", "indices.txt", "--ignore-columns", "wet", status=1)
+        for command in ("run", "learn"):
+            self.command(command, LAWN, "--ignore-columns", "wet", status=2)
+
+
+class HeaderOrSampleTest(BatchTest):
+    def likelihood(self, name, content, status=0):
         self.write("two.uai", TWO_NODES)
-        arguments = ["two.uai", "-t", "grad", "--samples", "-"]
-        done = self.command(*arguments, input="0\t1\n1\t1\n", status=1)
-        self.assertIn("stdin:1: this line could be a header or a sample", done.stderr)
-        self.assertEqual(self.records(*arguments, input="0 1\n1 1\n")[0]["status"], "ok")
+        self.write(name, content)
+        (record,) = self.records("two.uai", "-t", "grad", "--samples", name, status=status,
+                                 input=content)
+        return record["message"] if status else math.exp(record["log_likelihood"])
+
+    def test_a_first_line_that_could_be_either_is_refused(self):
+        for name in ("s.csv", "s.txt", "-"):
+            for text in ("0,1\n1,1\n1,1\n", "1\t0\r\n1\t1\r\n", "Samples\n0;1\n1;\n",
+                         '"0","1"\n"1","1"\n'):
+                with self.subTest(name=name, text=text):
+                    self.assertIn("ambiguous", self.likelihood(name, text, status=1))
+
+    def test_a_first_line_that_can_be_only_one_is_read_so(self):
+        # By hand, p(0, 1) = .2 and p(1, 1) = .6.
+        for name, text, probability in [
+            ("s.samples", "0,1\n1,1\n", 0.12), ("s.txt", "0 1\n1 1\n", 0.12),
+            ("s.csv", "1,1\n0,1\n", 0.12), ("s.csv", "0,1\n", 0.2), ("s.csv", "*,*\n1,1\n", 0.6),
+            ("s.csv", '"0","1"\n1,1\n', 0.6), ("s.csv", "id,0,1\n0,1,1\n", 0.6),
+        ]:
+            with self.subTest(name=name, text=text):
+                self.assertClose(self.likelihood(name, text), probability)
+
+    def test_drawn_samples_read_back(self):
+        self.write("two.uai", TWO_NODES)
+        self.command("two.uai", "-t", "sample", "--count", 5, "-o", "s.csv")
+        done = self.command("learn", "two.uai", "--samples", "s.csv", "--l2", 1)
+        self.assertIn(" 5 samples", done.stderr)
 
 
 if __name__ == "__main__":

@@ -43,6 +43,30 @@ class CommandLineTest(CommandTest):
         self.assertIn("did you mean 'convert'", self.command("covnert", "a", status=2).stderr)
         self.command(status=2)
 
+    def test_a_second_file_is_bad_usage(self):
+        for command, option in [("run", "--cases"), ("run", "--samples"), ("run", "--evidence"),
+                                ("run", "-o"), ("run", "--id-column"), ("info", "--cases"),
+                                ("learn", "--samples"), ("merge", "-o"), ("generate", "-o"),
+                                ("report", "--reference"), ("compare", "--models")]:
+            done = self.command(command, LAWN, option, "a.csv", option, "b.csv", status=2)
+            self.assertIn("given twice, as 'a.csv' and 'b.csv'", done.stderr)
+        self.command(LAWN, "--shard", "1/2", "--shard", "2/2", status=2)
+        (record,) = self.records(LAWN, "-j1", "-j2", "--format", "csv")
+        self.assertEqual(record["run"]["threads"], 2)
+
+    def test_every_command_can_be_quiet(self):
+        self.write("times.csv", "model,seconds\nlawn,1\nTotal,1\n")
+        for arguments in (["run", LAWN, "--shard", "2/2", "-o", "2.h5"],
+                          ["run", LAWN, "--shard", "1/2", "-o", "1.h5"], ["info", LAWN],
+                          ["merge", "1.h5", "2.h5", "-o", "r.h5"], ["compare", "r.h5", "r.h5"],
+                          ["report", "r.h5", "times.csv", "-o", "r.html"],
+                          ["generate", "grid", "-n", 15, "--samples", 1, "--names", "-o", "g.uai"]):
+            self.assertEqual(self.command(*arguments, "-q").stderr, "")
+
+    def test_a_failure_is_not_judged_by_its_words(self):
+        done = self.command(LAWN, "-o", "Broken pipe/x/out.jsonl", status=1)
+        self.assertIn("No such file", done.stderr)
+
     def test_a_failed_write_to_stdout_is_a_failure(self):
         with open("/dev/full", "w") as full:
             for arguments in ([LAWN], ["info", LAWN], ["--help"]):

@@ -65,6 +65,19 @@ class SolverFilesTest(CompareTest):
             self.assertIn("m.MAR:2: ", self.check(".MAR", text, "disagree")["note"])
         self.assertIn("2 rows", self.check(".MAR", "MAR 1 2 0.36 0.64", "disagree")["note"])
 
+    def test_bare_states_go_by_the_query_or_by_the_variables(self):
+        # The weights are [1, 2] and [4, 1, 1]: the best is 8, where variable 0 is 1 and 1 is 0.
+        model = "MARKOV 2 2 3 2 1 0 1 1 2 1 2 3 4 1 1"
+        self.solve(model, "-t", "mmap", "--query", "1,0")
+        self.assertIn("the query's order", self.check(".MMAP", "MMAP 2 0 1", "agree")["note"])
+        self.assertIn("ascending order", self.check(".MMAP", "MMAP 2 1 0", "agree")["note"])
+        row = self.check(".MMAP", "MMAP 2 1 2", "disagree")
+        self.assertIn("ascending order", row["note"])
+        self.assertClose(float(row["map_error"]), math.log(8 / 2))
+        self.solve(model, "-t", "mmap", "--query", "0,1")
+        self.assertEqual(self.check(".MMAP", "MMAP 2 1 0", "agree")["note"], "")
+        self.check(".MMAP", "MMAP 2 0 1", "disagree")
+
     def test_an_assignment_is_judged_by_its_value(self):
         self.solve(TIED, "-t", "map")
         self.check(".MAP", "MAP 2 0 1", "agree")

@@ -73,11 +73,41 @@ class ReportTest(CommandTest):
         page = self.report("peer.csv", "ours.jsonl", "--timeout", 10)
         # PAR2 is (4.5 + 3 * 20) / 4 and (1 + 2 + 3 + 20) / 4.
         self.assertEqual(self.rows(page, "runs"),
-                         [["peer", "1", "4.5", "16.1", "2", "0", "0", "0", "1", "0", "1"],
-                          ["exact", "3", "6", "6.5", "3", "0", "0", "1", "0", "0", "0"]])
-        self.assertEqual([row[:2] + row[5:] for row in self.rows(page, "families")],
-                         [["grid", "2", "2", "3", "1.5"], ["sub", "1", "1", "3", "3"],
-                          ["wide", "1", "0", "0", "20"]])
+                         [["peer", "1", "4.5", "16.1", "1", "2", "0", "0", "0", "1", "0", "1"],
+                          ["exact", "3", "6", "6.5", "3", "3", "0", "0", "1", "0", "0", "0"]])
+        self.assertEqual([row[:2] + row[6:] for row in self.rows(page, "families")],
+                         [["grid", "2", "2", "3", "1.5", "2"], ["sub", "1", "1", "3", "3", "1"],
+                          ["wide", "1", "0", "0", "20", "0"]])
+
+    def test_an_approximate_answer_is_not_proven(self):
+        cases = [record("a.uai", 1, "approximate"), {**record("a.uai", 1, "impossible"), "case": 1},
+                 record("b.uai", 3)]
+        page = self.report(self.save("bp.jsonl", cases), "--timeout", 10, "--svg", "svg")
+        # Proven, their seconds, PAR2 = (20 + 3) / 2, and answered.
+        self.assertEqual(self.rows(page, "runs")[0][1:5], ["1", "3", "11.5", "2"])
+        self.assertTrue((self.dir / "svg/cactus-answered.svg").exists())
+
+    def times(self, rows):
+        self.write("peer.csv", "model,seconds,status\n" + rows)
+        return [(row[0], float(row[4])) for row in self.rows(self.report("peer.csv"), "models")]
+
+    def test_a_time_is_right_or_refused(self):
+        for cells, seconds in [(["1,234", "0.5"], [1234, 0.5]), (["1,250", "0,5"], [1.25, 0.5]),
+                               (["1.250", "7"], [1.25, 7]), (["1.234", "12,5"], [1234, 12.5]),
+                               (["1,234.0", "2,000"], [1234, 2000]), (["0,125"], [0.125]),
+                               (["1.234,0", "1,5e1"], [1234, 15])]:
+            rows = "".join(f'm{i},"{cell}"\n' for i, cell in enumerate(cells))
+            self.assertEqual([time for _, time in self.times(rows)], seconds)
+        for rows in ('a,"1,234"\nb,7\n', 'a,"1,234",timeout\nb,0.5\nc,"0,5"\n', 'a,"1,23,4"\n',
+                     "a,1,ok,234\n"):
+            self.write("peer.csv", "model,seconds,status\n" + rows)
+            done = self.command("report", "peer.csv", "-o", "r.html", status=1)
+            self.assertIn("peer.csv:2: ", done.stderr)
+
+    def test_a_row_of_totals_is_no_model(self):
+        for last in ("Total,3", "TOTAL:,3,ok", "Grand total,3,2/2", "Sum,3\nMean (s),1.5"):
+            self.assertEqual(self.times(f"a,1,ok\nb,2,ok\n{last}\n"), [("a", 1), ("b", 2)])
+        self.assertEqual(len(self.times("a,1\ntotal.uai,1\nsum_3,2\nsum,9,ok\n")), 4)
 
     def test_plots_are_saved_as_svg_and_names_stay_text(self):
         self.save("other.jsonl", [record("grid_1.uai", 0, log_z=1.25, label=MARKUP),

@@ -228,7 +228,7 @@ class ShardTest(ResultsTest):
         self.assertEqual(*((self.dir / name).read_bytes() for name in ("whole.csv", "merged.csv")))
 
     def test_an_empty_file_stands_for_one_shard(self):
-        done = self.command("merge", "1.jsonl", "2.jsonl", self.save("empty.jsonl"))
+        done = self.command("merge", "1.jsonl", "2.jsonl", self.write("empty.jsonl", "\n"))
         self.assertIn("no records came from shard 3/3", done.stderr)
         self.refusal("1.jsonl", "empty.jsonl")
 

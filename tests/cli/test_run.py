@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import math
 import os
 import pty
@@ -163,6 +164,21 @@ class ShardTest(BatchTest):
         subprocess.run(["bash", "-ec", script], cwd=self.dir, env=environment, check=True,
                        stdin=subprocess.DEVNULL, capture_output=True)
         self.assertEqual(answers(self.read_results("results.h5")), answers(self.records("models")))
+
+
+class NumberTest(BatchTest):
+    def test_reals_are_written_as_reals(self):
+        self.write("m.uai", "MARKOV 2 2 2 2 1 0 1 1 2 1.2345e-20 1 2 0 1")
+        self.write("m.uai.samples", "0 1\n")
+        arguments = ["m.uai", "-t", "mar,grad"]
+        (record,) = self.records(*arguments)
+        self.assertClose(record["gradients"][0][0], 1 / 1.2345e-20)
+        reals = [record["log_z"], *record["gradients"][0], *record["marginals"][1]]
+        self.assertEqual({type(real) for real in reals}, {float})
+        for options in (["--format", "csv"], ["--format", "csv", "--wide"]):
+            self.assertRegex(self.command(*arguments, *options).stdout, r",8\.1\d*e\+19\b")
+        sizes = json.loads(self.command("info", "m.uai", "--format", "jsonl").stdout)
+        self.assertEqual((type(sizes["work"]), type(sizes["variables"])), (float, int))
 
 
 class AccountTest(BatchTest):

@@ -1,12 +1,16 @@
 #include "base/arena.h"
 #include "base/array.h"
+#include "base/cgroup.h"
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/random.h"
 #include "base/sum.h"
+#include "io/path.h"
 #include "tests/unit/harness.h"
 
+#include <ftw.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -85,10 +89,66 @@ static void test_digest_is_xxh3(void)
                         XXH3_64bits_withSeed(words, size, size % 3));
 }
 
+static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *place)
+{
+    (void)about, (void)type, (void)place;
+    return remove(path);
+}
+
+/* The files are pairs of name and content, ending with NULL. The first says what groups we are in.
+ */
+static pgmb_cgroup read_mock_cgroup(const char *const *files)
+{
+    char mount[] = "/tmp/pgmb-cgroup-XXXXXX";
+    char path[PATH_MAX];
+    CU_ASSERT_PTR_NOT_NULL_FATAL(mkdtemp(mount));
+    for (const char *const *next = files; *next; next += 2) {
+        pgmb_error err;
+        snprintf(path, sizeof path, "%s/%s", mount, next[0]);
+        CU_ASSERT_EQUAL(pgmb_path_make_parents(path, &err), PGMB_OK);
+        FILE *file = fopen(path, "w");
+        CU_ASSERT(file && fputs(next[1], file) >= 0 && fclose(file) == 0);
+    }
+    snprintf(path, sizeof path, "%s/%s", mount, files[0]);
+    pgmb_cgroup limits = pgmb_cgroup_read(path, mount);
+    nftw(mount, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+    return limits;
+}
+
+static void test_cgroup_takes_the_least_limits_above_it(void)
+{
+    // clang-format off
+    pgmb_cgroup limits = read_mock_cgroup((const char *[]){
+        "self", "0::/a/b\n",
+        "a/b/memory.max", "max\n",
+        "a/b/memory.high", "3000\n",
+        "a/b/cpu.max", "max 100000\n",
+        "a/memory.max", "4000\n",
+        "a/cpu.max", "250000 100000\n",
+        "other/cpu.max", "1000 100000\n", NULL});
+    CU_ASSERT(limits.memory_bytes == 3000 && limits.n_cpus == 3);
+
+    limits = read_mock_cgroup((const char *[]){
+        "self", "0::/\n",
+        "cpu.max", "50000 100000\n", NULL});
+    CU_ASSERT(limits.memory_bytes == SIZE_MAX && limits.n_cpus == 1);
+
+    limits = read_mock_cgroup((const char *[]){
+        "self", "5:cpuset:/x\n4:memory:/job\n3:cpu,cpuacct:/job\nnonsense\n",
+        "memory/job/memory.limit_in_bytes", "5000\n",
+        "cpu/job/cpu.cfs_quota_us", "-1\n",
+        "cpu/job/cpu.cfs_period_us", "100000\n",
+        "cpu/cpu.cfs_quota_us", "200000\n",
+        "cpu/cpu.cfs_period_us", "100000\n", NULL});
+    CU_ASSERT(limits.memory_bytes == 5000 && limits.n_cpus == 2);
+    // clang-format on
+}
+
 CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_arena_rewind_keeps_earlier_allocations),
     PGMB_TEST(test_arena_refuses_a_size_that_overflows),
     PGMB_TEST(test_array_keeps_its_items_as_it_grows),
+    PGMB_TEST(test_cgroup_takes_the_least_limits_above_it),
     PGMB_TEST(test_digest_is_xxh3),
     PGMB_TEST(test_error_can_quote_itself),
     PGMB_TEST(test_parallel_for_visits_each_index_once),
