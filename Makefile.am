@@ -55,6 +55,7 @@ include mk/bayesian-formats.am
 include mk/factor-formats.am
 include mk/engine.am
 include mk/queries.am
+include mk/solver.am
 include mk/library.am
 include mk/results.am
 include mk/batch.am

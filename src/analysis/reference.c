@@ -3,9 +3,9 @@
 #include "analysis/model_key.h"
 #include "analysis/solutions.h"
 #include "base/error.h"
-#include "batch/walk.h"
 #include "io/path.h"
 #include "io/source.h"
+#include "io/walk.h"
 #include "results/pack.h"
 #include "results/reader.h"
 

@@ -2,7 +2,7 @@
 #include "analysis/study.h"
 
 #include "base/error.h"
-#include "batch/sheet.h"
+#include "io/csv.h"
 #include "io/numbers.h"
 
 #include <ctype.h>
@@ -53,13 +53,13 @@ static char *trimmed(const char *text, pgmb_arena *arena)
     return pgmb_arena_text(arena, text, length);
 }
 
-static pgmb_status find_columns(const pgmb_sheet *sheet, pgmb_arena *arena, size_t *columns,
+static pgmb_status find_columns(const pgmb_csv *csv, pgmb_arena *arena, size_t *columns,
                                 pgmb_error *err)
 {
     for (size_t c = 0; c < N_COLUMNS; c++)
         columns[c] = SIZE_MAX;
-    for (size_t i = 0; i < sheet->n_columns; i++) {
-        const char *name = trimmed(sheet->columns[i].name, arena);
+    for (size_t i = 0; i < csv->n_columns; i++) {
+        const char *name = trimmed(csv->columns[i].name, arena);
         if (!name)
             return pgmb_fail_memory(err);
         for (size_t c = 0; c < N_COLUMNS; c++) {
@@ -68,7 +68,7 @@ static pgmb_status find_columns(const pgmb_sheet *sheet, pgmb_arena *arena, size
         }
     }
     if (columns[MODEL] == SIZE_MAX || columns[SECONDS] == SIZE_MAX)
-        return pgmb_fail_at(err, sheet->name, sheet->header_line,
+        return pgmb_fail_at(err, csv->name, csv->header_line,
                             "a table of times needs the columns model and seconds, and may have "
                             "status; our own results are read from .h5 and .jsonl");
     return PGMB_OK;
@@ -201,7 +201,7 @@ static bool is_total(const table *times, const char *const *cells)
            fabs(trial.seconds - times->total_seconds) < rounding * times->total_seconds;
 }
 
-static pgmb_status take_cells(const table *times, const pgmb_sheet_row *row, const char **cells,
+static pgmb_status take_cells(const table *times, const pgmb_csv_row *row, const char **cells,
                               pgmb_error *err)
 {
     for (size_t c = 0; c < N_COLUMNS; c++) {
@@ -245,48 +245,48 @@ static pgmb_status add_trial(table *times, const char *const *cells, pgmb_error 
 typedef pgmb_status row_visitor(table *times, const char *const *cells, pgmb_error *err);
 
 /* An unquoted "1,234" is two cells, of which the first alone would pass for the time. */
-static pgmb_status check_length(const pgmb_sheet *sheet, const pgmb_sheet_row *row, pgmb_error *err)
+static pgmb_status check_length(const pgmb_csv *csv, const pgmb_csv_row *row, pgmb_error *err)
 {
     const char *cell = pgmb_row_cells(row);
     for (size_t i = 0; i < row->n_cells; i++, cell += strlen(cell) + 1)
-        if (i >= sheet->n_columns && cell[strspn(cell, " ")])
+        if (i >= csv->n_columns && cell[strspn(cell, " ")])
             return pgmb_fail(err, PGMB_ERROR,
                              "the row has more cells than the header; a time with a comma needs "
                              "quotes");
     return PGMB_OK;
 }
 
-static pgmb_status visit_rows(table *times, const pgmb_sheet *sheet, const pgmb_sheet_row *row,
+static pgmb_status visit_rows(table *times, const pgmb_csv *csv, const pgmb_csv_row *row,
                               row_visitor *visit, pgmb_error *err)
 {
-    for (size_t i = 0; i < sheet->n_rows; i++, row = pgmb_row_next(row)) {
+    for (size_t i = 0; i < csv->n_rows; i++, row = pgmb_row_next(row)) {
         const char *cells[N_COLUMNS];
         PGMB_TRY(take_cells(times, row, cells, err));
-        if (check_length(sheet, row, err) != PGMB_OK || visit(times, cells, err) != PGMB_OK)
-            return pgmb_fail_at(err, sheet->name, row->line, "%s", err->message);
+        if (check_length(csv, row, err) != PGMB_OK || visit(times, cells, err) != PGMB_OK)
+            return pgmb_fail_at(err, csv->name, row->line, "%s", err->message);
     }
     return PGMB_OK;
 }
 
-static pgmb_status read_rows(pgmb_study *study, pgmb_study_run *run, const pgmb_sheet *sheet,
+static pgmb_status read_rows(pgmb_study *study, pgmb_study_run *run, const pgmb_csv *csv,
                              pgmb_arena *arena, pgmb_error *err)
 {
     table times = {.study = study, .run = run, .arena = arena};
-    PGMB_TRY(find_columns(sheet, arena, times.columns, err));
-    const pgmb_sheet_row *first = NULL;
-    PGMB_TRY(pgmb_sheet_rows(sheet, 0, sheet->n_rows, arena, &first, err));
-    PGMB_TRY(visit_rows(&times, sheet, first, note_decimal_mark, err));
-    return visit_rows(&times, sheet, first, add_trial, err);
+    PGMB_TRY(find_columns(csv, arena, times.columns, err));
+    const pgmb_csv_row *first = NULL;
+    PGMB_TRY(pgmb_csv_rows(csv, 0, csv->n_rows, arena, &first, err));
+    PGMB_TRY(visit_rows(&times, csv, first, note_decimal_mark, err));
+    return visit_rows(&times, csv, first, add_trial, err);
 }
 
 pgmb_status pgmb_study_read_times(pgmb_study *study, pgmb_study_run *run, pgmb_error *err)
 {
-    pgmb_sheet sheet = {0};
+    pgmb_csv csv = {0};
     pgmb_arena arena = {0};
-    pgmb_status status = pgmb_sheet_open(&sheet, run->path, &(pgmb_column_options){0}, err);
+    pgmb_status status = pgmb_csv_open(&csv, run->path, &(pgmb_column_options){0}, err);
     if (status == PGMB_OK)
-        status = read_rows(study, run, &sheet, &arena, err);
-    pgmb_sheet_close(&sheet);
+        status = read_rows(study, run, &csv, &arena, err);
+    pgmb_csv_close(&csv);
     pgmb_arena_free(&arena);
     return status;
 }

@@ -1,6 +1,6 @@
 #include "batch/answered.h"
 
-#include "batch/sheet.h"
+#include "io/csv.h"
 #include "io/path.h"
 #include "io/source.h"
 #include "results/format.h"
@@ -53,7 +53,7 @@ static bool text_has_answers(const char *path)
     return has_answers;
 }
 
-static bool row_has_answer(const pgmb_sheet_row *row, size_t status_column)
+static bool row_has_answer(const pgmb_csv_row *row, size_t status_column)
 {
     const char *cell = pgmb_row_cells(row);
     for (size_t i = 0; i < status_column && i + 1 < row->n_cells; i++)
@@ -62,18 +62,18 @@ static bool row_has_answer(const pgmb_sheet_row *row, size_t status_column)
 }
 
 /* A table without a status is one of samples. */
-static bool rows_have_answers(const pgmb_sheet *sheet, pgmb_arena *arena)
+static bool rows_have_answers(const pgmb_csv *csv, pgmb_arena *arena)
 {
     size_t column = 0;
-    while (column < sheet->n_columns && strcmp(sheet->columns[column].name, "status") != 0)
+    while (column < csv->n_columns && strcmp(csv->columns[column].name, "status") != 0)
         column++;
-    bool has_answers = column == sheet->n_columns || strcmp(sheet->columns->name, "model") != 0;
-    for (size_t first = 0; first < sheet->n_rows && !has_answers; first += ROWS_PER_FETCH) {
-        size_t count = PGMB_MIN(ROWS_PER_FETCH, sheet->n_rows - first);
-        const pgmb_sheet_row *row = NULL;
+    bool has_answers = column == csv->n_columns || strcmp(csv->columns->name, "model") != 0;
+    for (size_t first = 0; first < csv->n_rows && !has_answers; first += ROWS_PER_FETCH) {
+        size_t count = PGMB_MIN(ROWS_PER_FETCH, csv->n_rows - first);
+        const pgmb_csv_row *row = NULL;
         pgmb_error ignored;
         pgmb_arena_reset(arena);
-        if (pgmb_sheet_rows(sheet, first, count, arena, &row, &ignored) != PGMB_OK)
+        if (pgmb_csv_rows(csv, first, count, arena, &row, &ignored) != PGMB_OK)
             return true;
         for (size_t i = 0; i < count; i++, row = pgmb_row_next(row))
             has_answers |= row_has_answer(row, column);
@@ -83,13 +83,13 @@ static bool rows_have_answers(const pgmb_sheet *sheet, pgmb_arena *arena)
 
 static bool table_has_answers(const char *path)
 {
-    pgmb_sheet sheet;
+    pgmb_csv csv;
     pgmb_arena arena = {0};
     pgmb_error ignored;
-    pgmb_status status = pgmb_sheet_open(&sheet, path, &(pgmb_column_options){0}, &ignored);
-    bool is_header_alone = sheet.n_columns > 0 && sheet.n_rows == 0;
-    bool has_answers = status == PGMB_OK ? rows_have_answers(&sheet, &arena) : !is_header_alone;
-    pgmb_sheet_close(&sheet);
+    pgmb_status status = pgmb_csv_open(&csv, path, &(pgmb_column_options){0}, &ignored);
+    bool is_header_alone = csv.n_columns > 0 && csv.n_rows == 0;
+    bool has_answers = status == PGMB_OK ? rows_have_answers(&csv, &arena) : !is_header_alone;
+    pgmb_csv_close(&csv);
     pgmb_arena_free(&arena);
     return has_answers;
 }

@@ -37,13 +37,13 @@ pgmb_status pgmb_batch_open(pgmb_batch *batch, char *const *roots, size_t n_root
         PGMB_TRY(pgmb_input_open(&batch->evidence, settings->evidence_path, memory->allowance_bytes,
                                  NULL, err));
     if (settings->cases_path)
-        PGMB_TRY(pgmb_sheet_open(&batch->cases, settings->cases_path, &settings->columns, err));
+        PGMB_TRY(pgmb_csv_open(&batch->cases, settings->cases_path, &settings->columns, err));
     if (settings->samples_path)
         PGMB_TRY(pgmb_sample_file_open(&batch->samples, settings->samples_path, &settings->columns,
                                        err));
-    const pgmb_sheet *const sheets[] = {
-        settings->cases_path ? &batch->cases : &batch->samples.sheet, &batch->samples.sheet};
-    return pgmb_check_ignored_columns(&settings->columns, sheets, PGMB_COUNT(sheets), err);
+    const pgmb_csv *const files[] = {settings->cases_path ? &batch->cases : &batch->samples.csv,
+                                     &batch->samples.csv};
+    return pgmb_check_ignored_columns(&settings->columns, files, PGMB_COUNT(files), err);
 }
 
 void pgmb_batch_close(pgmb_batch *batch)
@@ -51,7 +51,7 @@ void pgmb_batch_close(pgmb_batch *batch)
     pgmb_pairing_free(&batch->pairing);
     pgmb_inputs_free(&batch->inputs);
     pgmb_input_close(&batch->evidence);
-    pgmb_sheet_close(&batch->cases);
+    pgmb_csv_close(&batch->cases);
     pgmb_sample_file_close(&batch->samples);
     pgmb_memory_free(&batch->memory);
     if (batch->plans)

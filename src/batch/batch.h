@@ -2,10 +2,10 @@
 #ifndef PGMB_BATCH_BATCH_H
 #define PGMB_BATCH_BATCH_H
 
-#include "batch/cases.h"
 #include "batch/inputs.h"
 #include "batch/memory.h"
 #include "infer/infer.h"
+#include "solver/csv_cases.h"
 
 /* What the user asked for. */
 typedef struct pgmb_settings {
@@ -33,7 +33,7 @@ typedef struct pgmb_batch {
     pgmb_inputs inputs;
     pgmb_pairing pairing;
     pgmb_input evidence;
-    pgmb_sheet cases;
+    pgmb_csv cases;
     pgmb_sample_file samples;
     pgmb_memory memory;
     pgmb_plan_cache *plans;

@@ -1,7 +1,7 @@
 #include "batch/inputs.h"
 
 #include "base/error.h"
-#include "batch/hash.h"
+#include "base/hash.h"
 #include "formats/registry.h"
 #include "io/path.h"
 #include "results/reader.h"

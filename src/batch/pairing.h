@@ -4,8 +4,8 @@
 #ifndef PGMB_BATCH_PAIRING_H
 #define PGMB_BATCH_PAIRING_H
 
-#include "batch/walk.h"
 #include "formats/bundle.h"
+#include "io/walk.h"
 
 /* Sorted by kind, name and directory. */
 typedef PGMB_ARRAY(struct pgmb_named_sidecar) pgmb_sidecar_list;

@@ -1,6 +1,6 @@
 #include "batch/resume.h"
 
-#include "batch/hash.h"
+#include "base/hash.h"
 #include "results/pack.h"
 #include "results/reader.h"
 
@@ -39,21 +39,21 @@ uint64_t pgmb_hash_with_limits(uint64_t hash, const pgmb_settings *settings)
     return hash;
 }
 
-uint64_t pgmb_hash_of_problem(uint64_t options_hash, const pgmb_problem *problem)
+uint64_t pgmb_hash_of_item(uint64_t options_hash, const pgmb_batch_item *item)
 {
-    const pgmb_request *request = &problem->request;
-    size_t n_states = request->samples.count * problem->loaded.model->n_variables;
+    const pgmb_request *request = &item->request;
+    size_t n_states = request->samples.count * item->loaded.model->n_variables;
     uint64_t hash = options_hash;
-    pgmb_hash_count(&hash, problem->loaded.hash);
+    pgmb_hash_count(&hash, item->loaded.hash);
     pgmb_hash_bytes(&hash, request->query.values, request->query.count * sizeof(uint32_t));
     pgmb_hash_bytes(&hash, request->samples.states, n_states * sizeof(uint32_t));
     return hash;
 }
 
-uint64_t pgmb_hash_of_unit(uint64_t problem_hash, size_t first_case, const pgmb_case *cases,
-                           size_t count)
+uint64_t pgmb_hash_of_group(uint64_t item_hash, size_t first_case, const pgmb_case *cases,
+                            size_t count)
 {
-    uint64_t hash = problem_hash;
+    uint64_t hash = item_hash;
     pgmb_hash_count(&hash, first_case);
     for (size_t i = 0; i < count; i++) {
         pgmb_evidence evidence = cases[i].evidence;
@@ -70,27 +70,27 @@ typedef struct importer {
     pgmb_spool *spool;
     pgmb_earlier *earlier;
     pgmb_result_reader *reader;
-    PGMB_ARRAY(pgmb_record) unit;
-    uint64_t hash; /* of the unit; 0 if it is of no use */
+    PGMB_ARRAY(pgmb_record) group;
+    uint64_t hash; /* of the group; 0 if it is of no use */
     pgmb_arena arena;
     pgmb_sink packed;
 } importer;
 
-static pgmb_status end_unit(importer *import, pgmb_error *err)
+static pgmb_status end_group(importer *import, pgmb_error *err)
 {
-    size_t count = import->unit.count;
+    size_t count = import->group.count;
     bool is_wanted = count > 0 && import->hash && !pgmb_spool_find(import->spool, import->hash);
     for (size_t i = 0; i < count; i++)
-        is_wanted &= pgmb_status_is_answer(import->unit.items[i].answer.status);
+        is_wanted &= pgmb_status_is_answer(import->group.items[i].answer.status);
     if (is_wanted) {
         import->packed.size = 0;
-        pgmb_pack(import->unit.items, count, &import->packed);
+        pgmb_pack(import->group.items, count, &import->packed);
         PGMB_TRY(pgmb_sink_check(&import->packed, err));
         pgmb_frame frame = {.key = import->hash, .size = import->packed.size};
         size_t offset = 0;
         PGMB_TRY(pgmb_spool_append(import->spool, frame, import->packed.bytes, &offset, err));
     }
-    import->unit.count = 0;
+    import->group.count = 0;
     pgmb_arena_reset(&import->arena);
     return PGMB_OK;
 }
@@ -98,10 +98,10 @@ static pgmb_status end_unit(importer *import, pgmb_error *err)
 static pgmb_status add_record(importer *import, pgmb_record record, pgmb_error *err)
 {
     uint64_t hash = record.run.input_hash ? strtoull(record.run.input_hash, NULL, 16) : 0;
-    size_t count = import->unit.count;
+    size_t count = import->group.count;
     if (count > 0 && (hash != import->hash || count == PGMB_CASE_BLOCK ||
-                      record.case_index != import->unit.items[count - 1].case_index + 1))
-        PGMB_TRY(end_unit(import, err));
+                      record.case_index != import->group.items[count - 1].case_index + 1))
+        PGMB_TRY(end_group(import, err));
     import->hash = hash;
 
     /* The model has these. */
@@ -109,7 +109,7 @@ static pgmb_status add_record(importer *import, pgmb_record record, pgmb_error *
     record.state_names = (pgmb_text_rows){0};
     pgmb_record *copy = NULL;
     PGMB_TRY(pgmb_record_copy(&record, &import->packed, &import->arena, &copy, err));
-    return pgmb_array_push(&import->unit, *copy) ? PGMB_OK : pgmb_fail_memory(err);
+    return pgmb_array_push(&import->group, *copy) ? PGMB_OK : pgmb_fail_memory(err);
 }
 
 static pgmb_status import_all(importer *import, const char *path, pgmb_error *err)
@@ -119,7 +119,7 @@ static pgmb_status import_all(importer *import, const char *path, pgmb_error *er
         const pgmb_record *record = NULL;
         PGMB_TRY(pgmb_result_reader_next(import->reader, &record, err));
         if (!record)
-            return end_unit(import, err);
+            return end_group(import, err);
         PGMB_TRY(pgmb_earlier_add(import->earlier, record, err));
         PGMB_TRY(add_record(import, *record, err));
     }
@@ -131,7 +131,7 @@ pgmb_status pgmb_import_results(pgmb_spool *spool, const char *path, pgmb_earlie
     importer import = {.spool = spool, .earlier = earlier};
     pgmb_status status = import_all(&import, path, err);
     pgmb_result_reader_free(import.reader);
-    free(import.unit.items);
+    free(import.group.items);
     pgmb_arena_free(&import.arena);
     pgmb_sink_free(&import.packed);
     return status == PGMB_OK ? pgmb_spool_reindex(spool, err) : status;

@@ -4,12 +4,12 @@
 #include "batch/runner.h"
 
 #include "base/array.h"
+#include "base/hash.h"
 #include "base/parallel.h"
 #include "batch/answered.h"
-#include "batch/hash.h"
-#include "batch/lineup.h"
+#include "batch/case_group.h"
 #include "batch/resume.h"
-#include "batch/unit.h"
+#include "batch/start_order.h"
 #include "io/atomic.h"
 #include "io/path.h"
 
@@ -22,12 +22,12 @@ typedef struct runner {
     pgmb_batch *batch;
     const pgmb_run_plan *plan;
     pgmb_spool spool;
-    pgmb_outlet outlet;
+    pgmb_reorder_buffer reorder;
     pgmb_worker *workers; /* by thread number */
     uint64_t options_hash;
     pgmb_hex batch_hash;
 
-    pgmb_lineup lineup;
+    pgmb_start_order start_order;
     atomic_size_t next_turn;
     atomic_size_t n_skipped;
     atomic_bool has_failed;
@@ -99,7 +99,7 @@ static uint64_t hash_of_batch(const runner *run)
         pgmb_hash_text(&hash, settings.observations[i]);
     pgmb_hash_bytes(&hash, batch->evidence.source.bytes, batch->evidence.source.size);
     pgmb_hash_bytes(&hash, batch->samples.input.source.bytes, batch->samples.input.source.size);
-    pgmb_hash_count(&hash, batch->samples.sheet.hash);
+    pgmb_hash_count(&hash, batch->samples.csv.hash);
     pgmb_hash_count(&hash, batch->cases.hash);
     return hash;
 }
@@ -111,7 +111,7 @@ typedef struct model_job {
     pgmb_model_run model;
     size_t position;
     share ours;
-    size_t n_units;
+    size_t n_groups;
     pgmb_hex content;
 } model_job;
 
@@ -125,73 +125,72 @@ static void check(runner *run, pgmb_status status, const pgmb_error *err)
     run->batch->cancelled = true;
 }
 
-static void run_unit(void *context, size_t index, size_t helper)
+static void run_group(void *context, size_t index, size_t helper)
 {
     (void)helper;
     model_job *job = context;
-    const pgmb_problem *problem = &job->model.problem;
-    if (problem->batch->cancelled)
+    const pgmb_batch_item *item = &job->model.item;
+    if (item->batch->cancelled)
         return;
-    size_t per_block = PGMB_CASE_BLOCK / problem->unit_cases;
+    size_t per_block = PGMB_CASE_BLOCK / item->group_cases;
     size_t block = job->ours.first_block + index / per_block * job->ours.step;
-    size_t first = block * PGMB_CASE_BLOCK + index % per_block * problem->unit_cases;
-    pgmb_unit unit = {{job->position, (uint32_t)index, index + 1 == job->n_units},
-                      first,
-                      PGMB_MIN(problem->unit_cases, problem->n_cases - first)};
+    size_t first = block * PGMB_CASE_BLOCK + index % per_block * item->group_cases;
+    pgmb_case_group group = {{job->position, (uint32_t)index, index + 1 == job->n_groups},
+                             first,
+                             PGMB_MIN(item->group_cases, item->n_cases - first)};
 
     /* A task of its own: while the engine waits inside it, OpenMP lets this thread run only the
-     * task's descendants, and so not another unit with the same worker. */
+     * task's descendants, and so not another group with the same worker. */
 #pragma omp task if (0)
     {
         pgmb_error err;
         pgmb_worker *worker = &job->run->workers[omp_get_thread_num()];
-        check(job->run, pgmb_unit_run(worker, &job->model, unit, &err), &err);
+        check(job->run, pgmb_group_run(worker, &job->model, group, &err), &err);
     }
 }
 
 static pgmb_status open_model(model_job *job, pgmb_arena *arena, pgmb_error *err)
 {
     runner *run = job->run;
-    pgmb_problem *problem = &job->model.problem;
+    pgmb_batch_item *item = &job->model.item;
     pgmb_record *record = &job->model.record;
-    pgmb_status status = pgmb_problem_open(problem, run->batch, job->position, arena, err);
-    size_t n_cases = status == PGMB_OK ? problem->n_cases : 1;
-    *record = (pgmb_record){.model = problem->entry.name, .run = run->plan->about};
-    record->seconds = record->run.read_seconds = problem->read_seconds / (double)n_cases;
-    record->run.path = problem->entry.path;
-    record->run.evidence_file = problem->evidence_file;
+    pgmb_status status = pgmb_item_open(item, run->batch, job->position, arena, err);
+    size_t n_cases = status == PGMB_OK ? item->n_cases : 1;
+    *record = (pgmb_record){.model = item->entry.name, .run = run->plan->about};
+    record->seconds = record->run.read_seconds = item->read_seconds / (double)n_cases;
+    record->run.path = item->entry.path;
+    record->run.evidence_file = item->evidence_file;
     record->run.n_cases = n_cases;
     if (record->run.n_shards > 0) {
         record->run.position = job->position;
         record->run.batch_hash = run->batch_hash.digits;
     }
-    if (problem->loaded.model) {
-        record->n_variables = problem->loaded.model->n_variables;
-        record->n_factors = problem->loaded.model->n_factors;
-        job->content = pgmb_hex_of(problem->loaded.hash);
+    if (item->loaded.model) {
+        record->n_variables = item->loaded.model->n_variables;
+        record->n_factors = item->loaded.model->n_factors;
+        job->content = pgmb_hex_of(item->loaded.hash);
         record->run.model_hash = job->content.digits;
     }
     PGMB_TRY(status);
-    if (!pgmb_record_set_model(record, problem->loaded.model, problem->request.query,
-                               problem->request.tasks, arena))
+    if (!pgmb_record_set_model(record, item->loaded.model, item->request.query, item->request.tasks,
+                               arena))
         return pgmb_fail_memory(err);
-    job->model.hash = pgmb_hash_of_problem(run->options_hash, problem);
+    job->model.hash = pgmb_hash_of_item(run->options_hash, item);
 
     double started = pgmb_now();
-    status =
-        pgmb_problem_divide(problem, &run->workers[omp_get_thread_num()].workspace, arena, err);
+    status = pgmb_item_divide(item, &run->workers[omp_get_thread_num()].workspace, arena, err);
     record->seconds += (pgmb_now() - started) / (double)n_cases;
     return status;
 }
 
-static void run_units(model_job *job, size_t n_expected)
+static void run_groups(model_job *job, size_t n_expected)
 {
-    const pgmb_problem *problem = &job->model.problem;
-    size_t n_cases = count_in_share(job->ours, problem->n_cases, PGMB_CASE_BLOCK);
+    const pgmb_batch_item *item = &job->model.item;
+    size_t n_cases = count_in_share(job->ours, item->n_cases, PGMB_CASE_BLOCK);
     if (n_cases > n_expected)
         job->run->plan->observer.expect(n_cases - n_expected);
-    job->n_units = pgmb_divide_up(n_cases, problem->unit_cases);
-    pgmb_parallel_for(job->n_units, problem->most_units, run_unit, job);
+    job->n_groups = pgmb_divide_up(n_cases, item->group_cases);
+    pgmb_parallel_for(job->n_groups, item->most_groups, run_group, job);
 }
 
 /* A model that cannot be answered gets one record, however many cases it has. Bad input is bad in
@@ -202,13 +201,14 @@ static pgmb_status give_up(model_job *job, pgmb_status status, size_t n_expected
     pgmb_place place = {.model = job->position, .is_last = true};
     if (status == PGMB_NOT_A_MODEL) {
         run->n_skipped++;
-        run->plan->observer.skipped(job->model.problem.entry.name, n_expected);
+        run->plan->observer.skipped(job->model.item.entry.name, n_expected);
     } else if (job->ours.first_block == 0 || status != PGMB_ERROR) {
         job->model.record.run.n_cases = 1;
-        pgmb_unit unit = {place, job->ours.first_block * PGMB_CASE_BLOCK, 1};
-        return pgmb_unit_fail(&run->workers[omp_get_thread_num()], &job->model, unit, status, err);
+        pgmb_case_group group = {place, job->ours.first_block * PGMB_CASE_BLOCK, 1};
+        return pgmb_group_fail(&run->workers[omp_get_thread_num()], &job->model, group, status,
+                               err);
     }
-    return pgmb_outlet_put_spooled(&run->outlet, place, 0, err);
+    return pgmb_reorder_put_spooled(&run->reorder, place, 0, err);
 }
 
 /* A limit must not cost a model the answers that it had, unless the model has changed. */
@@ -218,41 +218,40 @@ static void weigh_answers(const model_job *job)
     const pgmb_model_run *model = &job->model;
     if (model->n_answers > 0)
         run->has_answers = true;
-    size_t n_before =
-        pgmb_earlier_answers(&run->earlier, job->position, model->problem.loaded.hash);
+    size_t n_before = pgmb_earlier_answers(&run->earlier, job->position, model->item.loaded.hash);
     if (model->has_met_limit && model->n_answers < n_before &&
         !atomic_exchange(&run->loses_answers, true))
         pgmb_error_format(&run->loss, run->plan->output.path, 0,
                           "kept as it was, since it has answers for %s that the limits of this "
                           "run did not allow; --force replaces it",
-                          model->problem.entry.name);
+                          model->item.entry.name);
 }
 
 static pgmb_status run_model(runner *run, size_t position, pgmb_arena *arena, pgmb_error *err)
 {
     size_t n_expected = expected_records(run, position);
     if (n_expected == 0)
-        return pgmb_outlet_put_spooled(&run->outlet, (pgmb_place){position, 0, true}, 0, err);
+        return pgmb_reorder_put_spooled(&run->reorder, (pgmb_place){position, 0, true}, 0, err);
     model_job job = {
-        run, {run->plan, .outlet = &run->outlet}, position, .ours = share_of(run, position)};
+        run, {run->plan, .reorder = &run->reorder}, position, .ours = share_of(run, position)};
     pgmb_status status = open_model(&job, arena, err);
     if (status == PGMB_OK)
-        run_units(&job, n_expected);
+        run_groups(&job, n_expected);
     else
         status = give_up(&job, status, n_expected, err);
     weigh_answers(&job);
-    pgmb_problem_close(&job.model.problem);
+    pgmb_item_close(&job.model.item);
     pgmb_arena_reset(arena);
     return status;
 }
 
 /* ---- The whole run ---- */
 
-static pgmb_lineup line_up(const runner *run, size_t n_threads)
+static pgmb_start_order choose_start_order(const runner *run, size_t n_threads)
 {
     const pgmb_inputs *inputs = &run->batch->inputs;
     if (n_threads == 1 || inputs->count <= n_threads)
-        return (pgmb_lineup){0};
+        return (pgmb_start_order){0};
     size_t count = PGMB_MIN(inputs->count, PGMB_WEIGHED_MODELS);
     size_t first = inputs->count - count;
     size_t sizes[PGMB_WEIGHED_MODELS] = {0};
@@ -264,7 +263,7 @@ static pgmb_lineup line_up(const runner *run, size_t n_threads)
             sizes[i] = pgmb_entry_load_bytes(&entry);
     }
     pgmb_arena_free(&arena);
-    return pgmb_lineup_of(sizes, first, count, n_threads);
+    return pgmb_start_order_of(sizes, first, count, n_threads);
 }
 
 static void pull_models(runner *run)
@@ -275,7 +274,7 @@ static void pull_models(runner *run)
         size_t turn = run->next_turn++;
         if (turn >= run->batch->inputs.count)
             break;
-        size_t position = pgmb_lineup_position(&run->lineup, turn);
+        size_t position = pgmb_start_order_position(&run->start_order, turn);
         check(run, run_model(run, position, &arena, &err), &err);
     }
     pgmb_arena_free(&arena);
@@ -294,7 +293,7 @@ static pgmb_status run_team(runner *run, pgmb_error *err)
     for (size_t position = 0; position < batch->inputs.count; position++)
         n_expected += expected_records(run, position);
     run->plan->observer.expect(n_expected);
-    run->lineup = line_up(run, n_threads);
+    run->start_order = choose_start_order(run, n_threads);
 
     /* A small model alone is done before a team could start; a large one starts its own. */
     if (batch->inputs.count == 1) {
@@ -374,7 +373,7 @@ pgmb_status pgmb_run_batch(pgmb_batch *batch, const pgmb_run_plan *plan, pgmb_ru
                            pgmb_error *err)
 {
     runner run = {.batch = batch, .plan = plan, .spool = PGMB_SCRATCH_SPOOL};
-    run.outlet = (pgmb_outlet){&run.spool, .lock = PTHREAD_MUTEX_INITIALIZER};
+    run.reorder = (pgmb_reorder_buffer){&run.spool, .lock = PTHREAD_MUTEX_INITIALIZER};
     run.options_hash = pgmb_hash_of_options(&batch->settings);
     if (plan->about.n_shards > 0)
         run.batch_hash = pgmb_hex_of(hash_of_batch(&run));
@@ -382,7 +381,7 @@ pgmb_status pgmb_run_batch(pgmb_batch *batch, const pgmb_run_plan *plan, pgmb_ru
     *ending = (pgmb_run_ending){0};
     pgmb_status status = plan->journal_path ? open_journal(&run, err) : PGMB_OK;
     if (status == PGMB_OK)
-        status = pgmb_result_writer_open(&plan->output, &run.outlet.writer, err);
+        status = pgmb_result_writer_open(&plan->output, &run.reorder.writer, err);
     if (status == PGMB_OK)
         status = run_team(&run, err);
     if (status == PGMB_OK) {
@@ -390,14 +389,14 @@ pgmb_status pgmb_run_batch(pgmb_batch *batch, const pgmb_run_plan *plan, pgmb_ru
         ending->is_withheld = status != PGMB_OK;
     }
     if (status == PGMB_OK)
-        status = pgmb_result_writer_finish(run.outlet.writer, err);
+        status = pgmb_result_writer_finish(run.reorder.writer, err);
 
     /* What was only copied from the output is no reason to keep the journal. */
     ending->is_resumable = status != PGMB_OK && run.spool.path && run.spool.has_keys &&
                            (run.has_unfinished_work || run.has_answers);
-    ending->write_error = pgmb_result_writer_errno(run.outlet.writer);
-    pgmb_result_writer_free(run.outlet.writer);
-    pgmb_outlet_free(&run.outlet);
+    ending->write_error = pgmb_result_writer_errno(run.reorder.writer);
+    pgmb_result_writer_free(run.reorder.writer);
+    pgmb_reorder_free(&run.reorder);
     pgmb_earlier_free(&run.earlier);
     pgmb_spool_close(&run.spool, !ending->is_resumable);
     return status;

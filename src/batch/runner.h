@@ -10,7 +10,7 @@
 typedef struct pgmb_observer {
     /* So many more records are to come. */
     void (*expect)(size_t count);
-    /* A unit of the model at a position is done. */
+    /* A group of the model at a position is done. */
     void (*finished)(size_t position, const pgmb_record *records, size_t count);
     /* Records, counted by status, were taken from an earlier run. */
     void (*reused)(const uint64_t counts[PGMB_N_ANSWER_STATUSES]);

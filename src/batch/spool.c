@@ -1,8 +1,8 @@
 #include "batch/spool.h"
 
 #include "base/error.h"
-#include "batch/hash.h"
-#include "batch/scratch.h"
+#include "base/hash.h"
+#include "io/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>

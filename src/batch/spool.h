@@ -1,8 +1,8 @@
-/* A file of frames, each a finished unit of records, in the order in which they were finished.
+/* A file of frames, each a finished group of records, in the order in which they were finished.
  *
  * Beside an output it is the journal that a later run resumes from: a frame is handed to the system
- * as soon as it is done, and has a checksum and a key. Otherwise it is a scratch file for the units
- * that are done before their turn. Threads may share it between opening and closing. */
+ * as soon as it is done, and has a checksum and a key. Otherwise it is a scratch file for the
+ * groups that are done before their turn. Threads may share it between opening and closing. */
 #ifndef PGMB_BATCH_SPOOL_H
 #define PGMB_BATCH_SPOOL_H
 

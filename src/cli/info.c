@@ -1,5 +1,5 @@
 /* `info`: a row for each model, from reading and planning alone. */
-#include "batch/problem.h"
+#include "batch/item.h"
 #include "cli/batch_options.h"
 #include "cli/format_options.h"
 #include "cli/info_rows.h"
@@ -39,33 +39,33 @@ static void measure(const pgmb_model *model, cli_info_row *row)
 }
 
 /* Checks every case, and gives the first. */
-static pgmb_status check_cases(const pgmb_problem *problem, pgmb_arena *arena, pgmb_case *first,
+static pgmb_status check_cases(const pgmb_batch_item *item, pgmb_arena *arena, pgmb_case *first,
                                pgmb_error *err)
 {
     pgmb_case cases[PGMB_CASE_BLOCK];
     pgmb_arena_mark mark = pgmb_arena_tell(arena);
-    for (size_t start = 0; start < problem->n_cases; start += problem->unit_cases) {
-        size_t count = PGMB_MIN(problem->unit_cases, problem->n_cases - start);
-        PGMB_TRY(pgmb_problem_cases(problem, start, count, arena, cases, err));
+    for (size_t start = 0; start < item->n_cases; start += item->group_cases) {
+        size_t count = PGMB_MIN(item->group_cases, item->n_cases - start);
+        PGMB_TRY(pgmb_item_cases(item, start, count, arena, cases, err));
         for (size_t i = 0; i < count; i++)
             if (cases[i].fault)
                 return pgmb_fail(err, PGMB_ERROR, "%s", cases[i].fault);
         pgmb_arena_rewind(arena, mark);
     }
-    return pgmb_problem_cases(problem, 0, 1, arena, first, err);
+    return pgmb_item_cases(item, 0, 1, arena, first, err);
 }
 
-static pgmb_status predict(const pgmb_problem *problem, pgmb_arena *arena, cli_info_row *row,
+static pgmb_status predict(const pgmb_batch_item *item, pgmb_arena *arena, cli_info_row *row,
                            pgmb_error *err)
 {
     pgmb_case first = {0};
-    PGMB_TRY(check_cases(problem, arena, &first, err));
+    PGMB_TRY(check_cases(item, arena, &first, err));
     row->n_observed = first.evidence.count;
 
-    pgmb_batch *batch = problem->batch;
+    pgmb_batch *batch = item->batch;
     pgmb_workspace workspace = {.budget = batch->memory.budget, .plans = batch->plans};
     pgmb_answer answer = {0};
-    pgmb_predict(&workspace, &problem->lowered, &problem->request, first.evidence, &answer);
+    pgmb_predict(&workspace, &item->lowered, &item->request, first.evidence, &answer);
     row->effort = answer.effort;
     row->has_plan = answer.status == PGMB_OK || answer.effort.work > 0;
     pgmb_error_format(err, NULL, 0, "%s", answer.message ? answer.message : "");
@@ -77,19 +77,19 @@ static pgmb_status predict(const pgmb_problem *problem, pgmb_arena *arena, cli_i
 static cli_info_row inspect(pgmb_batch *batch, size_t position, pgmb_arena *arena,
                             pgmb_error *cause)
 {
-    pgmb_problem problem;
-    cli_info_row row = {.status = pgmb_problem_open(&problem, batch, position, arena, cause)};
-    row.model = problem.entry.name;
-    if (problem.loaded.model) {
-        row.format = problem.loaded.format->name;
-        bool has_cases = problem.binding.sheet || problem.loaded.model->n_cases > 0;
-        row.n_cases = has_cases ? problem.n_cases : 0;
-        measure(problem.loaded.model, &row);
+    pgmb_batch_item item;
+    cli_info_row row = {.status = pgmb_item_open(&item, batch, position, arena, cause)};
+    row.model = item.entry.name;
+    if (item.loaded.model) {
+        row.format = item.loaded.format->name;
+        bool has_cases = item.binding.csv || item.loaded.model->n_cases > 0;
+        row.n_cases = has_cases ? item.n_cases : 0;
+        measure(item.loaded.model, &row);
     }
     if (row.status == PGMB_OK)
-        row.status = predict(&problem, arena, &row, cause);
+        row.status = predict(&item, arena, &row, cause);
     row.message = row.status == PGMB_OK ? NULL : cause->message;
-    pgmb_problem_close(&problem);
+    pgmb_item_close(&item);
     return row;
 }
 

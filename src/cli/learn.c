@@ -1,11 +1,11 @@
 /* pgm-batch learn: maximum-likelihood tables for a given structure. */
 #include "batch/advice.h"
-#include "batch/cases.h"
 #include "cli/cli.h"
 #include "cli/format_options.h"
 #include "formats/registry.h"
 #include "formats/save.h"
 #include "io/path.h"
+#include "solver/csv_cases.h"
 
 #include <float.h>
 #include <math.h>

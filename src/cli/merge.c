@@ -11,7 +11,7 @@
 #include <sys/resource.h>
 
 enum {
-    UNIT_BYTES = 256 << 10 /* of records that are written together: enough to compress well */
+    GROUP_BYTES = 256 << 10 /* of records that are written together: enough to compress well */
 };
 
 _Static_assert((int)PGMB_SHARD_BLOCK == (int)PGMB_CASE_BLOCK, "shards are dealt whole blocks");
@@ -23,20 +23,21 @@ typedef struct merger {
     bool has_answers;
     pgmb_shards *inputs;
     pgmb_result_writer *writer;
-    PGMB_ARRAY(pgmb_record) unit;
-    size_t unit_bytes;
+    PGMB_ARRAY(pgmb_record) group;
+    size_t group_bytes;
     pgmb_arena arena;
     pgmb_sink scratch;
     pgmb_piece piece;
 } merger;
 
-static pgmb_status write_unit(merger *merge, pgmb_error *err)
+static pgmb_status write_group(merger *merge, pgmb_error *err)
 {
     pgmb_piece *piece = &merge->piece;
-    if (merge->unit.count == 0)
+    if (merge->group.count == 0)
         return PGMB_OK;
-    PGMB_TRY(pgmb_piece_prepare(piece, &merge->output, merge->unit.items, merge->unit.count, err));
-    merge->unit.count = merge->unit_bytes = 0;
+    PGMB_TRY(
+        pgmb_piece_prepare(piece, &merge->output, merge->group.items, merge->group.count, err));
+    merge->group.count = merge->group_bytes = 0;
     pgmb_arena_reset(&merge->arena);
     return pgmb_result_writer_append(merge->writer, piece->bytes.bytes, piece->bytes.size, err);
 }
@@ -45,7 +46,7 @@ static pgmb_status add_record(merger *merge, const pgmb_record *record, pgmb_err
 {
     /* The names can be much larger than an answer, so the cases of a model share one copy. */
     const pgmb_record *last =
-        merge->unit.count > 0 ? &merge->unit.items[merge->unit.count - 1] : NULL;
+        merge->group.count > 0 ? &merge->group.items[merge->group.count - 1] : NULL;
     bool shares_names = last && pgmb_record_continues(record, pgmb_record_path(last));
     pgmb_record own = *record;
     if (shares_names)
@@ -59,11 +60,11 @@ static pgmb_status add_record(merger *merge, const pgmb_record *record, pgmb_err
         copy->run.position = 0;
         copy->run.batch_hash = NULL;
     }
-    if (!pgmb_array_push(&merge->unit, *copy))
+    if (!pgmb_array_push(&merge->group, *copy))
         return pgmb_fail_memory(err);
-    if (merge->unit.count > 1) /* the first has the names, and alone would fill every unit */
-        merge->unit_bytes += merge->scratch.size;
-    return merge->unit_bytes < UNIT_BYTES ? PGMB_OK : write_unit(merge, err);
+    if (merge->group.count > 1) /* the first has the names, and alone would fill every group */
+        merge->group_bytes += merge->scratch.size;
+    return merge->group_bytes < GROUP_BYTES ? PGMB_OK : write_group(merge, err);
 }
 
 /* Sampling finds log Z on its way. */
@@ -103,7 +104,7 @@ static pgmb_status merge_all(merger *merge, cli_operands paths, pgmb_error *err)
         PGMB_TRY(add_record(merge, record, err));
         PGMB_TRY(pgmb_shards_next(merge->inputs, &record, err));
     }
-    PGMB_TRY(write_unit(merge, err));
+    PGMB_TRY(write_group(merge, err));
     if (!merge->is_quiet && pgmb_shards_remark(merge->inputs))
         cli_message("%s", pgmb_shards_remark(merge->inputs));
     if (!merge->has_answers)
@@ -147,6 +148,6 @@ int pgmb_command_merge(int argc, char **argv)
     pgmb_piece_free(&merge.piece);
     pgmb_sink_free(&merge.scratch);
     pgmb_arena_free(&merge.arena);
-    free(merge.unit.items);
+    free(merge.group.items);
     return status == PGMB_OK ? CLI_SUCCESS : cli_fail(&err);
 }

@@ -217,7 +217,7 @@ static int stop_early(pgmb_status status, pgmb_run_ending ending, const pgmb_err
 /* What may surprise, though nothing is wrong. */
 static void print_notes(const run_command *run)
 {
-    const pgmb_sheet *cases = &run->batch.cases;
+    const pgmb_csv *cases = &run->batch.cases;
     const pgmb_output *output = &run->plan.output;
     if (cases->n_empty_at_end > 0)
         cli_message("%s ends with empty cells in %zu row(s), each taken as a case without "

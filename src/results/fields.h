@@ -79,8 +79,8 @@ typedef struct pgmb_value {
 
 size_t pgmb_element_size(pgmb_element element);
 
-/* A quick test that two records share the field's bytes or pointers, as most of a unit's do. It may
- * be false of equal values. */
+/* A quick test that two records share the field's bytes or pointers, as most of a group's do. It
+ * may be false of equal values. */
 static inline bool pgmb_field_is_shared(const pgmb_field *field, const pgmb_record *a,
                                         const pgmb_record *b)
 {

@@ -247,7 +247,7 @@ static pgmb_status open_file(hdf5_reader *reader, pgmb_error *err)
     PGMB_TRY(read_attributes(reader, err));
     PGMB_TRY(open_window(reader, &pgmb_text_values, &reader->text_values, err));
     PGMB_TRY(open_window(reader, &pgmb_text_offsets, &reader->text_offsets, err));
-    /* The texts of a unit of records are stored field by field, which spreads them further. */
+    /* The texts of a group of records are stored field by field, which spreads them further. */
     reader->text_values.reach = 2 * PGMB_TEXT_REACH_BYTES;
     reader->text_offsets.reach = 2 * PGMB_TEXT_REACH_ENTRIES;
     for (size_t f = 0; f < PGMB_N_FIELDS; f++)

@@ -1,4 +1,4 @@
-/* A unit is its number of records, then for each a mask of the fields that differ from the record
+/* A group is its number of records, then for each a mask of the fields that differ from the record
  * before it, a mask of those among them that are present, and their values. Everything is padded to
  * whole words, so that tables are used where they lie. */
 #include "results/pack.h"
@@ -90,7 +90,7 @@ static void put_value(pgmb_sink *out, const pgmb_field *field, const pgmb_value 
         put_text(out, ((const char *const *)value->elements)[i]);
 }
 
-/* What a unit's first record is told apart from. */
+/* What a group's first record is told apart from. */
 static const pgmb_record blank;
 
 static void put_record(pgmb_sink *out, const pgmb_record *record, const pgmb_record *last)
@@ -230,16 +230,16 @@ pgmb_status pgmb_unpack(const void *bytes, size_t size, pgmb_arena *arena, pgmb_
     unpacker in = {bytes, size, arena, false};
     size_t n_records;
     bool sound = take_size(&in, &n_records);
-    pgmb_record *unit = pgmb_arena_alloc(arena, sound ? n_records : 0, sizeof *unit);
-    for (size_t i = 0; unit && sound && i < n_records; i++) {
-        unit[i] = i > 0 ? unit[i - 1] : blank;
-        sound = take_changes(&in, &unit[i]);
+    pgmb_record *group = pgmb_arena_alloc(arena, sound ? n_records : 0, sizeof *group);
+    for (size_t i = 0; group && sound && i < n_records; i++) {
+        group[i] = i > 0 ? group[i - 1] : blank;
+        sound = take_changes(&in, &group[i]);
     }
-    if (!unit || in.out_of_memory)
+    if (!group || in.out_of_memory)
         return pgmb_fail_memory(err);
     if (!sound || in.left > 0)
         return pgmb_fail(err, PGMB_ERROR, "the spooled records are damaged");
-    *records = unit;
+    *records = group;
     *count = n_records;
     return PGMB_OK;
 }

@@ -1,4 +1,4 @@
-/* Writing results. Workers turn units of records into pieces, in parallel, which is the costly
+/* Writing results. Workers turn groups of records into pieces, in parallel, which is the costly
  * part; one thread at a time appends the pieces in input order. */
 #ifndef PGMB_RESULTS_WRITER_H
 #define PGMB_RESULTS_WRITER_H
@@ -39,7 +39,7 @@ typedef struct pgmb_piece {
 
 void pgmb_piece_free(pgmb_piece *piece);
 
-/* Replaces piece->bytes. A unit is any run of consecutive records. It needs no writer, and threads
+/* Replaces piece->bytes. A group is any run of consecutive records. It needs no writer, and threads
  * may call it at once. Fails only if memory runs out. */
 pgmb_status pgmb_piece_prepare(pgmb_piece *piece, const pgmb_output *output,
                                const pgmb_record *records, size_t count, pgmb_error *err);

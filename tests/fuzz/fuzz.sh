@@ -23,7 +23,7 @@ done
 
 case $target in
 results | solutions) entry=(src/results/\*.c src/analysis/solutions.c tests/fuzz/fuzz_results.c) ;;
-*) entry=(src/batch/{cases,scratch,sheet,sheet_parse}.c tests/fuzz/fuzz_reader.c) ;;
+*) entry=(src/solver/csv_cases.c tests/fuzz/fuzz_reader.c) ;;
 esac
 # shellcheck disable=SC2068 # the entry holds a pattern
 sources=$(cd "$source_dir" && echo formats/*.c formats/*/*.c src/{io,model}/*.c src/io/*.cc \

@@ -1,12 +1,12 @@
 /* A libFuzzer target for the reader that PGMB_FUZZ_TARGET names: a format, csv, or one of the
  * sidecars evid, samples and query. A model that is read must also write, and read back, in its
  * format. */
-#include "batch/cases.h"
 #include "formats/registry.h"
 #include "formats/save.h"
 #include "formats/sidecar.h"
 #include "io/sink.h"
 #include "model/model.h"
+#include "solver/csv_cases.h"
 #include "tests/fuzz/fuzz_source.h"
 
 #include <stdio.h>
@@ -82,7 +82,7 @@ static void fuzz_sidecar(const char *target, const pgmb_source *source)
     pgmb_model_free(model);
 }
 
-/* Every row of a sheet gives sound evidence, or a message. */
+/* Every row of a CSV file gives sound evidence, or a message. */
 static void fuzz_csv(const pgmb_source *source)
 {
     static const char *const states[] = {"yes", "no", "NA", "-x", "a,b"};
@@ -94,21 +94,21 @@ static void fuzz_csv(const pgmb_source *source)
         pgmb_model_add_variable(model, names[v], v + 1, v % 2 ? NULL : states, &err);
 
     const pgmb_column_options options = {.ignore_columns = "x,y"};
-    pgmb_sheet sheet;
+    pgmb_csv csv;
     pgmb_binding binding;
-    const pgmb_sheet_row *row = NULL;
-    if (pgmb_sheet_parse(&sheet, "input", source->bytes, source->size, &options, &err) ||
-        pgmb_bind(&binding, &sheet, model, &model->arena, &err) ||
-        pgmb_sheet_rows(&sheet, 0, sheet.n_rows, &model->arena, &row, &err))
+    const pgmb_csv_row *row = NULL;
+    if (pgmb_csv_parse(&csv, "input", source->bytes, source->size, &options, &err) ||
+        pgmb_bind(&binding, &csv, model, &model->arena, &err) ||
+        pgmb_csv_rows(&csv, 0, csv.n_rows, &model->arena, &row, &err))
         require(err.message[0], "a failure has a message", &err);
-    for (size_t i = 0; row && i < sheet.n_rows; i++, row = pgmb_row_next(row)) {
+    for (size_t i = 0; row && i < csv.n_rows; i++, row = pgmb_row_next(row)) {
         pgmb_observation seen[SIDECAR_VARIABLES];
         pgmb_evidence evidence = {seen, 0};
         const char *id = NULL;
         pgmb_read_row(&binding, row, seen, &evidence.count, &id, &err);
         require(pgmb_evidence_check(model, evidence, &err) == PGMB_OK, "a case is sound", &err);
     }
-    pgmb_sheet_close(&sheet);
+    pgmb_csv_close(&csv);
     pgmb_model_free(model);
 }
 

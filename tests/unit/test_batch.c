@@ -1,8 +1,8 @@
 #include "harness.h"
 
 #include "base/array.h"
-#include "batch/lineup.h"
 #include "batch/memory.h"
+#include "batch/start_order.h"
 
 #include <sched.h>
 #include <string.h>
@@ -107,10 +107,10 @@ static void test_only_stragglers_start_early(void)
     /* Plenty follows the first 50, which is why it keeps its place. */
     const size_t sizes[] = {1, 50, 1, 1, 1, 70, 1, 1, 50, 1, 1, 2};
     const size_t first = 2, expected[] = {7, 10, 0, 1, 2, 3, 4, 5, 6, 8, 9, 11, 12, 13};
-    pgmb_lineup lineup = pgmb_lineup_of(sizes, first, PGMB_COUNT(sizes), 2);
+    pgmb_start_order start_order = pgmb_start_order_of(sizes, first, PGMB_COUNT(sizes), 2);
     for (size_t turn = 0; turn < PGMB_COUNT(expected); turn++)
-        CU_ASSERT_EQUAL(pgmb_lineup_position(&lineup, turn), expected[turn]);
-    CU_ASSERT_EQUAL(pgmb_lineup_of((size_t[]){9, 8, 9, 10}, 0, 4, 2).n_stragglers, 0);
+        CU_ASSERT_EQUAL(pgmb_start_order_position(&start_order, turn), expected[turn]);
+    CU_ASSERT_EQUAL(pgmb_start_order_of((size_t[]){9, 8, 9, 10}, 0, 4, 2).n_stragglers, 0);
 }
 
 CU_TestInfo pgmb_tests[] = {

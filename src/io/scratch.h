@@ -1,6 +1,6 @@
 /* Files that hold what would otherwise fill memory. Failures set errno. */
-#ifndef PGMB_BATCH_SCRATCH_H
-#define PGMB_BATCH_SCRATCH_H
+#ifndef PGMB_IO_SCRATCH_H
+#define PGMB_IO_SCRATCH_H
 
 #include <stdbool.h>
 #include <stddef.h>

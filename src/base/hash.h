@@ -1,6 +1,6 @@
 /* Folding one value after another into a 64-bit key. */
-#ifndef PGMB_BATCH_HASH_H
-#define PGMB_BATCH_HASH_H
+#ifndef PGMB_BASE_HASH_H
+#define PGMB_BASE_HASH_H
 
 #include "base/digest.h"
 #include "base/random.h"

@@ -2,8 +2,8 @@
  *
  * A piece that comes before its turn waits in the spool. Whichever thread brings the piece that is
  * due also writes those that were waiting for it, while the others go on working. */
-#ifndef PGMB_BATCH_OUTLET_H
-#define PGMB_BATCH_OUTLET_H
+#ifndef PGMB_BATCH_REORDER_H
+#define PGMB_BATCH_REORDER_H
 
 #include "batch/spool.h"
 #include "results/writer.h"
@@ -21,7 +21,7 @@ typedef struct pgmb_waiting_piece {
 } pgmb_waiting_piece;
 
 /* Set the first three members, and zero the rest. It borrows the spool and the writer. */
-typedef struct pgmb_outlet {
+typedef struct pgmb_reorder_buffer {
     pgmb_spool *spool;
     pgmb_result_writer *writer;
     pthread_mutex_t lock;
@@ -30,14 +30,14 @@ typedef struct pgmb_outlet {
     bool is_writing;
     PGMB_ARRAY(pgmb_waiting_piece) waiting; /* a heap */
     pgmb_sink buffer;
-} pgmb_outlet;
+} pgmb_reorder_buffer;
 
 /* A new piece. After a failure of either function, nothing more is written. */
-pgmb_status pgmb_outlet_put(pgmb_outlet *outlet, pgmb_place place, pgmb_frame frame,
-                            const void *bytes, pgmb_error *err);
+pgmb_status pgmb_reorder_put(pgmb_reorder_buffer *reorder, pgmb_place place, pgmb_frame frame,
+                             const void *bytes, pgmb_error *err);
 /* A piece that is in the spool; or, with offset 0, an empty one. */
-pgmb_status pgmb_outlet_put_spooled(pgmb_outlet *outlet, pgmb_place place, size_t offset,
-                                    pgmb_error *err);
-void pgmb_outlet_free(pgmb_outlet *outlet);
+pgmb_status pgmb_reorder_put_spooled(pgmb_reorder_buffer *reorder, pgmb_place place, size_t offset,
+                                     pgmb_error *err);
+void pgmb_reorder_free(pgmb_reorder_buffer *reorder);
 
 #endif

@@ -1,16 +1,16 @@
-#include "batch/unit.h"
+#include "batch/case_group.h"
 
+#include "base/hash.h"
 #include "batch/advice.h"
-#include "batch/hash.h"
 #include "batch/resume.h"
 #include "results/format.h"
 #include "results/pack.h"
 
-/* A unit in progress. Its arrays have an item per case. */
+/* A group in progress. Its arrays have an item per case. */
 typedef struct work {
     pgmb_worker *worker;
     pgmb_model_run *model;
-    pgmb_unit unit;
+    pgmb_case_group group;
     pgmb_case *cases;
     pgmb_record *records;
     uint64_t hash;
@@ -39,14 +39,14 @@ typedef struct timing {
 static double timed_infer(work *job, pgmb_request request, const pgmb_evidence *evidence,
                           size_t count, pgmb_answer *answers)
 {
-    pgmb_problem *problem = &job->model->problem;
-    const double postponed_before = problem->postponed_seconds;
+    pgmb_batch_item *item = &job->model->item;
+    const double postponed_before = item->postponed_seconds;
     _Atomic double postponed = postponed_before;
     request.deadline.postponed_seconds = &postponed;
     double started = pgmb_now();
-    pgmb_infer(&job->worker->workspace, &problem->lowered, &request, evidence, count, answers);
+    pgmb_infer(&job->worker->workspace, &item->lowered, &request, evidence, count, answers);
     double waited = postponed - postponed_before;
-    pgmb_deadline_postpone(&problem->request.deadline, waited);
+    pgmb_deadline_postpone(&item->request.deadline, waited);
     for (size_t i = 0; i < count && waited > 0; i++) {
         double *solving = &answers[i].effort.solve_seconds;
         *solving = PGMB_MAX(*solving - waited / (double)count, 0);
@@ -59,15 +59,15 @@ static pgmb_status infer_again(work *job, pgmb_request request, const pgmb_evide
                                size_t count, pgmb_answer *answers, double *seconds, pgmb_error *err)
 {
     pgmb_workspace *workspace = &job->worker->workspace;
-    pgmb_problem *problem = &job->model->problem;
+    pgmb_batch_item *item = &job->model->item;
     pgmb_plan_cache *fresh = pgmb_plan_cache_new();
     if (!fresh)
         return pgmb_fail_memory(err);
     workspace->plans = fresh;
     request.deadline.at_seconds = 0;
     *seconds = timed_infer(job, request, evidence, count, answers);
-    pgmb_deadline_postpone(&problem->request.deadline, *seconds);
-    workspace->plans = problem->batch->plans;
+    pgmb_deadline_postpone(&item->request.deadline, *seconds);
+    workspace->plans = item->batch->plans;
     pgmb_plan_cache_free(fresh);
     return PGMB_OK;
 }
@@ -75,7 +75,7 @@ static pgmb_status infer_again(work *job, pgmb_request request, const pgmb_evide
 static pgmb_status repeat(work *job, pgmb_request request, const pgmb_evidence *evidence,
                           size_t count, pgmb_answer *answers, timing *taken, pgmb_error *err)
 {
-    size_t repeats = job->model->problem.batch->settings.repeats;
+    size_t repeats = job->model->item.batch->settings.repeats;
     double *totals = pgmb_arena_alloc(&job->worker->arena, 3 * repeats, sizeof *totals);
     if (!totals)
         return pgmb_fail_memory(err);
@@ -105,24 +105,24 @@ static pgmb_status repeat(work *job, pgmb_request request, const pgmb_evidence *
 static pgmb_status infer(work *job, const pgmb_evidence *evidence, const char *const *faults,
                          size_t count, pgmb_answer *answers, timing *taken, pgmb_error *err)
 {
-    pgmb_problem *problem = &job->model->problem;
+    pgmb_batch_item *item = &job->model->item;
     pgmb_workspace *workspace = &job->worker->workspace;
-    pgmb_request request = problem->request;
-    request.first_case = job->unit.first_case;
+    pgmb_request request = item->request;
+    request.first_case = job->group.first_case;
     request.faults = faults;
     *taken = (timing){.seconds = timed_infer(job, request, evidence, count, answers)};
 
-    bool is_worth_repeating = problem->batch->settings.repeats > 1;
+    bool is_worth_repeating = item->batch->settings.repeats > 1;
     for (size_t i = 0; i < count && is_worth_repeating; i++)
         is_worth_repeating = faults[i] || pgmb_status_is_answer(answers[i].status);
     if (is_worth_repeating)
         PGMB_TRY(repeat(job, request, evidence, count, answers, taken, err));
-    return pgmb_problem_claim_answers(problem, workspace->answers.total_bytes, err);
+    return pgmb_item_claim_answers(item, workspace->answers.total_bytes, err);
 }
 
 static pgmb_status solve(work *job, pgmb_error *err)
 {
-    size_t count = job->unit.n_cases;
+    size_t count = job->group.n_cases;
     pgmb_arena *arena = &job->worker->arena;
     pgmb_evidence *evidence = pgmb_arena_alloc(arena, count, sizeof *evidence);
     const char **faults = (const char **)pgmb_arena_alloc(arena, count, sizeof *faults);
@@ -140,7 +140,7 @@ static pgmb_status solve(work *job, pgmb_error *err)
         record->answer = answers[i];
         record->seconds += taken.seconds / (double)count;
         record->run.spread_seconds = taken.spread_seconds / (double)count;
-        if (!pgmb_advise(&job->model->problem.request, &record->answer, arena))
+        if (!pgmb_advise(&job->model->item.request, &record->answer, arena))
             return pgmb_fail_memory(err);
     }
     return PGMB_OK;
@@ -168,7 +168,7 @@ static uint64_t piece_key(const work *job, uint64_t hash)
 static pgmb_frame frame_of(const work *job)
 {
     pgmb_frame frame = {.key = piece_key(job, job->hash), .size = job->worker->piece.bytes.size};
-    for (size_t i = 0; i < job->unit.n_cases; i++) {
+    for (size_t i = 0; i < job->group.n_cases; i++) {
         pgmb_status status = job->records[i].answer.status;
         if (pgmb_status_is_answer(status))
             frame.counts[status]++;
@@ -182,7 +182,7 @@ static pgmb_status prepare(work *job, pgmb_error *err)
 {
     job->hash_text = pgmb_hex_of(job->hash);
     return pgmb_piece_prepare(&job->worker->piece, &job->model->plan->output, job->records,
-                              job->unit.n_cases, err);
+                              job->group.n_cases, err);
 }
 
 static void count_answers(pgmb_model_run *model, pgmb_frame frame)
@@ -194,7 +194,7 @@ static void count_answers(pgmb_model_run *model, pgmb_frame frame)
 static void tally(const work *job, pgmb_frame frame)
 {
     count_answers(job->model, frame);
-    for (size_t i = 0; i < job->unit.n_cases && frame.key == 0; i++) {
+    for (size_t i = 0; i < job->group.n_cases && frame.key == 0; i++) {
         pgmb_status status = job->records[i].answer.status;
         if (!pgmb_status_is_answer(status) && status != PGMB_ERROR)
             job->model->has_met_limit = true;
@@ -206,27 +206,28 @@ static pgmb_status deliver(work *job, bool is_reused, pgmb_error *err)
     const pgmb_observer *observer = &job->model->plan->observer;
     pgmb_frame frame = frame_of(job);
     /* What was cut short by a signal has not timed out. */
-    if (frame.key == 0 && job->model->problem.batch->cancelled)
+    if (frame.key == 0 && job->model->item.batch->cancelled)
         return PGMB_TIMEOUT;
     const char *bytes = job->worker->piece.bytes.bytes;
-    PGMB_TRY(pgmb_outlet_put(job->model->outlet, job->unit.place, frame, bytes ? bytes : "", err));
+    PGMB_TRY(
+        pgmb_reorder_put(job->model->reorder, job->group.place, frame, bytes ? bytes : "", err));
     tally(job, frame);
     if (is_reused)
         observer->reused(frame.counts);
     else
-        observer->finished(job->unit.place.model, job->records, job->unit.n_cases);
+        observer->finished(job->group.place.model, job->records, job->group.n_cases);
     return PGMB_OK;
 }
 
 static pgmb_status start_records(work *job, pgmb_error *err)
 {
-    job->records = pgmb_arena_alloc(&job->worker->arena, job->unit.n_cases, sizeof *job->records);
+    job->records = pgmb_arena_alloc(&job->worker->arena, job->group.n_cases, sizeof *job->records);
     if (!job->records)
         return pgmb_fail_memory(err);
-    for (size_t i = 0; i < job->unit.n_cases; i++) {
+    for (size_t i = 0; i < job->group.n_cases; i++) {
         pgmb_record *record = &job->records[i];
         *record = job->model->record;
-        record->case_index = job->unit.first_case + i;
+        record->case_index = job->group.first_case + i;
         if (job->cases) {
             record->id = job->cases[i].id;
             record->evidence = job->cases[i].evidence;
@@ -240,16 +241,16 @@ static pgmb_status deliver_failure(work *job, pgmb_status status, pgmb_error *er
 {
     const pgmb_error cause = *err;
     PGMB_TRY(start_records(job, err));
-    for (size_t i = 0; i < job->unit.n_cases; i++)
+    for (size_t i = 0; i < job->group.n_cases; i++)
         job->records[i].answer = (pgmb_answer){.status = status, .message = cause.message};
     PGMB_TRY(prepare(job, err));
     return deliver(job, false, err);
 }
 
-pgmb_status pgmb_unit_fail(pgmb_worker *worker, pgmb_model_run *model, pgmb_unit unit,
-                           pgmb_status status, pgmb_error *err)
+pgmb_status pgmb_group_fail(pgmb_worker *worker, pgmb_model_run *model, pgmb_case_group group,
+                            pgmb_status status, pgmb_error *err)
 {
-    work job = {.worker = worker, .model = model, .unit = unit};
+    work job = {.worker = worker, .model = model, .group = group};
     pgmb_arena_reset(&worker->arena);
     return deliver_failure(&job, status, err);
 }
@@ -259,10 +260,10 @@ pgmb_status pgmb_unit_fail(pgmb_worker *worker, pgmb_model_run *model, pgmb_unit
 static pgmb_status replay(work *job, size_t offset, pgmb_error *err)
 {
     pgmb_frame frame;
-    PGMB_TRY(pgmb_spool_read(job->model->outlet->spool, offset, &frame, NULL, err));
+    PGMB_TRY(pgmb_spool_read(job->model->reorder->spool, offset, &frame, NULL, err));
     count_answers(job->model, frame);
     job->model->plan->observer.reused(frame.counts);
-    return pgmb_outlet_put_spooled(job->model->outlet, job->unit.place, offset, err);
+    return pgmb_reorder_put_spooled(job->model->reorder, job->group.place, offset, err);
 }
 
 /* The answers, and how they were got, are the old ones; where they belong is new. */
@@ -287,20 +288,20 @@ static bool adopt_imported(work *job, size_t offset)
     pgmb_record *old = NULL;
     size_t count = 0;
     pgmb_error ignored;
-    if (pgmb_spool_read(job->model->outlet->spool, offset, &frame, &worker->packed, &ignored) ||
+    if (pgmb_spool_read(job->model->reorder->spool, offset, &frame, &worker->packed, &ignored) ||
         pgmb_unpack(worker->packed.bytes, frame.size, &worker->arena, &old, &count, &ignored) ||
-        count != job->unit.n_cases)
+        count != job->group.n_cases)
         return false;
     for (size_t i = 0; i < count; i++)
         adopt(&job->records[i], &old[i]);
     return true;
 }
 
-/* ---- A unit from start to end ---- */
+/* ---- A group from start to end ---- */
 
 static bool is_approximate(const work *job)
 {
-    for (size_t i = 0; i < job->unit.n_cases; i++)
+    for (size_t i = 0; i < job->group.n_cases; i++)
         if (job->records[i].answer.status == PGMB_APPROXIMATE)
             return true;
     return false;
@@ -309,19 +310,19 @@ static bool is_approximate(const work *job)
 /* Makes the piece, or else sets the offset at which the spool has it. */
 static pgmb_status make_piece(work *job, size_t *offset, bool *is_reused, pgmb_error *err)
 {
-    const pgmb_problem *problem = &job->model->problem;
-    const pgmb_spool *spool = job->model->outlet->spool;
-    pgmb_unit unit = job->unit;
-    pgmb_case *cases = pgmb_arena_alloc(&job->worker->arena, unit.n_cases, sizeof *cases);
+    const pgmb_batch_item *item = &job->model->item;
+    const pgmb_spool *spool = job->model->reorder->spool;
+    pgmb_case_group group = job->group;
+    pgmb_case *cases = pgmb_arena_alloc(&job->worker->arena, group.n_cases, sizeof *cases);
     if (!cases)
         return pgmb_fail_memory(err);
-    PGMB_TRY(pgmb_problem_cases(problem, unit.first_case, unit.n_cases, &job->worker->arena, cases,
-                                err));
+    PGMB_TRY(
+        pgmb_item_cases(item, group.first_case, group.n_cases, &job->worker->arena, cases, err));
     job->cases = cases;
     PGMB_TRY(start_records(job, err));
 
-    uint64_t exact = pgmb_hash_of_unit(job->model->hash, unit.first_case, cases, unit.n_cases);
-    const uint64_t hashes[] = {exact, pgmb_hash_with_limits(exact, &problem->batch->settings)};
+    uint64_t exact = pgmb_hash_of_group(job->model->hash, group.first_case, cases, group.n_cases);
+    const uint64_t hashes[] = {exact, pgmb_hash_with_limits(exact, &item->batch->settings)};
     for (size_t i = 0; i < PGMB_COUNT(hashes) && spool->index.count > 0 && !*is_reused; i++) {
         job->hash = hashes[i];
         *offset = pgmb_spool_find(spool, piece_key(job, job->hash));
@@ -337,10 +338,10 @@ static pgmb_status make_piece(work *job, size_t *offset, bool *is_reused, pgmb_e
     return prepare(job, err);
 }
 
-pgmb_status pgmb_unit_run(pgmb_worker *worker, pgmb_model_run *model, pgmb_unit unit,
-                          pgmb_error *err)
+pgmb_status pgmb_group_run(pgmb_worker *worker, pgmb_model_run *model, pgmb_case_group group,
+                           pgmb_error *err)
 {
-    work job = {.worker = worker, .model = model, .unit = unit};
+    work job = {.worker = worker, .model = model, .group = group};
     size_t offset = 0;
     bool is_reused = false;
     pgmb_arena_reset(&worker->arena);
@@ -353,12 +354,12 @@ pgmb_status pgmb_unit_run(pgmb_worker *worker, pgmb_model_run *model, pgmb_unit 
         status = deliver(&job, is_reused, err);
 
     /* What a large model left is no longer covered by its claim. */
-    const pgmb_problem *problem = &model->problem;
-    const pgmb_memory *memory = &problem->batch->memory;
+    const pgmb_batch_item *item = &model->item;
+    const pgmb_memory *memory = &item->batch->memory;
     size_t kept = worker->workspace.answers.total_bytes + worker->arena.total_bytes +
                   worker->piece.bytes.capacity + worker->piece.plain.capacity;
-    size_t share = memory->most_threads / problem->request.n_threads * PGMB_THREAD_BYTES;
-    if (kept + problem->needs.scratch_bytes > share)
+    size_t share = memory->most_threads / item->request.n_threads * PGMB_THREAD_BYTES;
+    if (kept + item->needs.scratch_bytes > share)
         pgmb_worker_release(worker);
     return status;
 }

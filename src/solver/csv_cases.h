@@ -1,34 +1,34 @@
 /* Evidence cases and samples from a spreadsheet: a header of variable names, and a row per case. */
-#ifndef PGMB_BATCH_CASES_H
-#define PGMB_BATCH_CASES_H
+#ifndef PGMB_SOLVER_CSV_CASES_H
+#define PGMB_SOLVER_CSV_CASES_H
 
-#include "batch/sheet.h"
+#include "io/csv.h"
 #include "io/source.h"
 #include "model/model.h"
 
-/* A sheet's columns as one model's variables. It borrows both, and threads may share it. */
+/* A CSV file's columns as one model's variables. It borrows both, and threads may share it. */
 typedef struct pgmb_binding {
-    const pgmb_sheet *sheet;
+    const pgmb_csv *csv;
     const pgmb_model *model;
     struct pgmb_bound_column *columns;
     size_t n_variables; /* that have a column */
 } pgmb_binding;
 
 /* Fails on a column that is not a variable, the id or ignored; and on a variable with two. */
-pgmb_status pgmb_bind(pgmb_binding *binding, const pgmb_sheet *sheet, const pgmb_model *model,
+pgmb_status pgmb_bind(pgmb_binding *binding, const pgmb_csv *csv, const pgmb_model *model,
                       pgmb_arena *arena, pgmb_error *err);
 
 /* Fills up to binding->n_variables observations, by ascending variable. *id points into the row, or
  * is NULL; it is set even for a bad row. */
-pgmb_status pgmb_read_row(const pgmb_binding *binding, const pgmb_sheet_row *row,
+pgmb_status pgmb_read_row(const pgmb_binding *binding, const pgmb_csv_row *row,
                           pgmb_observation *observations, size_t *count, const char **id,
                           pgmb_error *err);
 
-/* A file of samples ("-" for stdin; it may be gzipped): a sheet, or lines of state indices. A
+/* A file of samples ("-" for stdin; it may be gzipped): a CSV file, or lines of state indices. A
  * zeroed one may be closed. */
 typedef struct pgmb_sample_file {
-    pgmb_input input; /* closed if the file is surely a sheet */
-    pgmb_sheet sheet; /* without rows if it is surely not */
+    pgmb_input input; /* closed if the file is surely a CSV file */
+    pgmb_csv csv;     /* without rows if it is surely not */
 } pgmb_sample_file;
 
 pgmb_status pgmb_sample_file_open(pgmb_sample_file *file, const char *path,

@@ -1,7 +1,7 @@
 /* From a spreadsheet's text to rows of cells: lines, the header and its separator, and quotes. */
-#include "batch/sheet.h"
+#include "io/csv.h"
 
-#include "batch/hash.h"
+#include "base/hash.h"
 #include "io/path.h"
 
 #include <csv.h>
@@ -21,7 +21,7 @@ static const char SEPARATORS[] = "\t;|"; /* besides the comma, which wins a tie 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 typedef struct parser {
-    pgmb_sheet *sheet;
+    pgmb_csv *csv;
     const pgmb_column_options *options;
     pgmb_error *err;
 
@@ -35,11 +35,11 @@ typedef struct parser {
     size_t n_prologue_lines;
 
     struct csv_parser quoting;
-    pgmb_sheet_row row; /* that libcsv is putting together in `cells`; line 0 if none */
+    pgmb_csv_row row; /* that libcsv is putting together in `cells`; line 0 if none */
     pgmb_sink cells;
     bool is_row_complete;
-    pgmb_sheet_row unclosed; /* what that row is, if the quote on its first line is a mistake */
-    pgmb_sink continuation;  /* its later lines, which are then rows of their own */
+    pgmb_csv_row unclosed;  /* what that row is, if the quote on its first line is a mistake */
+    pgmb_sink continuation; /* its later lines, which are then rows of their own */
 } parser;
 
 static bool is_blank(const char *text, size_t size)
@@ -50,24 +50,24 @@ static bool is_blank(const char *text, size_t size)
     return true;
 }
 
-static pgmb_status take_row(parser *parse, pgmb_sheet_row row, const char *cells)
+static pgmb_status take_row(parser *parse, pgmb_csv_row row, const char *cells)
 {
-    pgmb_sheet *sheet = parse->sheet;
-    pgmb_hash_bytes(&sheet->hash, cells, row.size);
-    if (!sheet->columns)
-        return pgmb_sheet_set_header(sheet, row, cells, parse->options, parse->err);
+    pgmb_csv *csv = parse->csv;
+    pgmb_hash_bytes(&csv->hash, cells, row.size);
+    if (!csv->columns)
+        return pgmb_csv_set_header(csv, row, cells, parse->options, parse->err);
     bool is_empty = !row.is_unclosed && is_blank(cells, row.size);
-    if (is_empty && sheet->id_column != SIZE_MAX)
+    if (is_empty && csv->id_column != SIZE_MAX)
         return PGMB_OK;
-    sheet->n_empty_at_end = is_empty ? sheet->n_empty_at_end + 1 : 0;
-    return pgmb_sheet_add_row(sheet, row, cells, parse->err);
+    csv->n_empty_at_end = is_empty ? csv->n_empty_at_end + 1 : 0;
+    return pgmb_csv_add_row(csv, row, cells, parse->err);
 }
 
 /* Keeps a line in a sink, with room for a byte after it. */
 static pgmb_status hold_line(parser *parse, pgmb_sink *held, const char *text, size_t length,
                              size_t line)
 {
-    pgmb_sheet_row heading = {.line = line, .size = (uint32_t)length};
+    pgmb_csv_row heading = {.line = line, .size = (uint32_t)length};
     pgmb_sink_write(held, &heading, sizeof heading);
     pgmb_sink_write(held, text, length);
     pgmb_sink_char(held, '\n');
@@ -75,7 +75,7 @@ static pgmb_status hold_line(parser *parse, pgmb_sink *held, const char *text, s
 }
 
 /* Returns the text of the line that is held at *at, and moves on to the next. */
-static char *next_held_line(const pgmb_sink *held, size_t *at, pgmb_sheet_row *heading)
+static char *next_held_line(const pgmb_sink *held, size_t *at, pgmb_csv_row *heading)
 {
     memcpy(heading, held->bytes + *at, sizeof *heading);
     char *text = held->bytes + *at + sizeof *heading;
@@ -102,15 +102,15 @@ static pgmb_status split_line(parser *parse, char *text, size_t length, size_t l
 
 static void forget_row(parser *parse)
 {
-    parse->row = (pgmb_sheet_row){0};
+    parse->row = (pgmb_csv_row){0};
     parse->is_row_complete = false;
     parse->cells.size = 0;
 }
 
 static pgmb_status end_as_unclosed(parser *parse)
 {
-    if (!parse->sheet->columns)
-        return pgmb_fail_at(parse->err, parse->sheet->name, parse->row.line,
+    if (!parse->csv->columns)
+        return pgmb_fail_at(parse->err, parse->csv->name, parse->row.line,
                             "a quote in the header is never closed");
     csv_fini(&parse->quoting, NULL, NULL, NULL);
     forget_row(parse);
@@ -126,7 +126,7 @@ static pgmb_status give_up_quote(parser *parse)
     parse->continuation = (pgmb_sink){0};
     pgmb_status status = end_as_unclosed(parse);
     for (size_t at = 0; at < held.size && status == PGMB_OK;) {
-        pgmb_sheet_row heading;
+        pgmb_csv_row heading;
         char *text = next_held_line(&held, &at, &heading);
         status = split_line(parse, text, heading.size, heading.line);
         if (status == PGMB_OK && parse->row.line)
@@ -156,8 +156,8 @@ static pgmb_status split_quoted(parser *parse, char *text, size_t length, size_t
         return split_line(parse, text, length, line);
     }
 
-    pgmb_sheet_row row = {parse->row.line, parse->row.n_cells, (uint32_t)parse->cells.size,
-                          !parse->is_row_complete};
+    pgmb_csv_row row = {parse->row.line, parse->row.n_cells, (uint32_t)parse->cells.size,
+                        !parse->is_row_complete};
     if (parse->is_row_complete) {
         forget_row(parse);
         parse->continuation.size = 0;
@@ -173,9 +173,9 @@ static pgmb_status split_quoted(parser *parse, char *text, size_t length, size_t
  * never reached, and so are no rows. */
 static pgmb_status take_blank_lines(parser *parse, size_t next_line)
 {
-    if (parse->sheet->n_columns == 1)
+    if (parse->csv->n_columns == 1)
         for (size_t line = parse->last_filled_line + 1; line < next_line; line++)
-            PGMB_TRY(take_row(parse, (pgmb_sheet_row){line, 1, 1, false}, ""));
+            PGMB_TRY(take_row(parse, (pgmb_csv_row){line, 1, 1, false}, ""));
     return PGMB_OK;
 }
 
@@ -198,7 +198,7 @@ static pgmb_status split_line(parser *parse, char *text, size_t length, size_t l
         text[i] = (char)(text[i] == separator ? '\0' : text[i]);
     }
     text[length] = '\0';
-    return take_row(parse, (pgmb_sheet_row){line, n_cells, (uint32_t)length + 1, false}, text);
+    return take_row(parse, (pgmb_csv_row){line, n_cells, (uint32_t)length + 1, false}, text);
 }
 
 /* How a line would split at one separator. */
@@ -238,7 +238,7 @@ static layout best_layout(const char *text, size_t length)
 static pgmb_status replay_prologue(parser *parse)
 {
     for (size_t at = 0; at < parse->prologue.size;) {
-        pgmb_sheet_row held;
+        pgmb_csv_row held;
         char *text = next_held_line(&parse->prologue, &at, &held);
         if (!parse->separator)
             parse->separator = best_layout(text, held.size).separator;
@@ -275,7 +275,7 @@ static pgmb_status end_line(parser *parse)
         length -= mark_length;
     }
     if (memchr(text, '\0', length))
-        return pgmb_fail_at(parse->err, parse->sheet->name, parse->line_number,
+        return pgmb_fail_at(parse->err, parse->csv->name, parse->line_number,
                             "a NUL byte, as in a workbook or in UTF-16; save it as CSV in UTF-8");
     if (!parse->separator)
         return seek_header(parse, text, length);
@@ -294,7 +294,7 @@ static pgmb_status feed(parser *parse, const char *text, size_t size)
         pgmb_sink_write(&parse->line, text, length);
         PGMB_TRY(pgmb_sink_check(&parse->line, parse->err));
         if (parse->line.size > MAX_ROW_BYTES)
-            return pgmb_fail_at(parse->err, parse->sheet->name, parse->line_number + 1,
+            return pgmb_fail_at(parse->err, parse->csv->name, parse->line_number + 1,
                                 "the line is longer than the limit of %d MiB", MAX_ROW_BYTES >> 20);
         parse->after_return = ends_line && text[length] == '\r';
         text += length + ends_line;
@@ -306,27 +306,27 @@ static pgmb_status feed(parser *parse, const char *text, size_t size)
 
 static pgmb_status end_text(parser *parse)
 {
-    const pgmb_sheet *sheet = parse->sheet;
+    const pgmb_csv *csv = parse->csv;
     if (parse->line.size > 0)
         PGMB_TRY(end_line(parse));
     if (!parse->separator)
         PGMB_TRY(replay_prologue(parse));
     if (parse->row.line)
         PGMB_TRY(give_up_quote(parse));
-    if (!sheet->columns)
-        return pgmb_fail_at(parse->err, sheet->name, 0,
+    if (!csv->columns)
+        return pgmb_fail_at(parse->err, csv->name, 0,
                             "it is empty: expected a header of variable names, then rows");
-    if (sheet->n_rows == 0)
-        return pgmb_fail_at(parse->err, sheet->name, sheet->header_line,
+    if (csv->n_rows == 0)
+        return pgmb_fail_at(parse->err, csv->name, csv->header_line,
                             "there are no rows below the header");
     return PGMB_OK;
 }
 
-static parser start(pgmb_sheet *sheet, const char *name, const pgmb_column_options *options,
+static parser start(pgmb_csv *csv, const char *name, const pgmb_column_options *options,
                     pgmb_error *err)
 {
-    *sheet = (pgmb_sheet){.name = name};
-    parser parse = {.sheet = sheet, .options = options, .err = err};
+    *csv = (pgmb_csv){.name = name};
+    parser parse = {.csv = csv, .options = options, .err = err};
     csv_init(&parse.quoting, 0);
     return parse;
 }
@@ -356,28 +356,27 @@ static pgmb_status feed_file(parser *parse, gzFile file)
     if (code == Z_MEM_ERROR)
         return pgmb_fail_memory(parse->err);
     if (code != Z_OK)
-        return pgmb_fail_at(parse->err, parse->sheet->name, 0, "cannot read: %s",
+        return pgmb_fail_at(parse->err, parse->csv->name, 0, "cannot read: %s",
                             code == Z_ERRNO ? strerror(errno) : "its gzip is damaged or cut short");
     return PGMB_OK;
 }
 
-pgmb_status pgmb_sheet_open(pgmb_sheet *sheet, const char *path, const pgmb_column_options *options,
-                            pgmb_error *err)
+pgmb_status pgmb_csv_open(pgmb_csv *csv, const char *path, const pgmb_column_options *options,
+                          pgmb_error *err)
 {
     bool is_stdin = pgmb_path_is_stream(path);
-    parser parse = start(sheet, is_stdin ? "stdin" : path, options, err);
+    parser parse = start(csv, is_stdin ? "stdin" : path, options, err);
     gzFile file = is_stdin ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
     if (!file)
-        return finish(&parse,
-                      pgmb_fail_at(err, sheet->name, 0, "cannot open: %s", strerror(errno)));
+        return finish(&parse, pgmb_fail_at(err, csv->name, 0, "cannot open: %s", strerror(errno)));
     pgmb_status status = feed_file(&parse, file);
     gzclose(file);
     return finish(&parse, status);
 }
 
-pgmb_status pgmb_sheet_parse(pgmb_sheet *sheet, const char *name, const char *text, size_t size,
-                             const pgmb_column_options *options, pgmb_error *err)
+pgmb_status pgmb_csv_parse(pgmb_csv *csv, const char *name, const char *text, size_t size,
+                           const pgmb_column_options *options, pgmb_error *err)
 {
-    parser parse = start(sheet, name, options, err);
+    parser parse = start(csv, name, options, err);
     return finish(&parse, feed(&parse, text, size));
 }

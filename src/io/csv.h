@@ -1,8 +1,8 @@
 /* A table as spreadsheets save it: CSV with commas, tabs, semicolons or bars, any line ending, and
  * perhaps a title above the header. It is split into cells once, and its rows wait in a scratch
  * file, so that memory does not grow with their number. */
-#ifndef PGMB_BATCH_SHEET_H
-#define PGMB_BATCH_SHEET_H
+#ifndef PGMB_IO_CSV_H
+#define PGMB_IO_CSV_H
 
 #include "base/arena.h"
 #include "base/array.h"
@@ -18,25 +18,25 @@ typedef struct pgmb_column_options {
 } pgmb_column_options;
 
 /* Its cells follow it, each ending with a NUL. */
-typedef struct pgmb_sheet_row {
+typedef struct pgmb_csv_row {
     size_t line;
     uint32_t n_cells;
     uint32_t size;    /* up to the next row */
     bool is_unclosed; /* a quote on its line is never closed; it has the cells before that */
-} pgmb_sheet_row;
+} pgmb_csv_row;
 
 typedef struct pgmb_column {
     const char *name; /* may be "" */
     bool is_ignored;
 } pgmb_column;
 
-typedef struct pgmb_sheet_page {
+typedef struct pgmb_csv_page {
     size_t first_row;
     size_t offset;
-} pgmb_sheet_page;
+} pgmb_csv_page;
 
 /* A zeroed one may be closed. Once open it is read-only, and threads may share it. */
-typedef struct pgmb_sheet {
+typedef struct pgmb_csv {
     const char *name; /* for messages */
     size_t header_line;
     pgmb_column *columns;
@@ -47,41 +47,41 @@ typedef struct pgmb_sheet {
     size_t n_empty_at_end; /* rows that may be cases, or may be what a spreadsheet left */
     uint64_t hash;         /* of all the cells */
 
-    PGMB_ARRAY(pgmb_sheet_page) pages;
+    PGMB_ARRAY(pgmb_csv_page) pages;
     int descriptor; /* of the scratch file, once stored_bytes is not 0 */
     size_t stored_bytes;
     pgmb_sink last_page;
     pgmb_arena arena;
-} pgmb_sheet;
+} pgmb_csv;
 
-/* Reads a file, which may be gzipped, or stdin for "-". Both borrow the name, and leave the sheet
- * to be closed even if they fail. Blank lines are no rows, except above the last row of a single
- * column. A row of empty cells is one, unless the sheet has ids: it then stands for nothing. */
-pgmb_status pgmb_sheet_open(pgmb_sheet *sheet, const char *path, const pgmb_column_options *options,
-                            pgmb_error *err);
+/* Reads a file, which may be gzipped, or stdin for "-". Both borrow the name, and leave the CSV
+ * file to be closed even if they fail. Blank lines are no rows, except above the last row of a
+ * single column. A row of empty cells is one, unless the CSV file has ids: it then stands for
+ * nothing. */
+pgmb_status pgmb_csv_open(pgmb_csv *csv, const char *path, const pgmb_column_options *options,
+                          pgmb_error *err);
 /* The text has a NUL after it. */
-pgmb_status pgmb_sheet_parse(pgmb_sheet *sheet, const char *name, const char *text, size_t size,
-                             const pgmb_column_options *options, pgmb_error *err);
-void pgmb_sheet_close(pgmb_sheet *sheet);
+pgmb_status pgmb_csv_parse(pgmb_csv *csv, const char *name, const char *text, size_t size,
+                           const pgmb_column_options *options, pgmb_error *err);
+void pgmb_csv_close(pgmb_csv *csv);
 
-/* Fails on a name among the ignored columns that none of the sheets has: a mistyped name would let
- * the column that was meant pass for evidence. The message is about the first sheet. */
+/* Fails on a name among the ignored columns that none of the CSV files has: a mistyped name would
+ * let the column that was meant pass for evidence. The message is about the first CSV file. */
 pgmb_status pgmb_check_ignored_columns(const pgmb_column_options *options,
-                                       const pgmb_sheet *const *sheets, size_t count,
-                                       pgmb_error *err);
+                                       const pgmb_csv *const *files, size_t count, pgmb_error *err);
 
 /* Fetches `count` rows, at least one, into the arena, and points to the first. */
-pgmb_status pgmb_sheet_rows(const pgmb_sheet *sheet, size_t first, size_t count, pgmb_arena *arena,
-                            const pgmb_sheet_row **row, pgmb_error *err);
+pgmb_status pgmb_csv_rows(const pgmb_csv *csv, size_t first, size_t count, pgmb_arena *arena,
+                          const pgmb_csv_row **row, pgmb_error *err);
 
-static inline const char *pgmb_row_cells(const pgmb_sheet_row *row)
+static inline const char *pgmb_row_cells(const pgmb_csv_row *row)
 {
     return (const char *)(row + 1);
 }
 
-static inline const pgmb_sheet_row *pgmb_row_next(const pgmb_sheet_row *row)
+static inline const pgmb_csv_row *pgmb_row_next(const pgmb_csv_row *row)
 {
-    return (const pgmb_sheet_row *)((const char *)row + row->size);
+    return (const pgmb_csv_row *)((const char *)row + row->size);
 }
 
 /* Without the apostrophe that keeps a spreadsheet from running the text as a formula. */
@@ -94,9 +94,8 @@ static inline const char *pgmb_cell_unguarded(const char *cell)
 }
 
 /* For the parser: keeps a row, whose cells are `size` bytes with their NULs. */
-pgmb_status pgmb_sheet_set_header(pgmb_sheet *sheet, pgmb_sheet_row row, const char *cells,
-                                  const pgmb_column_options *options, pgmb_error *err);
-pgmb_status pgmb_sheet_add_row(pgmb_sheet *sheet, pgmb_sheet_row row, const char *cells,
-                               pgmb_error *err);
+pgmb_status pgmb_csv_set_header(pgmb_csv *csv, pgmb_csv_row row, const char *cells,
+                                const pgmb_column_options *options, pgmb_error *err);
+pgmb_status pgmb_csv_add_row(pgmb_csv *csv, pgmb_csv_row row, const char *cells, pgmb_error *err);
 
 #endif

@@ -1,5 +1,5 @@
 /* Samples from a spreadsheet or from lines of state indices, and telling the two apart. */
-#include "batch/cases.h"
+#include "solver/csv_cases.h"
 
 #include "formats/sidecar.h"
 #include "io/numbers.h"
@@ -19,7 +19,7 @@ static bool line_holds_only(const char *line, const char *bytes)
     return strspn(line, bytes) == strcspn(line, "\r\n");
 }
 
-/* Whether the file can be nothing but indices: a sheet has no spaces between its cells. */
+/* Whether the file can be nothing but indices: a CSV file has no spaces between its cells. */
 static bool holds_only_indices(const char *path, const char *text)
 {
     if (pgmb_path_has_suffix(path, ".csv") || pgmb_path_has_suffix(path, ".tsv"))
@@ -44,13 +44,13 @@ static bool could_be_state(const char *cell, uint32_t cardinality)
 }
 
 /* Without a model, whether the header could be a sample of any. */
-static bool header_could_be_sample(const pgmb_sheet *sheet, const pgmb_model *model)
+static bool header_could_be_sample(const pgmb_csv *csv, const pgmb_model *model)
 {
-    size_t count = model ? model->n_variables : sheet->n_columns;
-    if (!sheet->columns || count < sheet->n_required || count > sheet->n_columns)
+    size_t count = model ? model->n_variables : csv->n_columns;
+    if (!csv->columns || count < csv->n_required || count > csv->n_columns)
         return false;
     for (size_t i = 0; i < count; i++)
-        if (!could_be_state(sheet->columns[i].name, model ? model->cardinalities[i] : PGMB_NONE))
+        if (!could_be_state(csv->columns[i].name, model ? model->cardinalities[i] : PGMB_NONE))
             return false;
     return true;
 }
@@ -67,20 +67,20 @@ pgmb_status pgmb_sample_file_open(pgmb_sample_file *file, const char *path,
     *file = (pgmb_sample_file){0};
     PGMB_TRY(pgmb_input_open(&file->input, path, 0, NULL, err));
     const pgmb_source *source = &file->input.source;
-    pgmb_sheet *sheet = &file->sheet;
-    sheet->name = source->name;
+    pgmb_csv *csv = &file->csv;
+    csv->name = source->name;
     if (pgmb_source_is_hdf5(source))
         return pgmb_fail_at(err, path, 0, "samples are CSV or lines of indices, not HDF5");
     if (holds_only_indices(path, source->bytes))
         return PGMB_OK;
     pgmb_status status =
-        pgmb_sheet_parse(sheet, source->name, source->bytes, source->size, options, err);
+        pgmb_csv_parse(csv, source->name, source->bytes, source->size, options, err);
     bool has_sure_header = options->id_column || options->ignore_columns ||
                            quotes_only_first_line(source->bytes) ||
-                           !header_could_be_sample(sheet, NULL);
+                           !header_could_be_sample(csv, NULL);
     if (has_sure_header)
         pgmb_input_close(&file->input);
-    else if (status == PGMB_ERROR && sheet->n_rows == 0)
+    else if (status == PGMB_ERROR && csv->n_rows == 0)
         return PGMB_OK; /* a lone sample */
     return status;
 }
@@ -90,13 +90,13 @@ pgmb_status pgmb_sample_file_open(pgmb_sample_file *file, const char *path,
 static pgmb_status add_samples(const pgmb_binding *binding, size_t first, pgmb_model *model,
                                pgmb_arena *arena, pgmb_error *err)
 {
-    size_t n_rows = PGMB_MIN(ROWS_PER_FETCH, binding->sheet->n_rows - first);
+    size_t n_rows = PGMB_MIN(ROWS_PER_FETCH, binding->csv->n_rows - first);
     uint32_t *states = pgmb_arena_alloc(arena, model->n_variables, sizeof *states);
     pgmb_observation *seen = pgmb_arena_alloc(arena, binding->n_variables, sizeof *seen);
     if (!states || !seen)
         return pgmb_fail_memory(err);
-    const pgmb_sheet_row *row = NULL;
-    PGMB_TRY(pgmb_sheet_rows(binding->sheet, first, n_rows, arena, &row, err));
+    const pgmb_csv_row *row = NULL;
+    PGMB_TRY(pgmb_csv_rows(binding->csv, first, n_rows, arena, &row, err));
     for (size_t i = 0; i < n_rows; i++, row = pgmb_row_next(row)) {
         size_t n_seen = 0;
         const char *id = NULL;
@@ -110,12 +110,12 @@ static pgmb_status add_samples(const pgmb_binding *binding, size_t first, pgmb_m
     return PGMB_OK;
 }
 
-static pgmb_status read_sheet(const pgmb_binding *binding, pgmb_model *model, pgmb_arena *arena,
-                              pgmb_error *err)
+static pgmb_status read_csv(const pgmb_binding *binding, pgmb_model *model, pgmb_arena *arena,
+                            pgmb_error *err)
 {
     pgmb_arena_mark bound = pgmb_arena_tell(arena);
     model->samples.count = 0;
-    for (size_t i = 0; i < binding->sheet->n_rows; i += ROWS_PER_FETCH) {
+    for (size_t i = 0; i < binding->csv->n_rows; i += ROWS_PER_FETCH) {
         PGMB_TRY(add_samples(binding, i, model, arena, err));
         pgmb_arena_rewind(arena, bound);
     }
@@ -127,19 +127,19 @@ static pgmb_status read_sheet(const pgmb_binding *binding, pgmb_model *model, pg
 static pgmb_status read_either(const pgmb_sample_file *file, pgmb_model *model, pgmb_arena *arena,
                                pgmb_error *err)
 {
-    const pgmb_sheet *sheet = &file->sheet;
+    const pgmb_csv *csv = &file->csv;
     const pgmb_source *text = &file->input.source;
-    if (sheet->n_rows == 0)
+    if (csv->n_rows == 0)
         return pgmb_read_samples(text, model, err);
     pgmb_binding binding;
-    pgmb_status status = pgmb_bind(&binding, sheet, model, arena, err);
+    pgmb_status status = pgmb_bind(&binding, csv, model, arena, err);
     if (status == PGMB_NO_MEMORY)
         return status;
-    if (!text->bytes || !header_could_be_sample(sheet, model))
-        return status == PGMB_OK ? read_sheet(&binding, model, arena, err) : status;
+    if (!text->bytes || !header_could_be_sample(csv, model))
+        return status == PGMB_OK ? read_csv(&binding, model, arena, err) : status;
     if (status != PGMB_OK || binding.n_variables == 0)
         return pgmb_read_samples(text, model, err);
-    return pgmb_fail_at(err, sheet->name, sheet->header_line,
+    return pgmb_fail_at(err, csv->name, csv->header_line,
                         "ambiguous: this line could be a header or a sample; put quotes around a "
                         "header's cells, or give a file without a header the suffix .samples");
 }
@@ -155,7 +155,7 @@ pgmb_status pgmb_sample_file_apply(const pgmb_sample_file *file, pgmb_model *mod
 void pgmb_sample_file_close(pgmb_sample_file *file)
 {
     pgmb_input_close(&file->input);
-    pgmb_sheet_close(&file->sheet);
+    pgmb_csv_close(&file->csv);
 }
 
 pgmb_status pgmb_samples_load(const char *path, pgmb_model *model,
@@ -164,7 +164,7 @@ pgmb_status pgmb_samples_load(const char *path, pgmb_model *model,
     pgmb_sample_file file;
     pgmb_status status = pgmb_sample_file_open(&file, path, options, err);
     if (status == PGMB_OK)
-        status = pgmb_check_ignored_columns(options, (const pgmb_sheet *[]){&file.sheet}, 1, err);
+        status = pgmb_check_ignored_columns(options, (const pgmb_csv *[]){&file.csv}, 1, err);
     if (status == PGMB_OK)
         status = pgmb_sample_file_apply(&file, model, err);
     pgmb_sample_file_close(&file);

@@ -1,11 +1,11 @@
 /* One model of a batch, loaded, with all that the options add to it. */
-#ifndef PGMB_BATCH_PROBLEM_H
-#define PGMB_BATCH_PROBLEM_H
+#ifndef PGMB_BATCH_ITEM_H
+#define PGMB_BATCH_ITEM_H
 
 #include "batch/batch.h"
 #include "batch/footprint.h"
 
-typedef struct pgmb_problem {
+typedef struct pgmb_batch_item {
     pgmb_batch *batch;
     pgmb_entry entry;
     pgmb_loaded loaded;
@@ -18,14 +18,14 @@ typedef struct pgmb_problem {
     pgmb_binding binding;      /* of the batch's cases, if it has any */
     pgmb_evidence added;       /* to every case */
 
-    /* A unit is the cases of one call to the engine. Its size is a power of two, up to
+    /* A group is the cases of one call to the engine. Its size is a power of two, up to
      * PGMB_CASE_BLOCK, and depends only on the model, its first case and the options. */
-    size_t unit_cases;
-    size_t most_units; /* that may be in progress at once */
+    size_t group_cases;
+    size_t most_groups; /* that may be in progress at once */
     pgmb_footprint needs;
     size_t claim_bytes;
     _Atomic double postponed_seconds;
-} pgmb_problem;
+} pgmb_batch_item;
 
 /* One case as the options give it. */
 typedef struct pgmb_case {
@@ -35,24 +35,24 @@ typedef struct pgmb_case {
 } pgmb_case;
 
 /* Waits its turn for memory, then loads the model at a position. PGMB_NOT_A_MODEL is for a file to
- * skip. Whatever the outcome the entry is set, and the problem must be closed. It must not move,
+ * skip. Whatever the outcome the entry is set, and the item must be closed. It must not move,
  * and it borrows from the arena. Threads may share it in between. */
-pgmb_status pgmb_problem_open(pgmb_problem *problem, pgmb_batch *batch, size_t position,
-                              pgmb_arena *arena, pgmb_error *err);
-void pgmb_problem_close(pgmb_problem *problem);
+pgmb_status pgmb_item_open(pgmb_batch_item *item, pgmb_batch *batch, size_t position,
+                           pgmb_arena *arena, pgmb_error *err);
+void pgmb_item_close(pgmb_batch_item *item);
 
-/* Makes units small enough to be done soon, so that threads share costly cases and a kill loses
+/* Makes groups small enough to be done soon, so that threads share costly cases and a kill loses
  * little; and claims the memory for several to run at once. */
-pgmb_status pgmb_problem_divide(pgmb_problem *problem, pgmb_workspace *workspace, pgmb_arena *arena,
-                                pgmb_error *err);
+pgmb_status pgmb_item_divide(pgmb_batch_item *item, pgmb_workspace *workspace, pgmb_arena *arena,
+                             pgmb_error *err);
 
 /* Fills cases[0..count) with what lives in the arena or the model. */
-pgmb_status pgmb_problem_cases(const pgmb_problem *problem, size_t first, size_t count,
-                               pgmb_arena *arena, pgmb_case *cases, pgmb_error *err);
+pgmb_status pgmb_item_cases(const pgmb_batch_item *item, size_t first, size_t count,
+                            pgmb_arena *arena, pgmb_case *cases, pgmb_error *err);
 
 /* Claims the memory that writing so many bytes of answers takes, where only inference could tell
  * their size. Fails with PGMB_TOO_LARGE. */
-pgmb_status pgmb_problem_claim_answers(pgmb_problem *problem, size_t answer_bytes, pgmb_error *err);
+pgmb_status pgmb_item_claim_answers(pgmb_batch_item *item, size_t answer_bytes, pgmb_error *err);
 
 /* Sorts the values, of which there is at least one. */
 double pgmb_median(double *values, size_t count);

@@ -1,6 +1,6 @@
 /* Finding the files under paths named on a command line. */
-#ifndef PGMB_BATCH_WALK_H
-#define PGMB_BATCH_WALK_H
+#ifndef PGMB_IO_WALK_H
+#define PGMB_IO_WALK_H
 
 #include "base/arena.h"
 #include "base/array.h"

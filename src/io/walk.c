@@ -1,4 +1,4 @@
-#include "batch/walk.h"
+#include "io/walk.h"
 
 #include "base/error.h"
 

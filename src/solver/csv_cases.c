@@ -1,4 +1,4 @@
-#include "batch/cases.h"
+#include "solver/csv_cases.h"
 
 #include "model/names.h"
 
@@ -12,38 +12,38 @@ struct pgmb_bound_column {
 static pgmb_status bind_column(const pgmb_binding *binding, size_t index, uint32_t *variable,
                                pgmb_error *err)
 {
-    const pgmb_sheet *sheet = binding->sheet;
-    const char *name = sheet->columns[index].name;
+    const pgmb_csv *csv = binding->csv;
+    const char *name = csv->columns[index].name;
     *variable = PGMB_NONE;
-    if (sheet->columns[index].is_ignored || !*name)
+    if (csv->columns[index].is_ignored || !*name)
         return PGMB_OK;
     /* A model may have a variable named like the default id column, which is then both. */
     if (pgmb_resolve_variable(binding->model, name, strlen(name), variable, err) == PGMB_OK ||
-        index == sheet->id_column)
+        index == csv->id_column)
         return PGMB_OK;
-    return pgmb_fail_at(err, sheet->name, sheet->header_line,
+    return pgmb_fail_at(err, csv->name, csv->header_line,
                         "column %zu: %s; list any other column in --ignore-columns", index + 1,
                         err->message);
 }
 
-pgmb_status pgmb_bind(pgmb_binding *binding, const pgmb_sheet *sheet, const pgmb_model *model,
+pgmb_status pgmb_bind(pgmb_binding *binding, const pgmb_csv *csv, const pgmb_model *model,
                       pgmb_arena *arena, pgmb_error *err)
 {
-    struct pgmb_bound_column *columns = pgmb_arena_alloc(arena, sheet->n_columns, sizeof *columns);
+    struct pgmb_bound_column *columns = pgmb_arena_alloc(arena, csv->n_columns, sizeof *columns);
     uint32_t *column_of = pgmb_arena_alloc(arena, model->n_variables, sizeof *column_of);
     if (!columns || !column_of)
         return pgmb_fail_memory(err);
-    *binding = (pgmb_binding){sheet, model, columns, 0};
+    *binding = (pgmb_binding){csv, model, columns, 0};
     for (uint32_t v = 0; v < model->n_variables; v++)
         column_of[v] = PGMB_NONE;
 
-    for (uint32_t i = 0; i < sheet->n_columns; i++) {
+    for (uint32_t i = 0; i < csv->n_columns; i++) {
         PGMB_TRY(bind_column(binding, i, &columns[i].variable, err));
         uint32_t variable = columns[i].variable;
         if (variable == PGMB_NONE)
             continue;
         if (column_of[variable] != PGMB_NONE)
-            return pgmb_fail_at(err, sheet->name, sheet->header_line,
+            return pgmb_fail_at(err, csv->name, csv->header_line,
                                 "columns %u and %u are both variable %s", column_of[variable] + 1,
                                 i + 1, pgmb_variable_label(model, variable).text);
         column_of[variable] = i;
@@ -80,15 +80,15 @@ static pgmb_status read_state(const pgmb_model *model, uint32_t variable, pgmb_s
 static pgmb_status read_cell(const pgmb_binding *binding, size_t index, pgmb_span cell,
                              pgmb_observation *observations, pgmb_error *err)
 {
-    const pgmb_sheet *sheet = binding->sheet;
-    if (index < sheet->n_columns) {
+    const pgmb_csv *csv = binding->csv;
+    if (index < csv->n_columns) {
         struct pgmb_bound_column column = binding->columns[index];
         if (column.variable != PGMB_NONE) {
             observations[column.rank].variable = column.variable;
             return read_state(binding->model, column.variable, cell,
                               &observations[column.rank].state, err);
         }
-        if (sheet->columns[index].is_ignored || index == sheet->id_column)
+        if (csv->columns[index].is_ignored || index == csv->id_column)
             return PGMB_OK;
     }
     if (pgmb_span_trim(cell).length == 0)
@@ -97,31 +97,31 @@ static pgmb_status read_cell(const pgmb_binding *binding, size_t index, pgmb_spa
                      index + 1, pgmb_quote(cell.text, cell.length).text);
 }
 
-pgmb_status pgmb_read_row(const pgmb_binding *binding, const pgmb_sheet_row *row,
+pgmb_status pgmb_read_row(const pgmb_binding *binding, const pgmb_csv_row *row,
                           pgmb_observation *observations, size_t *count, const char **id,
                           pgmb_error *err)
 {
-    const pgmb_sheet *sheet = binding->sheet;
+    const pgmb_csv *csv = binding->csv;
     pgmb_status status = PGMB_OK;
     if (row->is_unclosed)
         status =
             pgmb_fail(err, PGMB_ERROR, "the quote in cell %u is never closed", row->n_cells + 1);
-    else if (row->n_cells < sheet->n_required)
+    else if (row->n_cells < csv->n_required)
         status = pgmb_fail(err, PGMB_ERROR, "the row ends after %u of the header's %zu columns",
-                           row->n_cells, sheet->n_required);
+                           row->n_cells, csv->n_required);
     *id = NULL;
     *count = 0;
     const char *text = pgmb_row_cells(row);
     for (size_t i = 0; i < row->n_cells; i++) {
         pgmb_span cell = {text, *text ? strlen(text) : 0};
-        if (i == sheet->id_column)
+        if (i == csv->id_column)
             *id = pgmb_cell_unguarded(text);
         if (status == PGMB_OK)
             status = read_cell(binding, i, cell, observations, err);
         text += cell.length + 1;
     }
     if (status != PGMB_OK)
-        return pgmb_fail_at(err, sheet->name, row->line, "%s", err->message);
+        return pgmb_fail_at(err, csv->name, row->line, "%s", err->message);
 
     size_t n_observed = 0;
     for (size_t i = 0; i < binding->n_variables; i++) {

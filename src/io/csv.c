@@ -1,0 +1,209 @@
+/* A CSV file's columns, and the store of its rows. */
+#include "io/csv.h"
+
+#include "io/scratch.h"
+#include "model/name_index.h"
+#include "model/names.h"
+#include "model/suggest.h"
+
+#include <errno.h>
+#include <stdalign.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum {
+    PAGE_BYTES = 32 << 10
+};
+
+static bool is_named(const char *column, pgmb_span name)
+{
+    pgmb_span ours = pgmb_span_trim((pgmb_span){column, strlen(column)});
+    name = pgmb_span_trim(name);
+    return ours.length == name.length && strncasecmp(ours.text, name.text, name.length) == 0;
+}
+
+/* Where the column's name ends, if the list starts with it; else NULL. A name may hold commas, and
+ * then takes up several items. */
+static const char *after_name(const char *list, const char *column)
+{
+    const char *end = list + strcspn(list, ",");
+    for (const char *comma = column; *end && (comma = strchr(comma, ',')); comma++)
+        end += 1 + strcspn(end + 1, ",");
+    return is_named(column, (pgmb_span){list, (size_t)(end - list)}) ? end : NULL;
+}
+
+static bool is_listed(const char *column, const char *list)
+{
+    do {
+        if (after_name(list, column))
+            return true;
+        list += strcspn(list, ",");
+    } while (*list++);
+    return false;
+}
+
+/* Where the longest name ends that the list starts with; NULL if it starts with no column's. */
+static const char *after_any_name(const char *list, const pgmb_csv *const *files, size_t count)
+{
+    const char *furthest = after_name(list, ""); /* an empty item is no mistake */
+    for (size_t s = 0; s < count; s++) {
+        for (size_t i = 0; i < files[s]->n_columns; i++) {
+            const char *end = after_name(list, files[s]->columns[i].name);
+            if (end && (!furthest || end > furthest))
+                furthest = end;
+        }
+    }
+    return furthest;
+}
+
+static pgmb_status refuse_ignored(pgmb_span name, const pgmb_csv *csv, pgmb_error *err)
+{
+    pgmb_error_format(err, csv->name, csv->header_line,
+                      "there is no column %s, which --ignore-columns names",
+                      pgmb_quote(name.text, name.length).text);
+    const char **names = (const char **)calloc(csv->n_columns + 1, sizeof *names);
+    for (size_t i = 0; names && i < csv->n_columns; i++)
+        names[i] = csv->columns[i].name;
+    if (names && csv->n_columns > 0)
+        pgmb_error_suggest(err, name.text, name.length, names, csv->n_columns);
+    free((void *)names);
+    return PGMB_ERROR;
+}
+
+pgmb_status pgmb_check_ignored_columns(const pgmb_column_options *options,
+                                       const pgmb_csv *const *files, size_t count, pgmb_error *err)
+{
+    const char *list = options->ignore_columns;
+    if (!list)
+        return PGMB_OK;
+    do {
+        const char *end = after_any_name(list, files, count);
+        if (!end)
+            return refuse_ignored((pgmb_span){list, strcspn(list, ",")}, files[0], err);
+        list = end;
+    } while (*list++);
+    return PGMB_OK;
+}
+
+static pgmb_status find_id_column(pgmb_csv *csv, const char *asked, pgmb_error *err)
+{
+    const char *name = asked ? asked : "id";
+    for (size_t i = 0; i < csv->n_columns; i++) {
+        if (is_named(csv->columns[i].name, (pgmb_span){name, strlen(name)})) {
+            csv->id_column = i;
+            csv->columns[i].is_ignored |= asked != NULL;
+            return PGMB_OK;
+        }
+    }
+    csv->id_column = SIZE_MAX;
+    if (asked)
+        return pgmb_fail_at(err, csv->name, csv->header_line,
+                            "the header has no column '%s', which --id-column names", asked);
+    return PGMB_OK;
+}
+
+pgmb_status pgmb_csv_set_header(pgmb_csv *csv, pgmb_csv_row row, const char *cells,
+                                const pgmb_column_options *options, pgmb_error *err)
+{
+    const char *name = pgmb_arena_copy(&csv->arena, cells, row.size, 1);
+    csv->columns = pgmb_arena_alloc(&csv->arena, row.n_cells, sizeof *csv->columns);
+    if (!name || !csv->columns)
+        return pgmb_fail_memory(err);
+    csv->header_line = row.line;
+    csv->n_columns = row.n_cells;
+    for (size_t i = 0; i < row.n_cells; i++, name += strlen(name) + 1) {
+        bool is_blank = is_named(name, (pgmb_span){"", 0});
+        pgmb_column *column = &csv->columns[i];
+        column->name = is_blank ? "" : pgmb_cell_unguarded(name);
+        /* pandas and R number their rows in a first column that has no name. */
+        column->is_ignored =
+            (is_blank && i == 0) ||
+            (options->ignore_columns && is_listed(column->name, options->ignore_columns));
+        if (!is_blank)
+            csv->n_required = i + 1;
+    }
+    return find_id_column(csv, options->id_column, err);
+}
+
+static pgmb_status store_last_page(pgmb_csv *csv, pgmb_error *err)
+{
+    int descriptor = csv->stored_bytes ? csv->descriptor : pgmb_scratch_open();
+    pgmb_sink *page = &csv->last_page;
+    size_t offset = csv->stored_bytes;
+    if (descriptor >= 0) {
+        csv->descriptor = descriptor;
+        csv->stored_bytes += page->size;
+    }
+    if (descriptor < 0 || !pgmb_write_at(descriptor, page->bytes, page->size, offset))
+        return pgmb_fail_at(err, csv->name, 0, "cannot keep its rows in %s: %s; set TMPDIR",
+                            pgmb_scratch_directory(), strerror(errno));
+    page->size = 0;
+    return PGMB_OK;
+}
+
+pgmb_status pgmb_csv_add_row(pgmb_csv *csv, pgmb_csv_row row, const char *cells, pgmb_error *err)
+{
+    static const char padding[alignof(pgmb_csv_row)];
+    pgmb_sink *page = &csv->last_page;
+    if (page->size >= PAGE_BYTES)
+        PGMB_TRY(store_last_page(csv, err));
+    if (page->size == 0 &&
+        !pgmb_array_push(&csv->pages, (pgmb_csv_page){csv->n_rows, csv->stored_bytes}))
+        return pgmb_fail_memory(err);
+
+    size_t cells_size = row.size;
+    size_t n_padding = -cells_size % sizeof padding;
+    row.size = (uint32_t)(sizeof row + cells_size + n_padding);
+    pgmb_sink_write(page, &row, sizeof row);
+    pgmb_sink_write(page, cells, cells_size);
+    pgmb_sink_write(page, padding, n_padding);
+    csv->n_rows++;
+    return pgmb_sink_check(page, err);
+}
+
+static size_t page_of(const pgmb_csv *csv, size_t row)
+{
+    size_t low = 0;
+    for (size_t high = csv->pages.count; high - low > 1;) {
+        size_t middle = low + (high - low) / 2;
+        if (csv->pages.items[middle].first_row <= row)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+pgmb_status pgmb_csv_rows(const pgmb_csv *csv, size_t first, size_t count, pgmb_arena *arena,
+                          const pgmb_csv_row **row, pgmb_error *err)
+{
+    pgmb_csv_page start = csv->pages.items[page_of(csv, first)];
+    size_t after = page_of(csv, first + count - 1) + 1;
+    bool reaches_last = after == csv->pages.count;
+    size_t stored =
+        (reaches_last ? csv->stored_bytes : csv->pages.items[after].offset) - start.offset;
+    size_t in_memory = reaches_last ? csv->last_page.size : 0;
+
+    char *bytes = pgmb_arena_alloc(arena, stored + in_memory, 1);
+    if (!bytes)
+        return pgmb_fail_memory(err);
+    if (!pgmb_read_at(csv->descriptor, bytes, stored, start.offset))
+        return pgmb_fail_at(err, csv->name, 0, "cannot read its rows back: %s", strerror(errno));
+    memcpy(bytes + stored, csv->last_page.bytes, in_memory);
+
+    *row = (const pgmb_csv_row *)bytes;
+    for (size_t i = start.first_row; i < first; i++)
+        *row = pgmb_row_next(*row);
+    return PGMB_OK;
+}
+
+void pgmb_csv_close(pgmb_csv *csv)
+{
+    if (csv->stored_bytes)
+        close(csv->descriptor);
+    free(csv->pages.items);
+    pgmb_sink_free(&csv->last_page);
+    pgmb_arena_free(&csv->arena);
+    *csv = (pgmb_csv){0};
+}
