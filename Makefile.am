@@ -50,9 +50,8 @@ AM_TESTS_ENVIRONMENT = export PGMB_BUILD_DIR='$(abs_builddir)' CC='$(CC)' CFLAGS
 EXTRA_DIST += $(script_tests) tests/cli/harness.py
 
 include mk/model.am
+include mk/io.am
 include mk/formats.am
-include mk/bayesian-formats.am
-include mk/factor-formats.am
 include mk/engine.am
 include mk/queries.am
 include mk/solver.am

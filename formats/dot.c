@@ -1,6 +1,6 @@
 /* Drawings for Graphviz: a model's graph, or its clique tree. */
 #include "base/error.h"
-#include "formats/registry.h"
+#include "formats/common/registry.h"
 #include "io/sink.h"
 #include "model/answer.h"
 #include "model/model.h"

@@ -1,9 +1,10 @@
 /* Ergo's networks: cardinalities, parents and tables, and then, if the file goes on, names and
- * labels. Comments mark the sections. Rows are taken as written, as in a UAI file. */
+ * labels. Comments mark the sections. A row may have any sum, as in a UAI file. */
 #include "base/error.h"
-#include "formats/bayesian/export.h"
-#include "formats/bayesian/network.h"
-#include "formats/registry.h"
+#include "formats/common/bayesian/export.h"
+#include "formats/common/bayesian/network.h"
+#include "formats/common/registry.h"
+#include "formats/common/remarks.h"
 #include "model/limits.h"
 
 #include <string.h>
@@ -148,7 +149,7 @@ static pgmb_status read_all(ergo_reader *reader)
     for (uint32_t v = 0; v < reader->n_nodes; v++)
         PGMB_TRY(pgmb_network_add_table(&reader->network, &reader->nodes[v].table,
                                         reader->nodes[v].parents_at));
-    return PGMB_OK;
+    return pgmb_remark_on_stray_table(reader->network.model, scanner->err);
 }
 
 /* There is no magic word: only a number first, and a comment before the tables. */

@@ -5,8 +5,8 @@
  * Variables exist only through the factors and are ordered by label, so the model is built once the
  * whole file has been read. */
 #include "base/error.h"
-#include "formats/registry.h"
-#include "formats/tables.h"
+#include "formats/common/registry.h"
+#include "formats/common/tables.h"
 #include "io/numbers.h"
 #include "io/sink.h"
 
@@ -34,7 +34,7 @@ typedef struct fg_reader {
 } fg_reader;
 
 /* A block up to its entries. */
-static pgmb_status read_heading(pgmb_scanner *scanner, uint64_t *labels, pgmb_shape *shape,
+static pgmb_status read_heading(pgmb_scanner *scanner, uint64_t *labels, pgmb_table_shape *shape,
                                 uint64_t *n_listed)
 {
     uint32_t arity = 0;
@@ -72,7 +72,7 @@ static pgmb_status read_block(fg_reader *reader)
     pgmb_scan_peek(scanner);
     const char *at = scanner->cursor;
     uint64_t labels[PGMB_MAX_ARITY];
-    pgmb_shape shape;
+    pgmb_table_shape shape;
     uint64_t n_listed = 0;
     PGMB_TRY(read_heading(scanner, labels, &shape, &n_listed));
 
@@ -233,7 +233,7 @@ static int fg_probe(const pgmb_source *source)
     if (count == 0)
         return pgmb_scan_peek(&scanner) == '\0' ? PGMB_PROBE_POSSIBLE : PGMB_PROBE_NO;
     uint64_t labels[PGMB_MAX_ARITY];
-    pgmb_shape shape;
+    pgmb_table_shape shape;
     bool fits = read_heading(&scanner, labels, &shape, &count) == PGMB_OK;
     return fits ? PGMB_PROBE_POSSIBLE : PGMB_PROBE_NO;
 }

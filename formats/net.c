@@ -1,8 +1,8 @@
 /* Hugin's NET language, as far as it describes a discrete Bayesian network. */
 #include "base/error.h"
-#include "formats/bayesian/blocks.h"
-#include "formats/bayesian/export.h"
-#include "formats/registry.h"
+#include "formats/common/bayesian/blocks.h"
+#include "formats/common/bayesian/export.h"
+#include "formats/common/registry.h"
 #include "model/limits.h"
 
 #include <stdio.h>

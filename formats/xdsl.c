@@ -1,10 +1,12 @@
 /* GeNIe's and SMILE's XDSL: chance nodes given by a table, by resulting states or as a noisy-max.
  */
 #include "base/error.h"
-#include "formats/bayesian/export.h"
-#include "formats/bayesian/noisy_max.h"
-#include "formats/bayesian/xml.h"
-#include "formats/registry.h"
+#include "formats/common/bayesian/export.h"
+#include "formats/common/bayesian/noisy_max.h"
+#include "formats/common/bayesian/xml.h"
+#include "formats/common/registry.h"
+#include "formats/common/remarks.h"
+#include "formats/common/tables.h"
 #include "io/numbers.h"
 
 #include <stdlib.h>
@@ -16,22 +18,22 @@
 
 /* ---- Reading ---- */
 
-static pgmb_span id_of(const pgmb_element *element)
+static pgmb_span id_of(const pgmb_xml_element *element)
 {
     return pgmb_span_trim((pgmb_span){element->key, strlen(element->key)});
 }
 
-static pgmb_status declare_node(pgmb_network *network, const pgmb_element *node)
+static pgmb_status declare_node(pgmb_network *network, const pgmb_xml_element *node)
 {
     pgmb_span id = id_of(node);
-    if (!pgmb_element_is(node, "cpt") && !pgmb_element_is(node, "deterministic") &&
-        !pgmb_element_is(node, "noisymax"))
+    if (!pgmb_xml_is(node, "cpt") && !pgmb_xml_is(node, "deterministic") &&
+        !pgmb_xml_is(node, "noisymax"))
         return pgmb_network_fail(
             network, node->at,
             "node %s is of kind %s; only cpt, deterministic and noisymax are supported",
             pgmb_quote(id.text, id.length).text, pgmb_quote(node->name, strlen(node->name)).text);
-    for (const pgmb_element *state = pgmb_element_first(node, "state"); state;
-         state = pgmb_element_next(state))
+    for (const pgmb_xml_element *state = pgmb_xml_first(node, "state"); state;
+         state = pgmb_xml_next(state))
         PGMB_TRY(pgmb_network_add_state(network, id_of(state), state->at));
     return pgmb_network_add_variable(network, id, node->at);
 }
@@ -106,10 +108,14 @@ static pgmb_status scan_parameters(pgmb_network *network, pgmb_scanner *scanner,
 
     pgmb_label child = pgmb_variable_label(network->model, pgmb_child_of(&network->table));
     for (size_t row = 0; row <= node->n_causes; row++) {
-        double sum = pgmb_row_sum(node->parameters + row * network->n_states, network->n_states);
-        if (!pgmb_sums_to_one(sum))
+        double *effect = node->parameters + row * network->n_states;
+        double sum = pgmb_sum_of_values(effect, network->n_states);
+        if (!pgmb_is_rounded_one(sum))
             return pgmb_scan_fail(scanner, "row %zu of the parameters of %s sums to %g, not 1", row,
                                   child.text, sum);
+        /* The rounding of many rows would add up in the table. */
+        for (uint32_t s = 0; s < network->n_states; s++)
+            effect[s] /= sum;
     }
     if (!pgmb_expand_noisy_max(network->model, &network->table, node->parameters, node->row_of,
                                network->entries))
@@ -118,7 +124,7 @@ static pgmb_status scan_parameters(pgmb_network *network, pgmb_scanner *scanner,
     return PGMB_OK;
 }
 
-static pgmb_status read_noisy_max(pgmb_network *network, const pgmb_element *element)
+static pgmb_status read_noisy_max(pgmb_network *network, const pgmb_xml_element *element)
 {
     noisy_max node = {0};
     for (uint32_t i = 0; i + 1 < network->table.arity; i++)
@@ -128,30 +134,30 @@ static pgmb_status read_noisy_max(pgmb_network *network, const pgmb_element *ele
     if (!node.row_of)
         return pgmb_fail_memory(network->err);
 
-    const pgmb_element *strengths = NULL;
-    const pgmb_element *parameters = NULL;
-    PGMB_TRY(pgmb_element_child(network, element, "strengths", node.n_causes > 0, &strengths));
-    PGMB_TRY(pgmb_element_child(network, element, "parameters", true, &parameters));
+    const pgmb_xml_element *strengths = NULL;
+    const pgmb_xml_element *parameters = NULL;
+    PGMB_TRY(pgmb_xml_child(network, element, "strengths", node.n_causes > 0, &strengths));
+    PGMB_TRY(pgmb_xml_child(network, element, "parameters", true, &parameters));
     node.row_of[0] = 0; /* of the leak, in a root */
     if (strengths)
-        PGMB_TRY(pgmb_element_scan(network, strengths, scan_strengths, &node));
-    return pgmb_element_scan(network, parameters, scan_parameters, &node);
+        PGMB_TRY(pgmb_xml_scan(network, strengths, scan_strengths, &node));
+    return pgmb_xml_scan(network, parameters, scan_parameters, &node);
 }
 
-static pgmb_status read_entries(pgmb_network *network, const pgmb_element *node)
+static pgmb_status read_entries(pgmb_network *network, const pgmb_xml_element *node)
 {
-    const pgmb_element *list = NULL;
-    if (pgmb_element_is(node, "noisymax"))
+    const pgmb_xml_element *list = NULL;
+    if (pgmb_xml_is(node, "noisymax"))
         return read_noisy_max(network, node);
-    if (pgmb_element_is(node, "cpt")) {
-        PGMB_TRY(pgmb_element_child(network, node, "probabilities", true, &list));
-        return pgmb_element_scan_table(network, list);
+    if (pgmb_xml_is(node, "cpt")) {
+        PGMB_TRY(pgmb_xml_child(network, node, "probabilities", true, &list));
+        return pgmb_xml_scan_table(network, list);
     }
-    PGMB_TRY(pgmb_element_child(network, node, "resultingstates", true, &list));
-    return pgmb_element_scan(network, list, scan_resulting_states, NULL);
+    PGMB_TRY(pgmb_xml_child(network, node, "resultingstates", true, &list));
+    return pgmb_xml_scan(network, list, scan_resulting_states, NULL);
 }
 
-static pgmb_status read_parents(pgmb_network *network, const pgmb_element *parents)
+static pgmb_status read_parents(pgmb_network *network, const pgmb_xml_element *parents)
 {
     const char *const spaces = " \t\r\n";
     for (const char *id = pgmb_span_trim(parents->text).text; *id; id += strspn(id, spaces)) {
@@ -162,12 +168,32 @@ static pgmb_status read_parents(pgmb_network *network, const pgmb_element *paren
     return PGMB_OK;
 }
 
-static pgmb_status read_table(pgmb_network *network, const pgmb_element *node)
+/* aGrUM lists a node's parents with the fastest first, where GeNIe has it last. */
+static bool is_from_agrum(const pgmb_xml_element *root)
 {
-    const pgmb_element *parents = NULL;
-    PGMB_TRY(pgmb_element_child(network, node, "parents", false, &parents));
+    const pgmb_xml_element *extensions = pgmb_xml_first(root, "extensions");
+    const pgmb_xml_element *genie = extensions ? pgmb_xml_first(extensions, "genie") : NULL;
+    return genie && strncmp(genie->key, "aGrUM", strlen("aGrUM")) == 0;
+}
+
+static pgmb_status reverse_parents(pgmb_network *network)
+{
+    pgmb_reverse_scope(network->scope.items, network->scope.count);
+    if (network->scope.count < 2 || network->model->remark)
+        return PGMB_OK;
+    return pgmb_add_remark(
+        network->model, network->err,
+        "aGrUM wrote this file, so each node's parents are read in the reverse of GeNIe's order");
+}
+
+static pgmb_status read_table(pgmb_network *network, const pgmb_xml_element *node, bool is_reversed)
+{
+    const pgmb_xml_element *parents = NULL;
+    PGMB_TRY(pgmb_xml_child(network, node, "parents", false, &parents));
     if (parents)
         PGMB_TRY(read_parents(network, parents));
+    if (is_reversed)
+        PGMB_TRY(reverse_parents(network));
     PGMB_TRY(pgmb_network_add_to_scope(network, id_of(node), node->at));
     PGMB_TRY(pgmb_network_start_table(network, node->at));
     PGMB_TRY(read_entries(network, node));
@@ -175,10 +201,10 @@ static pgmb_status read_table(pgmb_network *network, const pgmb_element *node)
 }
 
 /* UINT64_MAX if it has none. */
-static uint64_t stored_index(const pgmb_element *node)
+static uint64_t stored_index(const pgmb_xml_element *node)
 {
-    for (const pgmb_element *property = pgmb_element_first(node, "property"); property;
-         property = pgmb_element_next(property)) {
+    for (const pgmb_xml_element *property = pgmb_xml_first(node, "property"); property;
+         property = pgmb_xml_next(property)) {
         pgmb_span text = pgmb_span_trim(property->text);
         uint64_t index = 0;
         if (strcmp(property->key, INDEX_PROPERTY) == 0 &&
@@ -189,9 +215,9 @@ static uint64_t stored_index(const pgmb_element *node)
 }
 
 /* Fills a zeroed list by the stored indices or, unless each has its own, in the file's order. */
-static void order_nodes(const pgmb_element *first, const pgmb_element **nodes, size_t count)
+static void order_nodes(const pgmb_xml_element *first, const pgmb_xml_element **nodes, size_t count)
 {
-    const pgmb_element *node = first;
+    const pgmb_xml_element *node = first;
     for (; node; node = node->next) {
         uint64_t index = stored_index(node);
         if (index >= count || nodes[index])
@@ -204,33 +230,34 @@ static void order_nodes(const pgmb_element *first, const pgmb_element **nodes, s
         *nodes++ = node;
 }
 
-static pgmb_status read_document(pgmb_network *network, const pgmb_element *root)
+static pgmb_status read_document(pgmb_network *network, const pgmb_xml_element *root)
 {
-    const pgmb_element *list = NULL;
-    const pgmb_element *dynamic = pgmb_element_first(root, "dynamic");
+    const pgmb_xml_element *list = NULL;
+    const pgmb_xml_element *dynamic = pgmb_xml_first(root, "dynamic");
     if (dynamic)
         return pgmb_network_fail(network, dynamic->at, "a dynamic network is not supported");
-    PGMB_TRY(pgmb_element_child(network, root, "nodes", true, &list));
+    PGMB_TRY(pgmb_xml_child(network, root, "nodes", true, &list));
     PGMB_TRY(pgmb_network_set_name(network, id_of(root), root->at));
 
     size_t count = 0;
-    for (const pgmb_element *node = list->children; node; node = node->next)
+    for (const pgmb_xml_element *node = list->children; node; node = node->next)
         count++;
-    const pgmb_element **nodes = (const pgmb_element **)calloc(count + 1, sizeof *nodes);
+    const pgmb_xml_element **nodes = (const pgmb_xml_element **)calloc(count + 1, sizeof *nodes);
     if (!nodes)
         return pgmb_fail_memory(network->err);
     order_nodes(list->children, nodes, count);
     pgmb_status status = PGMB_OK;
     for (size_t i = 0; nodes[i] && status == PGMB_OK; i++)
         status = declare_node(network, nodes[i]);
+    bool is_reversed = is_from_agrum(root);
     for (size_t i = 0; nodes[i] && status == PGMB_OK; i++)
-        status = read_table(network, nodes[i]);
+        status = read_table(network, nodes[i], is_reversed);
     free((void *)nodes);
     return status;
 }
 
 static const pgmb_xml_dialect dialect = {
-    .root = "smile", .key_attribute = "id", .read = read_document};
+    .root = "smile", .key_attributes = {"id", "app"}, .read = read_document};
 
 static int xdsl_probe(const pgmb_source *source)
 {

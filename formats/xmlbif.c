@@ -1,18 +1,18 @@
 /* XMLBIF 0.3, as JavaBayes, Weka, pgmpy and aGrUM write it. */
 #include "base/error.h"
-#include "formats/bayesian/export.h"
-#include "formats/bayesian/xml.h"
-#include "formats/registry.h"
+#include "formats/common/bayesian/export.h"
+#include "formats/common/bayesian/xml.h"
+#include "formats/common/registry.h"
 
 #include <string.h>
 #include <strings.h>
 
 /* ---- Reading ---- */
 
-static pgmb_status read_variable(pgmb_network *network, const pgmb_element *variable)
+static pgmb_status read_variable(pgmb_network *network, const pgmb_xml_element *variable)
 {
-    const pgmb_element *name = NULL;
-    PGMB_TRY(pgmb_element_child(network, variable, "NAME", true, &name));
+    const pgmb_xml_element *name = NULL;
+    PGMB_TRY(pgmb_xml_child(network, variable, "NAME", true, &name));
     pgmb_span text = pgmb_span_trim(name->text);
     if (*variable->key && strcasecmp(variable->key, "nature") != 0 &&
         strcasecmp(variable->key, "chance") != 0 && strcasecmp(variable->key, "discrete") != 0)
@@ -20,51 +20,51 @@ static pgmb_status read_variable(pgmb_network *network, const pgmb_element *vari
                                  "variable %s is of type %s; only 'nature' is supported",
                                  pgmb_quote(text.text, text.length).text,
                                  pgmb_quote(variable->key, strlen(variable->key)).text);
-    for (const pgmb_element *outcome = pgmb_element_first(variable, "OUTCOME"); outcome;
-         outcome = pgmb_element_next(outcome))
+    for (const pgmb_xml_element *outcome = pgmb_xml_first(variable, "OUTCOME"); outcome;
+         outcome = pgmb_xml_next(outcome))
         PGMB_TRY(pgmb_network_add_state(network, pgmb_span_trim(outcome->text), outcome->at));
     return pgmb_network_add_variable(network, text, variable->at);
 }
 
-static pgmb_status read_definition(pgmb_network *network, const pgmb_element *definition)
+static pgmb_status read_definition(pgmb_network *network, const pgmb_xml_element *definition)
 {
-    const pgmb_element *child = NULL;
-    const pgmb_element *table = NULL;
-    PGMB_TRY(pgmb_element_child(network, definition, "FOR", true, &child));
-    PGMB_TRY(pgmb_element_child(network, definition, "TABLE", true, &table));
-    for (const pgmb_element *given = pgmb_element_first(definition, "GIVEN"); given;
-         given = pgmb_element_next(given))
+    const pgmb_xml_element *child = NULL;
+    const pgmb_xml_element *table = NULL;
+    PGMB_TRY(pgmb_xml_child(network, definition, "FOR", true, &child));
+    PGMB_TRY(pgmb_xml_child(network, definition, "TABLE", true, &table));
+    for (const pgmb_xml_element *given = pgmb_xml_first(definition, "GIVEN"); given;
+         given = pgmb_xml_next(given))
         PGMB_TRY(pgmb_network_add_to_scope(network, pgmb_span_trim(given->text), given->at));
     PGMB_TRY(pgmb_network_add_to_scope(network, pgmb_span_trim(child->text), child->at));
     PGMB_TRY(pgmb_network_start_table(network, definition->at));
-    PGMB_TRY(pgmb_element_scan_table(network, table));
+    PGMB_TRY(pgmb_xml_scan_table(network, table));
     return pgmb_network_add_table(network, &network->table, definition->at);
 }
 
-static pgmb_status read_document(pgmb_network *network, const pgmb_element *root)
+static pgmb_status read_document(pgmb_network *network, const pgmb_xml_element *root)
 {
-    const pgmb_element *body = NULL;
-    const pgmb_element *name = NULL;
-    PGMB_TRY(pgmb_element_child(network, root, "NETWORK", true, &body));
-    PGMB_TRY(pgmb_element_child(network, body, "NAME", false, &name));
+    const pgmb_xml_element *body = NULL;
+    const pgmb_xml_element *name = NULL;
+    PGMB_TRY(pgmb_xml_child(network, root, "NETWORK", true, &body));
+    PGMB_TRY(pgmb_xml_child(network, body, "NAME", false, &name));
     if (name)
         PGMB_TRY(pgmb_network_set_name(network, pgmb_span_trim(name->text), name->at));
-    const pgmb_element *old_table = pgmb_element_first(body, "PROBABILITY");
+    const pgmb_xml_element *old_table = pgmb_xml_first(body, "PROBABILITY");
     if (old_table)
         return pgmb_network_fail(network, old_table->at,
                                  "<PROBABILITY> is from before XMLBIF 0.3, and is not supported");
 
-    for (const pgmb_element *variable = pgmb_element_first(body, "VARIABLE"); variable;
-         variable = pgmb_element_next(variable))
+    for (const pgmb_xml_element *variable = pgmb_xml_first(body, "VARIABLE"); variable;
+         variable = pgmb_xml_next(variable))
         PGMB_TRY(read_variable(network, variable));
-    for (const pgmb_element *definition = pgmb_element_first(body, "DEFINITION"); definition;
-         definition = pgmb_element_next(definition))
+    for (const pgmb_xml_element *definition = pgmb_xml_first(body, "DEFINITION"); definition;
+         definition = pgmb_xml_next(definition))
         PGMB_TRY(read_definition(network, definition));
     return PGMB_OK;
 }
 
 static const pgmb_xml_dialect dialect = {
-    .root = "BIF", .key_attribute = "TYPE", .read = read_document};
+    .root = "BIF", .key_attributes = {"TYPE"}, .read = read_document};
 
 static int xmlbif_probe(const pgmb_source *source)
 {

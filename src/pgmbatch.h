@@ -143,8 +143,9 @@ PGMB_API pgmb_status pgmb_model_observe(const pgmb_model *model, const char *var
  * `format` is detected; "-" is stdin. */
 PGMB_API pgmb_status pgmb_model_read(const char *path, const char *format, pgmb_model **model,
                                      pgmb_error *err);
-/* Writes a model, and replaces or removes the files beside it. A NULL `format` goes by the suffix.
- * On success err->message is empty, or says which names the format dropped or respelled. */
+/* Writes a model, and the evidence and samples that go beside it. It fails rather than change or
+ * remove such a file that says something else: remove that first. A NULL `format` goes by the
+ * suffix. On success err->message is empty, or says which names the format dropped or respelled. */
 PGMB_API pgmb_status pgmb_model_write(const pgmb_model *model, const char *path, const char *format,
                                       pgmb_error *err);
 

@@ -59,7 +59,10 @@ typedef enum pgmb_keeps {
     /* What is not kept inside the file goes beside it, in FILE.evid and FILE.samples. Those hold
      * indices, so variables and states must read back in the order in which they were written. */
     PGMB_KEEPS_EVIDENCE = 1 << 4,
-    PGMB_KEEPS_SAMPLES = 1 << 5
+    PGMB_KEEPS_SAMPLES = 1 << 5,
+    /* That a table is conditional. Without this, a writer is handed rounded rows already divided by
+     * their sums, as inference takes them. */
+    PGMB_KEEPS_CONDITIONAL = 1 << 6
 } pgmb_keeps;
 
 typedef struct pgmb_read_options {

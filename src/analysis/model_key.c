@@ -1,7 +1,7 @@
 #include "analysis/model_key.h"
 
 #include "base/array.h"
-#include "formats/registry.h"
+#include "formats/common/registry.h"
 #include "io/path.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef PGMB_ANALYSIS_SCORER_H
 #define PGMB_ANALYSIS_SCORER_H
 
-#include "formats/bundle.h"
+#include "formats/common/bundle.h"
 #include "infer/infer.h"
 #include "results/record.h"
 

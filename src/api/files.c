@@ -1,9 +1,9 @@
 /* The public way to read and write a model. */
 #include "base/error.h"
 #include "base/float_mode.h"
-#include "formats/load.h"
-#include "formats/registry.h"
-#include "formats/save.h"
+#include "formats/common/load.h"
+#include "formats/common/registry.h"
+#include "formats/common/save.h"
 
 pgmb_status pgmb_model_read(const char *path, const char *format, pgmb_model **model,
                             pgmb_error *err)
@@ -24,7 +24,8 @@ pgmb_status pgmb_model_write(const pgmb_model *model, const char *path, const ch
 {
     PGMB_USE_OWN_FLOAT_MODE();
     pgmb_error note = {""};
-    pgmb_save_options options = {.write.note = &note};
+    pgmb_save_options options = {
+        .kept_sidecars = PGMB_SIDECAR_QUERY, .rewrites_sidecars = true, .write.note = &note};
     if (format)
         PGMB_TRY(pgmb_format_to_write(format, &options.format, &options.gzip, err));
     PGMB_TRY(pgmb_save(model, path, &options, err));

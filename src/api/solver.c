@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/float_mode.h"
 #include "base/parallel.h"
-#include "formats/sidecar.h"
+#include "formats/common/sidecar.h"
 #include "infer/reduce/lowering.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "formats/registry.h"
+#include "formats/common/registry.h"
 #include "io/path.h"
 #include "results/reader.h"
 

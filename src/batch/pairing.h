@@ -4,7 +4,7 @@
 #ifndef PGMB_BATCH_PAIRING_H
 #define PGMB_BATCH_PAIRING_H
 
-#include "formats/bundle.h"
+#include "formats/common/bundle.h"
 #include "io/walk.h"
 
 /* Sorted by kind, name and directory. */

@@ -2,10 +2,11 @@
 #include "cli/convert.h"
 
 #include "cli/format_options.h"
-#include "formats/bundle.h"
-#include "formats/registry.h"
+#include "formats/common/bundle.h"
+#include "formats/common/registry.h"
 #include "infer/infer.h"
 #include "io/path.h"
+#include "model/model.h"
 
 #include <string.h>
 
@@ -19,7 +20,9 @@ static pgmb_status save_clique_tree(const pgmb_model *model, const char *path,
     request.tasks = PGMB_TASK_CLIQUES;
     request.deadline.cancelled = &is_interrupted;
     pgmb_answer answer;
-    pgmb_infer(workspace, model, &request, &(pgmb_evidence){0}, 1, &answer);
+    pgmb_model structure = *model; /* A drawing does not depend on what the tables sum to. */
+    structure.refusal = NULL;
+    pgmb_infer(workspace, &structure, &request, &(pgmb_evidence){0}, 1, &answer);
     if (answer.status != PGMB_OK)
         return pgmb_fail_at(err, path, 0, "there is no clique tree to draw: %s",
                             answer.message ? answer.message : "inference failed");
@@ -66,6 +69,18 @@ static pgmb_status spare_sidecars(const cli_conversion *job, const char *origin,
     return PGMB_OK;
 }
 
+bool cli_describe_conversion(const cli_conversion *job, const char *origin, const pgmb_model *model,
+                             const char *note, pgmb_error *line)
+{
+    /* A refusal starts with its file and line. */
+    const char *remark = model->refusal ? model->refusal : model->remark;
+    if (job->is_quiet || (!remark && !*note))
+        return false;
+    pgmb_error_format(line, model->refusal ? NULL : origin, 0, "%s%s%s", remark ? remark : "",
+                      remark && *note ? "; " : "", note);
+    return true;
+}
+
 pgmb_status cli_convert_model(const cli_conversion *job, const char *origin,
                               const pgmb_loaded *loaded, const char *path, pgmb_error *note,
                               pgmb_error *err)
@@ -85,18 +100,20 @@ static int convert_one(const cli_conversion *job)
     if (pgmb_path_is_same_file(input, job->output) && strcmp(job->output, "/dev/null") != 0)
         return cli_usage_error("%s is the input; it is never overwritten", job->output);
 
-    pgmb_error err, note;
+    pgmb_error err, note, line;
     pgmb_loaded loaded;
     pgmb_status status = pgmb_load(job->input, &job->load, &loaded, &err);
     if (status == PGMB_OK && job->no_evidence)
         loaded.model->n_cases = 0;
     if (status == PGMB_OK)
         status = cli_convert_model(job, job->input, &loaded, job->output, &note, &err);
+    if (status == PGMB_OK &&
+        cli_describe_conversion(job, job->input, loaded.model, note.message, &line))
+        cli_message("%s", line.message);
     pgmb_model_free(loaded.model);
     if (status != PGMB_OK)
         return is_interrupted ? CLI_FAILURE : cli_fail(&err);
-    if (note.message[0])
-        cli_message("%s: %s", job->input, note.message);
+
     return CLI_SUCCESS;
 }
 
@@ -129,6 +146,10 @@ static int convert(cli_conversion *job)
     if (job->clique_tree && !format->is_drawing)
         return cli_usage_error("--clique-tree is for the format dot");
 
+    pgmb_error err;
+    if (cli_check_not_results(output, &err) != PGMB_OK)
+        return cli_usage_error("%s", err.message);
+
     bool is_one_file = is_stream || by_suffix;
     long n_members = bundle_size(job->input);
     bool is_many = pgmb_path_is_directory(job->input) || n_members >= 0;
@@ -144,14 +165,16 @@ static int convert(cli_conversion *job)
 
 int pgmb_command_convert(int argc, char **argv)
 {
-    cli_conversion job = {0};
+    cli_conversion job = {.save.offers_no_evidence = true};
     const char *to = NULL;
     const cli_option options[] = {
         {"to", 0, "FORMAT[.gz]", "write this format (default: by the suffix of OUT)", .text = &to},
         {"no-evidence", 0, NULL, "leave the evidence behind", .flag = &job.no_evidence},
         {"clique-tree", 0, NULL, "with dot: draw the clique tree", .flag = &job.clique_tree},
+        cli_force_option(&job.save),
         {.group = cli_format_options},
         cli_threads_option(&job.n_threads),
+        {"quiet", 'q', NULL, "no progress, notes or summary", .flag = &job.is_quiet},
         {0}};
     const cli_syntax syntax = {
         .usage = "convert [options] IN OUT",
@@ -177,6 +200,5 @@ int pgmb_command_convert(int argc, char **argv)
     job.load.deadline = &(pgmb_deadline){.cancelled = &is_interrupted};
 
     cli_catch_signals(&is_interrupted);
-    int status = convert(&job);
-    return status;
+    return convert(&job);
 }

@@ -3,8 +3,8 @@
 
 #include "batch/inputs.h"
 #include "cli/cli.h"
-#include "formats/bundle.h"
-#include "formats/registry.h"
+#include "formats/common/bundle.h"
+#include "formats/common/registry.h"
 #include "io/path.h"
 #include "model/model.h"
 
@@ -276,14 +276,22 @@ static void tally(batch *all, const item *model, pgmb_status status, const pgmb_
     cli_progress_advance(1, has_failed);
 }
 
+static void show_notes(batch *all, const item *model, const pgmb_loaded *loaded, const char *note)
+{
+    pgmb_error line;
+    if (cli_describe_conversion(all->job, model->origin, loaded->model, note, &line) &&
+        all->n_notes++ < MOST_NOTES)
+        cli_message("%s", line.message);
+}
+
 static pgmb_status save_in_tree(batch *all, const item *model, const pgmb_loaded *loaded,
                                 pgmb_error *err)
 {
     pgmb_error note;
+    PGMB_TRY(cli_check_not_results(model->destination, err));
     PGMB_TRY(pgmb_path_make_parents(model->destination, err));
     PGMB_TRY(cli_convert_model(all->job, model->origin, loaded, model->destination, &note, err));
-    if (note.message[0] && all->n_notes++ < MOST_NOTES)
-        cli_message("%s: %s", model->origin, note.message);
+    show_notes(all, model, loaded, note.message);
     return PGMB_OK;
 }
 
@@ -300,8 +308,6 @@ static void fill_tree(batch *all)
         pgmb_model_free(loaded.model);
         tally(all, model, status, &err);
     }
-    if (all->n_notes > MOST_NOTES)
-        cli_message("there are notes like these on %zu more models", all->n_notes - MOST_NOTES);
 }
 
 /* Threads load a block each, and take turns to add it. */
@@ -310,7 +316,10 @@ static void add_block(batch *all, const item *models, size_t count)
     pgmb_loaded loaded[BLOCK_MODELS];
     for (size_t i = 0; i < count; i++) {
         pgmb_error err;
-        tally(all, &models[i], fetch(all, &models[i], &loaded[i], &err), &err);
+        pgmb_status status = fetch(all, &models[i], &loaded[i], &err);
+        if (status == PGMB_OK)
+            show_notes(all, &models[i], &loaded[i], "");
+        tally(all, &models[i], status, &err);
     }
 #pragma omp ordered
 #pragma omp critical(cli_convert_bundle)
@@ -334,12 +343,15 @@ static void fill_bundle(batch *all)
 static pgmb_status convert_all(batch *all, bool to_bundle)
 {
     PGMB_TRY(plan(all, to_bundle));
-    cli_progress_start(all->items.count, "models");
+    if (!all->job->is_quiet)
+        cli_progress_start(all->items.count, "models");
     if (to_bundle)
         fill_bundle(all);
     else
         fill_tree(all);
     cli_progress_finish();
+    if (all->n_notes > MOST_NOTES)
+        cli_message("there are notes like these on %zu more models", all->n_notes - MOST_NOTES);
     if (all->writer_failed)
         return PGMB_ERROR;
     if (is_stopped(all))
@@ -366,10 +378,10 @@ int cli_convert_many(const cli_conversion *job, bool to_bundle)
 {
     batch all = {.job = job};
     pgmb_status status = convert_all(&all, to_bundle);
-    if (status == PGMB_OK)
-        summarize(&all);
-    else
+    if (status != PGMB_OK)
         cli_fail(&all.err);
+    else if (!job->is_quiet)
+        summarize(&all);
 
     pgmb_bundle_writer_free(all.writer);
     for (size_t i = 0; i < all.bundles.count; i++)

@@ -1,6 +1,6 @@
 #include "cli/format_options.h"
 
-#include "formats/registry.h"
+#include "formats/common/registry.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,13 +31,21 @@ void cli_apply_format_options(pgmb_load_options *options)
     options->read.factors_multiply = factors_multiply;
 }
 
+cli_option cli_force_option(pgmb_save_options *options)
+{
+    options->offers_force = true;
+    return (cli_option){"force", 0, NULL,
+                        "replace or remove the .evid, .samples and .query files beside an output",
+                        .flag = &options->force};
+}
+
 void cli_print_formats(void)
 {
     puts("\nModel formats:");
     const pgmb_format *format;
     for (size_t i = 0; (format = pgmb_format_at(i)); i++) {
         const char *limit = format->write ? "" : " (read only)";
-        printf("  %-9s %-8s %s%s\n", format->name, format->suffixes[0], format->summary,
+        printf("  %-10s %-8s %s%s\n", format->name, format->suffixes[0], format->summary,
                format->read ? limit : " (write only)");
     }
 }

@@ -2,9 +2,9 @@
 #include "base/parallel.h"
 #include "cli/cli.h"
 #include "cli/format_options.h"
-#include "formats/bundle.h"
-#include "formats/registry.h"
-#include "formats/save.h"
+#include "formats/common/bundle.h"
+#include "formats/common/registry.h"
+#include "formats/common/save.h"
 #include "generate/generator.h"
 #include "io/path.h"
 #include "model/limits.h"
@@ -336,6 +336,7 @@ static cli_operands parse(generation *run, family_choices *given, int argc, char
         {"observed", 0, "SHARE", "the share of variables that a case observes (default 0.1; 0.7 of a pedigree's genotypes)", .real = &given->observed, .most = 1},
         {"samples", 0, "N", "draw N samples, for grad and learn (default 0)", .count = &model->n_samples},
         {"missing", 0, "SHARE", "the chance that a sample lacks a value (default 0)", .real = &model->missing, .most = 1},
+        cli_force_option(&run->save),
         {.group = cli_format_options + 1}, /* all but --from, since nothing is read */
         cli_threads_option(&run->n_threads),
         {"quiet", 'q', NULL, "no progress, and no notes", .flag = &run->is_quiet},
@@ -360,6 +361,7 @@ int pgmb_command_generate(int argc, char **argv)
 {
     generation run = {pgmb_generate_defaults(PGMB_FAMILY_TREE), .count = 1, .output = "-"};
     family_choices given = {.coupling = NAN, .field = NAN, .deterministic = NAN, .observed = NAN};
+    run.save.rewrites_sidecars = true;
     cli_operands operands = parse(&run, &given, argc, argv);
     pgmb_error err;
     bool is_settled = settle_family(&run, operands.items[0], &given, &err) == PGMB_OK &&

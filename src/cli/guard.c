@@ -1,8 +1,8 @@
-/* Results never replace an input or a model. */
+/* Results never replace an input or a model, nor a model results. */
 #include "cli/cli.h"
 
-#include "formats/load.h"
-#include "formats/registry.h"
+#include "formats/common/load.h"
+#include "formats/common/registry.h"
 #include "io/path.h"
 #include "io/source.h"
 #include "results/reader.h"

@@ -2,15 +2,22 @@
 #include "batch/advice.h"
 #include "cli/cli.h"
 #include "cli/format_options.h"
-#include "formats/registry.h"
-#include "formats/save.h"
+#include "formats/common/registry.h"
+#include "formats/common/save.h"
+#include "formats/common/save_sidecars.h"
 #include "io/path.h"
+#include "model/names.h"
 #include "solver/csv_cases.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+enum {
+    MOST_NAMED = 20 /* hidden variables */
+};
 
 typedef struct learning {
     const char *model_path, *samples_path, *output, *format_name;
@@ -59,6 +66,43 @@ static void summarize(const learning *run, const pgmb_model *learned, size_t n_s
                     report->method == PGMB_LEARN_LBFGS ? "--l2" : "--prior");
 }
 
+static bool is_hidden(const pgmb_model *model, uint32_t variable)
+{
+    for (size_t i = 0; i < model->samples.count; i++)
+        if (pgmb_model_sample(model, i)[variable] != PGMB_NONE)
+            return false;
+    return true;
+}
+
+/* A column that was left out by mistake looks just like this. */
+static void name_hidden_variables(const pgmb_model *model)
+{
+    pgmb_error names = {""};
+    size_t count = 0;
+    for (uint32_t v = 0; v < model->n_variables; v++)
+        if (is_hidden(model, v) && count++ < MOST_NAMED)
+            pgmb_error_format(&names, NULL, 0, "%s%s%s", names.message, count > 1 ? ", " : "",
+                              pgmb_variable_label(model, v).text);
+    if (count > MOST_NAMED)
+        cli_message("%zu variables are hidden, with no value in any sample: %s, ...", count,
+                    names.message);
+    else if (count > 0)
+        cli_message("%s hidden, with no value in any sample: %s",
+                    count == 1 ? "a variable is" : "these variables are", names.message);
+}
+
+/* It is better to fail before a long fit. The learned model will have the evidence, but no samples.
+ */
+static pgmb_status prepare_output(const learning *run, const pgmb_model *model, pgmb_error *err)
+{
+    if (pgmb_path_is_stream(run->output))
+        return PGMB_OK;
+    PGMB_TRY(pgmb_path_make_parents(run->output, err));
+    pgmb_model like_learned = *model;
+    like_learned.samples.count = 0;
+    return pgmb_sidecars_check(&like_learned, run->output, &run->save, err);
+}
+
 static pgmb_status fit_and_save(learning *run, pgmb_model *model, pgmb_error *err)
 {
     if (run->samples_path)
@@ -66,7 +110,9 @@ static pgmb_status fit_and_save(learning *run, pgmb_model *model, pgmb_error *er
     if (model->samples.count == 0)
         return pgmb_fail_at(err, run->samples_path ? run->samples_path : run->model_path, 0,
                             "there are no samples; give some with --samples FILE");
-    PGMB_TRY(pgmb_path_make_parents(run->output, err)); /* better to fail before a long fit */
+    PGMB_TRY(prepare_output(run, model, err));
+    if (!run->is_quiet)
+        name_hidden_variables(model);
     if (run->is_verbose || (!run->is_quiet && isatty(STDERR_FILENO)))
         run->options.progress = show_progress;
     run->options.context = run;
@@ -78,6 +124,8 @@ static pgmb_status fit_and_save(learning *run, pgmb_model *model, pgmb_error *er
     if (report.limit != PGMB_LIMIT_NONE)
         pgmb_error_format(err, NULL, 0, "%s; raise %s", err->message,
                           pgmb_limit_option(report.limit));
+    if (!learned && model->refusal && strcmp(err->message, model->refusal) == 0)
+        return status; /* The refusal has its file and line. */
     if (!learned)
         return pgmb_fail_at(err, run->model_path, 0, "%s", err->message);
     if (!run->is_quiet)
@@ -95,15 +143,33 @@ static pgmb_status fit_and_save(learning *run, pgmb_model *model, pgmb_error *er
     return status;
 }
 
-/* Saving a model also removes the samples that lie beside its name. */
-static bool would_destroy(const char *output, const pgmb_format *format, const char *input)
+/* Under --force, saving a model also removes the samples that lie beside its name. */
+static pgmb_status spare_input(const learning *run, const char *input, pgmb_error *err)
 {
     char beside[PATH_MAX];
+    const char *file = pgmb_path_is_stream(input) ? "/dev/stdin" : input;
+    bool is_replaced =
+        pgmb_path_is_same_file(run->output, file) && strcmp(run->output, "/dev/null") != 0;
     for (int place = 0; place < PGMB_SIDECAR_STEM_PLACE; place++)
-        if (pgmb_sidecar_path(output, format, PGMB_SIDECAR_SAMPLES, place, beside) &&
-            pgmb_path_is_same_file(beside, input))
-            return true;
-    return pgmb_path_is_same_file(output, input);
+        is_replaced |=
+            pgmb_sidecar_path(run->output, run->save.format, PGMB_SIDECAR_SAMPLES, place, beside) &&
+            pgmb_path_is_same_file(beside, file);
+    if (is_replaced)
+        return pgmb_fail_at(err, run->output, 0, "writing it would replace %s, which is an input",
+                            file);
+    return PGMB_OK;
+}
+
+static pgmb_status spare_inputs(const learning *run, pgmb_error *err)
+{
+    PGMB_TRY(spare_input(run, run->model_path, err));
+    if (run->samples_path)
+        PGMB_TRY(spare_input(run, run->samples_path, err));
+    char beside[PATH_MAX];
+    for (pgmb_sidecar kind = 1; kind < PGMB_SIDECAR_ALL; kind *= 2)
+        if (pgmb_sidecar_find(run->model_path, run->save.format, kind, 0, beside))
+            PGMB_TRY(spare_input(run, beside, err));
+    return PGMB_OK;
 }
 
 static pgmb_status settle_output(learning *run, pgmb_error *err)
@@ -118,15 +184,8 @@ static pgmb_status settle_output(learning *run, pgmb_error *err)
         return pgmb_fail_at(err, run->output, 0,
                             "the suffix names no format that can be written; choose one with --to");
 
-    char beside[PATH_MAX];
-    const char *inputs[] = {run->model_path, run->samples_path};
-    if (!inputs[1] && pgmb_sidecar_find(run->model_path, format, PGMB_SIDECAR_SAMPLES, 0, beside))
-        inputs[1] = beside;
-    for (size_t i = 0; i < PGMB_COUNT(inputs) && inputs[i]; i++)
-        if (would_destroy(run->output, format, inputs[i]))
-            return pgmb_fail_at(err, run->output, 0,
-                                "writing it would replace %s, which is an input", inputs[i]);
-    return PGMB_OK;
+    PGMB_TRY(spare_inputs(run, err));
+    return cli_check_not_results(run->output, err);
 }
 
 static void parse(learning *run, int argc, char **argv)
@@ -148,6 +207,7 @@ static void parse(learning *run, int argc, char **argv)
         {"max-iterations", 0, "N", "stop after N iterations (default 10000)", .count = &fit->max_iterations, .least = 1},
         {"memory", 0, "SIZE", "for the tables of inference (default: 3/4 of what may be used)", .bytes = &fit->limits.memory_bytes, .least = 1},
         {"max-work", 0, "N", "refuse a model that needs more multiply-adds in one pass (default 2^40)", .real = &fit->limits.max_work, .least = 1},
+        cli_force_option(&run->save),
         {.group = cli_format_options},
         cli_threads_option(&fit->limits.n_threads),
         {"quiet", 'q', NULL, "no progress or summary", .flag = &run->is_quiet},

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "io/hdf5.h"
 #include "model/suggest.h"
 
 #include <errno.h>
@@ -97,6 +98,7 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     cli_handle_signals();
+    pgmb_hdf5_claim();
     int status = dispatch(argc, argv);
     cli_raise_caught_signal();
     if (fflush(stdout) != 0 || ferror(stdout)) {

@@ -5,27 +5,38 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* The settings of a program that uses HDF5 itself, put back on unlocking. */
+static bool is_claimed;
+
+/* What a program that uses HDF5 itself has set for this thread, put back on unlocking. */
 static struct {
     H5E_auto2_t printer;
     void *printer_data;
-    unsigned plugin_mask;
 } host;
+
+void pgmb_hdf5_claim(void)
+{
+    is_claimed = true;
+}
+
+bool pgmb_hdf5_is_claimed(void)
+{
+    return is_claimed;
+}
 
 void pgmb_hdf5_lock(void)
 {
     pthread_mutex_lock(&lock);
-    /* HDF5's own exit handler crashes on a file that it failed to close, as on a full disk. */
-    H5dont_atexit();
+    /* These wait until now because starting HDF5 takes time, and most runs never need it. */
+    if (is_claimed) {
+        H5dont_atexit();
+        H5PLset_loading_state(0);
+    }
     H5Eget_auto2(H5E_DEFAULT, &host.printer, &host.printer_data);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    H5PLget_loading_state(&host.plugin_mask);
-    H5PLset_loading_state(0);
 }
 
 void pgmb_hdf5_unlock(void)
 {
-    H5PLset_loading_state(host.plugin_mask);
     H5Eset_auto2(H5E_DEFAULT, host.printer, host.printer_data);
     H5Eclear2(H5E_DEFAULT);
     pthread_mutex_unlock(&lock);

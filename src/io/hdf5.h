@@ -12,6 +12,13 @@
 
 #include <hdf5.h>
 
+/* Says that nothing else in this process uses HDF5, so that we may change its global settings: it
+ * then loads no plugins, and has no exit handler. That handler crashes on a file that HDF5 failed
+ * to close, as on a full disk. So without the claim, create files only in memory. Call it before
+ * any thread starts. */
+void pgmb_hdf5_claim(void);
+bool pgmb_hdf5_is_claimed(void);
+
 /* The one lock of the process; it is not recursive. HDF5 prints no errors while it is held. */
 void pgmb_hdf5_lock(void);
 void pgmb_hdf5_unlock(void);
@@ -52,11 +59,11 @@ bool pgmb_hdf5_close(pgmb_hdf5 *file);
  * fatal to the library, it tries `reading` in a child process, and returns its status or says that
  * the file is damaged. After PGMB_OK, the same reading is safe to do here. */
 typedef pgmb_status pgmb_hdf5_reading(const pgmb_source *source, void *context, pgmb_error *err);
-pgmb_status pgmb_hdf5_rehearse(const pgmb_source *source, pgmb_hdf5_reading *reading, void *context,
-                               pgmb_error *err);
+pgmb_status pgmb_hdf5_try_reading(const pgmb_source *source, pgmb_hdf5_reading *reading,
+                                  void *context, pgmb_error *err);
 /* The same for a reading that is quick however large a file of ours is. */
-pgmb_status pgmb_hdf5_rehearse_opening(const pgmb_source *source, pgmb_hdf5_reading *opening,
-                                       void *context, pgmb_error *err);
+pgmb_status pgmb_hdf5_try_opening(const pgmb_source *source, pgmb_hdf5_reading *opening,
+                                  void *context, pgmb_error *err);
 
 /* Whether we wrote the file with this label. It reads only the first bytes, and needs no lock. */
 bool pgmb_hdf5_path_has_label(const char *path, const char *text);
@@ -90,8 +97,8 @@ enum {
 
 /* `path` is an atomic file's temporary path, or NULL for a file in memory. */
 pgmb_status pgmb_hdf5_create(pgmb_hdf5 *file, const char *path, const char *name, pgmb_error *err);
-/* Writes out the bytes of a file in memory, which stays open. */
-pgmb_status pgmb_hdf5_to_sink(const pgmb_hdf5 *file, pgmb_sink *sink, pgmb_error *err);
+/* Closes a file in memory, and writes out its bytes. */
+pgmb_status pgmb_hdf5_to_sink(pgmb_hdf5 *file, pgmb_sink *sink, pgmb_error *err);
 
 /* A whole contiguous dataset. */
 pgmb_status pgmb_hdf5_write_all(const pgmb_hdf5 *file, const char *path, pgmb_hdf5_type type,
@@ -107,7 +114,8 @@ pgmb_status pgmb_hdf5_write(pgmb_hdf5_column *column, size_t start, size_t count
 pgmb_status pgmb_hdf5_set_text_attribute(const pgmb_hdf5 *file, const char *name, const char *text,
                                          pgmb_error *err);
 /* A text attribute of fixed length, which h5py reads as bytes. A file whose first attribute is a
- * label that starts with "pgm-batch", and that has no other texts or chunks, needs no rehearsal. */
+ * label that starts with "pgm-batch", and that has no other texts or chunks, is read without a
+ * trial. */
 pgmb_status pgmb_hdf5_set_label(const pgmb_hdf5 *file, const char *name, const char *text,
                                 pgmb_error *err);
 pgmb_status pgmb_hdf5_set_integer_attribute(const pgmb_hdf5 *file, const char *name, int64_t value,

@@ -12,21 +12,38 @@ static pgmb_status fail_write(const char *file_name, pgmb_error *err)
                         errno ? strerror(errno) : "HDF5 failed");
 }
 
+/* Where the file in memory that is being closed goes, if anywhere. The lock guards it. */
+static struct {
+    pgmb_sink *sink;
+    size_t size;
+} delivery;
+
+/* HDF5 calls this to free a file in memory, which only then is complete. H5Fget_file_image would
+ * copy it sooner, but in HDF5 1.10 it spoils the superblock's checksum. */
+static herr_t deliver_image(void *image, H5FD_file_image_op_t operation, void *context)
+{
+    (void)context;
+    if (delivery.sink && operation == H5FD_FILE_IMAGE_OP_FILE_CLOSE)
+        pgmb_sink_write(delivery.sink, image, delivery.size);
+    return H5free_memory(image);
+}
+
 pgmb_status pgmb_hdf5_create(pgmb_hdf5 *file, const char *path, const char *name, pgmb_error *err)
 {
     hid_t creation = H5Pcreate(H5P_FILE_CREATE);
     H5Pset_obj_track_times(creation, false);
     hid_t access = pgmb_hdf5_access_list();
-    /* The oldest layout that has checksums on its metadata; but HDF5 1.10 gets one of them wrong in
-     * the image of a file in memory. */
-    H5Pset_libver_bounds(access, path ? H5F_LIBVER_V18 : H5F_LIBVER_EARLIEST, H5F_LIBVER_V18);
+    /* The oldest layout that has checksums on its metadata. */
+    H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
     /* Writers bring whole chunks, which a cache would only copy. */
     H5Pset_cache(access, 0, 0, 0, 0);
     /* The system writes aligned blocks in two thirds of the time. */
-    H5Pset_alignment(access, PGMB_HDF5_BLOCK_BYTES, path ? PGMB_HDF5_BLOCK_BYTES : 1);
+    H5Pset_alignment(access, PGMB_HDF5_BLOCK_BYTES, PGMB_HDF5_BLOCK_BYTES);
     char memory_name[PGMB_HDF5_MEMORY_NAME_SIZE];
     if (!path) {
         H5Pset_fapl_core(access, PGMB_HDF5_MEMORY_INCREMENT, false);
+        H5Pset_file_image_callbacks(access,
+                                    &(H5FD_file_image_callbacks_t){.image_free = deliver_image});
         pgmb_hdf5_memory_name(memory_name);
     }
     errno = 0;
@@ -38,19 +55,19 @@ pgmb_status pgmb_hdf5_create(pgmb_hdf5 *file, const char *path, const char *name
     return status;
 }
 
-pgmb_status pgmb_hdf5_to_sink(const pgmb_hdf5 *file, pgmb_sink *sink, pgmb_error *err)
+pgmb_status pgmb_hdf5_to_sink(pgmb_hdf5 *file, pgmb_sink *sink, pgmb_error *err)
 {
     ssize_t size =
         H5Fflush(file->id, H5F_SCOPE_LOCAL) < 0 ? -1 : H5Fget_file_image(file->id, NULL, 0);
     if (size < 0)
         return pgmb_fail_memory(err);
-    char *room = pgmb_sink_reserve(sink, (size_t)size);
-    if (!room)
-        return pgmb_sink_check(sink, err);
-    if (H5Fget_file_image(file->id, room, (size_t)size) != size)
+    delivery.sink = sink;
+    delivery.size = (size_t)size;
+    bool is_closed = pgmb_hdf5_close(file);
+    delivery.sink = NULL;
+    if (!is_closed)
         return pgmb_fail_memory(err);
-    sink->size += (size_t)size;
-    return PGMB_OK;
+    return pgmb_sink_check(sink, err);
 }
 
 /* HDF5 can create them itself, but then stamps them with the time. */

@@ -46,9 +46,8 @@ void pgmb_scanner_init(pgmb_scanner *scanner, const pgmb_source *source, const p
     classify(scanner, syntax->separators, SPACE);
     classify(scanner, syntax->punctuation, PUNCTUATION);
     classify(scanner, syntax->strings ? "\"" : NULL, QUOTE);
-    classify(scanner, syntax->block_comments ? "/" : NULL, MAYBE_COMMENT);
-    if (syntax->line_comment)
-        scanner->classes[(unsigned char)syntax->line_comment[0]] = MAYBE_COMMENT;
+    classify(scanner, syntax->block_comments || syntax->slash_comments ? "/" : NULL, MAYBE_COMMENT);
+    classify(scanner, syntax->line_comment, MAYBE_COMMENT);
 }
 
 static inline unsigned char class_at(const pgmb_scanner *scanner, const char *byte)
@@ -59,7 +58,8 @@ static inline unsigned char class_at(const pgmb_scanner *scanner, const char *by
 static bool starts_line_comment(const pgmb_scanner *scanner, const char *text)
 {
     const char *mark = scanner->syntax->line_comment;
-    return mark && text[0] == mark[0] && (!mark[1] || text[1] == mark[1]);
+    return (mark && text[0] == *mark) ||
+           (scanner->syntax->slash_comments && text[0] == '/' && text[1] == '/');
 }
 
 static bool starts_block_comment(const pgmb_scanner *scanner, const char *text)

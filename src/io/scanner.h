@@ -12,7 +12,8 @@
 typedef struct pgmb_syntax {
     const char *punctuation;  /* each of these bytes is a token by itself */
     const char *separators;   /* each of these counts as white space */
-    const char *line_comment; /* one or two bytes that start a comment, outside strings */
+    const char *line_comment; /* a byte that starts a comment, outside strings */
+    bool slash_comments;      /* // starts one too */
     bool block_comments;      /* as in C */
     bool strings;             /* "..." is one token */
     bool escapes;             /* in a string, a backslash protects the next byte */

@@ -269,7 +269,7 @@ static pgmb_status open_hdf5(void *state, const char *path, pgmb_error *err)
     hdf5_reader *reader = state;
     reader->path = path;
     PGMB_TRY(pgmb_input_open(&reader->input, path, 0, NULL, err));
-    PGMB_TRY(pgmb_hdf5_rehearse(&reader->input.source, open_source, reader, err));
+    PGMB_TRY(pgmb_hdf5_try_reading(&reader->input.source, open_source, reader, err));
     return open_source(&reader->input.source, reader, err);
 }
 

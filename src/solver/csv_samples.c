@@ -1,7 +1,7 @@
 /* Samples from a spreadsheet or from lines of state indices, and telling the two apart. */
 #include "solver/csv_cases.h"
 
-#include "formats/sidecar.h"
+#include "formats/common/sidecar.h"
 #include "io/numbers.h"
 #include "io/path.h"
 #include "model/name_index.h"

@@ -44,7 +44,7 @@ class OneModelTest(ModelFileTest):
         for name in ["m.uai.evid", "m.uai.samples", "m.uai.query"]:
             self.assertEqual((self.dir / "out" / name).read_text(), (self.dir / name).read_text())
         self.write("out/m.uai.evid.gz", "1 0 0")
-        self.command("convert", "-", "out/m.uai", input=TWO_NODES)
+        self.command("convert", "-", "out/m.uai", "--force", input=TWO_NODES)
         self.assertEqual(self.files("out"), ["m.uai"])
 
     def test_another_models_evidence_is_neither_removed_nor_taken(self):

@@ -53,7 +53,7 @@ class TableTest(CommandTest):
 
     def test_it_lists_the_formats_that_the_command_has(self):
         listing = self.command("convert", "--help").stdout.split("Model formats:\n")[1]
-        formats = re.findall(r"^  (\w+) +(\.\w+) .*?(?:\((read|write) only\))?$", listing, re.M)
+        formats = re.findall(r"^  ([\w-]+) +(\.\w+) .*?(?:\((read|write) only\))?$", listing, re.M)
         self.assertEqual([(row[0], row[1].split()[0], row[2]) for row in self.rows],
                          [(name, suffix, use or "both") for name, suffix, use in formats])
 

@@ -105,8 +105,8 @@ class Hdf5Test(ModelFileTest):
 
     def test_a_newer_version_and_a_huge_claim_are_refused(self):
         with self.edited("model.h5", "nothing") as file:
-            file.attrs["version"] = 2
-        self.assertRefused("model.h5", "has version 2, but this program reads 1")
+            file.attrs["version"] = 99
+        self.assertRefused("model.h5", "has version 99, but this program reads 1")
         with self.edited("model.h5", "tables") as file:
             file.create_dataset("tables", (2**40,), "f8", chunks=(1024,))
         self.assertRefused("model.h5", "more than the limit")

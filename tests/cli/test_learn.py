@@ -112,9 +112,9 @@ class LearnTest(harness.CommandTest):
         self.assertIn("sample 1 has probability zero", done.stderr)
 
     def test_conditional_tables_in_a_cycle_are_not_counted(self):
-        self.write("in.yaml", "variables: {a: 2, b: 2}\nsamples: [{a: 0, b: 0}, {a: 1, b: 0}]\n"
-                   "factors:\n- {variable: a, given: [b], table: [1, 0, 0, 1]}\n"
-                   "- {variable: b, given: [a], table: [1, 0, 0, 1]}\n")
+        self.write("in.yaml", "variables: [2, 2]\nsamples: [{0: 0, 1: 0}, {0: 1, 1: 0}]\n"
+                   "factors:\n- {variable: 0, given: [1], table: [1, 0, 0, 1]}\n"
+                   "- {variable: 1, given: [0], table: [1, 0, 0, 1]}\n")
         self.assertIn("L-BFGS", self.command("learn", "in.yaml").stderr)
 
     def test_names_and_csv(self):

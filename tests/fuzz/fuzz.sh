@@ -26,7 +26,7 @@ results | solutions) entry=(src/results/\*.c src/analysis/solutions.c tests/fuzz
 *) entry=(src/solver/csv_cases.c tests/fuzz/fuzz_reader.c) ;;
 esac
 # shellcheck disable=SC2068 # the entry holds a pattern
-sources=$(cd "$source_dir" && echo formats/*.c formats/*/*.c src/{io,model}/*.c src/io/*.cc \
+sources=$(cd "$source_dir" && echo formats/*.c formats/*/*.c formats/common/*/*.c src/{io,model}/*.c src/io/*.cc \
     src/base/{arena,array,deadline,error}.c ${entry[@]})
 
 cd "$work"

@@ -1,9 +1,9 @@
 /* A libFuzzer target for the reader that PGMB_FUZZ_TARGET names: a format, csv, or one of the
  * sidecars evid, samples and query. A model that is read must also write, and read back, in its
  * format. */
-#include "formats/registry.h"
-#include "formats/save.h"
-#include "formats/sidecar.h"
+#include "formats/common/registry.h"
+#include "formats/common/save.h"
+#include "formats/common/sidecar.h"
 #include "io/sink.h"
 #include "model/model.h"
 #include "solver/csv_cases.h"

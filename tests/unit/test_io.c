@@ -82,7 +82,7 @@ static void test_edge_cases_of_numbers(void)
 
 static const pgmb_syntax like_c = {.punctuation = "{}",
                                    .separators = ",",
-                                   .line_comment = "//",
+                                   .slash_comments = true,
                                    .block_comments = true,
                                    .strings = true,
                                    .escapes = true};

@@ -1,9 +1,9 @@
 /* Random models through every format of the registry: each must refuse a model, or give back the
  * same distribution, evidence and samples. */
 #include "base/random.h"
-#include "formats/load.h"
-#include "formats/registry.h"
-#include "formats/save.h"
+#include "formats/common/load.h"
+#include "formats/common/registry.h"
+#include "formats/common/save.h"
 #include "io/source.h"
 #include "model/model.h"
 #include "tests/unit/harness.h"
@@ -244,7 +244,8 @@ static bool same_name(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-static bool identical(const pgmb_model *a, const pgmb_model *b)
+/* YAML with names puts a conditional table that inference would refuse under `scope`. */
+static bool identical(const pgmb_model *a, const pgmb_model *b, bool may_unmark)
 {
     bool same = same_name(a->name, b->name) && a->n_factors == b->n_factors;
     for (uint32_t v = 0; same && v < a->n_variables; v++) {
@@ -255,7 +256,7 @@ static bool identical(const pgmb_model *a, const pgmb_model *b)
     for (uint32_t f = 0; same && f < a->n_factors; f++) {
         const pgmb_factor *x = &a->factors[f], *y = &b->factors[f];
         same = x->arity == y->arity && x->is_log == y->is_log &&
-               x->is_conditional == y->is_conditional &&
+               (x->is_conditional == y->is_conditional || (may_unmark && x->is_conditional)) &&
                same_bytes(x->scope, y->scope, x->arity * sizeof *x->scope) &&
                same_bytes(x->table, y->table, x->n_entries * sizeof *x->table);
     }
@@ -286,17 +287,20 @@ static bool is_recognised(const char *path, const pgmb_format *format)
 static bool round_trip(const pgmb_format *format, const char *path, uint64_t seed)
 {
     pgmb_model *model = random_model(seed);
-    bool is_written = pgmb_save(model, path, &(pgmb_save_options){format, .gzip = seed % 4 == 0},
-                                &err) == PGMB_OK;
+    bool is_written =
+        pgmb_save(model, path, &(pgmb_save_options){format, .gzip = seed % 4 == 0, .force = true},
+                  &err) == PGMB_OK;
     CU_ASSERT(is_written || (!is_lossless(format) && strstr(err.message, "can hold it")));
     if (is_written) {
         pgmb_loaded loaded;
         must(pgmb_load(path, &(pgmb_load_options){.sidecars = PGMB_SIDECAR_ALL}, &loaded, &err));
         const pgmb_model *copy = loaded.model;
         bool is_rounded = seed % N_FAMILIES == WILD || (copy->n_factors && copy->factors[0].is_log);
+        bool may_unmark =
+            format == &pgmb_format_yaml && model->variable_names && seed % N_FAMILIES == WILD;
         bool is_faithful = same_distribution(model, copy) && same_data(model, copy) &&
                            (is_rounded || keeps_every_bit(model, copy)) &&
-                           (!is_lossless(format) || identical(model, copy));
+                           (!is_lossless(format) || identical(model, copy, may_unmark));
         if (!is_faithful || !is_recognised(path, format)) {
             fprintf(stderr, "%s: model %d is %s\n", format->name, (int)seed,
                     is_faithful ? "not recognised" : "changed");

@@ -1,0 +1,361 @@
+/* Reading the Bayesian Interchange Format, as JavaBayes, bnlearn, pgmpy and aGrUM write it. */
+#include "base/error.h"
+#include "formats/bif/writer.h"
+#include "formats/common/bayesian/blocks.h"
+#include "formats/common/bayesian/export.h"
+#include "formats/common/registry.h"
+#include "model/limits.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* ---- Variables ---- */
+
+/* A property is free text up to a semicolon, which some files leave out before a closing brace.
+ * A quotation mark that is not closed on its line is plain text, unless it opens the property. */
+static void skip_property(pgmb_scanner *scanner)
+{
+    pgmb_scan_peek(scanner);
+    const char *text = scanner->cursor;
+    for (size_t depth = 0; *text && *text != ';' && (*text != '}' || depth > 0); text++) {
+        if (*text == '"') {
+            size_t length = strcspn(text + 1, text == scanner->cursor ? "\"" : "\"\r\n");
+            text += text[length + 1] == '"' ? length + 1 : 0;
+        } else if (*text == '{') {
+            depth++;
+        } else if (*text == '}') {
+            depth--;
+        }
+    }
+    scanner->cursor = text;
+}
+
+/* Reads the first token of a block's next statement, past any properties; or its closing brace. */
+static pgmb_status next_statement(pgmb_scanner *scanner, bool *is_closed)
+{
+    for (;;) {
+        *is_closed = pgmb_scan_accept(scanner, '}');
+        if (*is_closed)
+            return PGMB_OK;
+        if (pgmb_scan_accept(scanner, ';'))
+            continue;
+        PGMB_TRY(pgmb_scan(scanner));
+        if (!pgmb_token_is(scanner->token, "property"))
+            return PGMB_OK;
+        skip_property(scanner);
+    }
+}
+
+/* Reads one name or, as pgmpy writes them, bare words up to a comma or a bracket. */
+static pgmb_status read_phrase(pgmb_scanner *scanner, const char *what, pgmb_span *phrase)
+{
+    PGMB_TRY(pgmb_scan_name(scanner, what));
+    *phrase = pgmb_span_of_token(scanner->token);
+    while (scanner->token.kind == PGMB_TOKEN_WORD && *scanner->cursor == ' ') {
+        const char *next = scanner->cursor + strspn(scanner->cursor, " ");
+        if (strchr(",{}()[];|\"", *next) || !pgmb_scan_peek(scanner) || scanner->cursor != next)
+            break;
+        PGMB_TRY(pgmb_scan(scanner));
+        phrase->length = (size_t)(scanner->cursor - phrase->text);
+    }
+    return PGMB_OK;
+}
+
+static pgmb_status read_states(pgmb_block_reader *reader, bool as_phrases)
+{
+    pgmb_scanner *scanner = &reader->scanner;
+    reader->network.states.count = 0;
+    while (!pgmb_scan_accept(scanner, '}')) {
+        pgmb_span name;
+        if (as_phrases) {
+            PGMB_TRY(read_phrase(scanner, "a state's name", &name));
+        } else {
+            PGMB_TRY(pgmb_scan_name(scanner, "a state's name or '}'"));
+            name = pgmb_span_of_token(scanner->token);
+        }
+        PGMB_TRY(pgmb_network_add_state(&reader->network, name, name.text));
+    }
+    return PGMB_OK;
+}
+
+static pgmb_status read_type(pgmb_block_reader *reader, pgmb_span variable)
+{
+    pgmb_scanner *scanner = &reader->scanner;
+    PGMB_TRY(pgmb_scan_name(scanner, "'discrete'"));
+    if (!pgmb_token_is(scanner->token, "discrete"))
+        return pgmb_scan_fail(scanner, "variable %s is of type '%.*s'; only discrete is supported",
+                              pgmb_quote(variable.text, variable.length).text,
+                              PGMB_TOKEN_TEXT(scanner->token));
+    uint32_t declared = 0;
+    PGMB_TRY(pgmb_scan_expect(scanner, '['));
+    PGMB_TRY(pgmb_scan_u32(scanner, "a number of states", PGMB_MAX_STATES, &declared));
+    PGMB_TRY(pgmb_scan_expect(scanner, ']'));
+    PGMB_TRY(pgmb_scan_expect(scanner, '{'));
+
+    /* Commas are optional, so only the count tells whether a space parts two states. */
+    const char *list = scanner->cursor;
+    PGMB_TRY(read_states(reader, false));
+    size_t n_words = reader->network.states.count;
+    if (n_words > declared &&
+        (declared > 1 || !memchr(list, ',', (size_t)(scanner->cursor - list)))) {
+        scanner->cursor = list;
+        PGMB_TRY(read_states(reader, true));
+    }
+    if (reader->network.states.count != declared)
+        return pgmb_network_fail(
+            &reader->network, list, "variable %s declares %u states, but lists %zu",
+            pgmb_quote(variable.text, variable.length).text, declared, n_words);
+    return PGMB_OK;
+}
+
+static pgmb_status read_variable(pgmb_block_reader *reader)
+{
+    pgmb_scanner *scanner = &reader->scanner;
+    PGMB_TRY(pgmb_scan_name(scanner, "a variable's name"));
+    pgmb_span name = pgmb_span_of_token(scanner->token);
+    PGMB_TRY(pgmb_scan_expect(scanner, '{'));
+
+    bool is_closed = false;
+    PGMB_TRY(next_statement(scanner, &is_closed));
+    if (!pgmb_token_is(scanner->token, "type"))
+        return pgmb_scan_unexpected(scanner, "'type' or 'property'");
+    PGMB_TRY(read_type(reader, name));
+    PGMB_TRY(next_statement(scanner, &is_closed));
+    if (!is_closed)
+        return pgmb_scan_unexpected(scanner, "'property' or '}'");
+    return pgmb_network_add_variable(&reader->network, name, reader->block_at);
+}
+
+static pgmb_status read_network(pgmb_block_reader *reader)
+{
+    pgmb_scanner *scanner = &reader->scanner;
+    if (pgmb_scan_peek(scanner) != '{') {
+        pgmb_span name;
+        PGMB_TRY(read_phrase(scanner, "the network's name", &name));
+        PGMB_TRY(pgmb_network_set_name(&reader->network, name, name.text));
+    }
+    bool is_closed = false;
+    PGMB_TRY(pgmb_scan_expect(scanner, '{'));
+    PGMB_TRY(next_statement(scanner, &is_closed));
+    return is_closed ? PGMB_OK : pgmb_scan_unexpected(scanner, "'property' or '}'");
+}
+
+static pgmb_status read_declaration(pgmb_block_reader *reader)
+{
+    if (pgmb_token_is(reader->scanner.token, "variable"))
+        return read_variable(reader);
+    if (pgmb_token_is(reader->scanner.token, "network"))
+        return read_network(reader);
+    return pgmb_scan_unexpected(&reader->scanner, "'network', 'variable' or 'probability'");
+}
+
+/* ---- Tables ---- */
+
+typedef struct table_body {
+    bool *is_given; /* for each row */
+    double *default_row;
+    const char *default_at;
+    uint32_t states[PGMB_MAX_ARITY]; /* of the parents, in the last row */
+} table_body;
+
+/* Rows mostly come in order, so a parent has the state that it had in the last row, or the next. */
+static uint32_t find_state(const pgmb_model *model, uint32_t parent, uint32_t last, pgmb_span name)
+{
+    const char *const *names = model->state_names[parent];
+    uint32_t next = last + 1 < model->cardinalities[parent] ? last + 1 : 0;
+    if (pgmb_name_is(names[last], name))
+        return last;
+    if (pgmb_name_is(names[next], name))
+        return next;
+    return pgmb_model_find_state(model, parent, name.text, name.length);
+}
+
+/* Replaces the state that the parent had in the last row. */
+static pgmb_status read_parent_state(pgmb_block_reader *reader, uint32_t parent, uint32_t *state)
+{
+    pgmb_scanner *scanner = &reader->scanner;
+    const pgmb_model *model = reader->network.model;
+    const char *start = scanner->cursor;
+    pgmb_span name;
+    PGMB_TRY(read_phrase(scanner, "a state for each parent", &name));
+    *state = find_state(model, parent, *state, name);
+    if (*state != PGMB_NONE)
+        return PGMB_OK;
+
+    scanner->cursor = start;
+    PGMB_TRY(pgmb_scan(scanner));
+    pgmb_token word = scanner->token;
+    return pgmb_scan_locate(
+        scanner, word.text,
+        pgmb_resolve_state(model, parent, word.text, word.length, state, scanner->err));
+}
+
+static pgmb_status claim_row(pgmb_block_reader *reader, table_body *body, size_t row)
+{
+    const pgmb_network *network = &reader->network;
+    if (body->is_given[row])
+        return pgmb_scan_fail(&reader->scanner, "the probabilities of %s are given twice",
+                              pgmb_label_row(network->model, &network->table, row).text);
+    body->is_given[row] = true;
+    return PGMB_OK;
+}
+
+static pgmb_status read_row(pgmb_block_reader *reader, table_body *body)
+{
+    const pgmb_network *network = &reader->network;
+    size_t row = 0;
+    for (uint32_t i = 0; i + 1 < network->table.arity; i++) {
+        uint32_t parent = network->table.scope[i];
+        PGMB_TRY(read_parent_state(reader, parent, &body->states[i]));
+        row = row * network->model->cardinalities[parent] + body->states[i];
+    }
+    PGMB_TRY(pgmb_scan_expect(&reader->scanner, ')'));
+    PGMB_TRY(claim_row(reader, body, row));
+    return pgmb_network_scan_rows(network, &reader->scanner, row, 1);
+}
+
+/* A flat table has the child slowest: it is our table transposed. */
+static pgmb_status read_flat_table(pgmb_block_reader *reader, table_body *body)
+{
+    const pgmb_network *network = &reader->network;
+    pgmb_scanner *scanner = &reader->scanner;
+    const char *at = scanner->token.text;
+    for (size_t row = 0; row < network->n_rows; row++)
+        PGMB_TRY(claim_row(reader, body, row));
+
+    size_t count = network->table.n_entries;
+    double *flat = malloc((PGMB_MIN(count, pgmb_scan_most_tokens(scanner)) + 1) * sizeof *flat);
+    if (!flat)
+        return pgmb_fail_memory(scanner->err);
+    pgmb_status status = pgmb_network_scan_list(network, scanner, "table", count, flat);
+    for (size_t row = 0; row < network->n_rows && status == PGMB_OK; row++) {
+        for (uint32_t s = 0; s < network->n_states; s++)
+            network->entries[row * network->n_states + s] = flat[s * network->n_rows + row];
+        status = pgmb_network_check_row(network, scanner, row, at);
+    }
+    free(flat);
+    if (status == PGMB_ERROR && scanner->token.text == at && network->n_rows > 1)
+        return pgmb_fail(scanner->err, status, "%s (a flat table lists the child slowest)",
+                         scanner->err->message);
+    return status;
+}
+
+static pgmb_status read_default_row(pgmb_block_reader *reader, table_body *body)
+{
+    const pgmb_network *network = &reader->network;
+    if (body->default_row)
+        return pgmb_scan_fail(&reader->scanner, "a second default row in one table");
+    body->default_at = reader->scanner.token.text;
+    body->default_row = malloc(network->n_states * sizeof *body->default_row);
+    if (!body->default_row)
+        return pgmb_fail_memory(network->err);
+    return pgmb_network_scan_list(network, &reader->scanner, "row", network->n_states,
+                                  body->default_row);
+}
+
+static pgmb_status fill_missing_rows(pgmb_block_reader *reader, const table_body *body)
+{
+    const pgmb_network *network = &reader->network;
+    for (size_t row = 0; row < network->n_rows; row++) {
+        if (body->is_given[row])
+            continue;
+        if (!body->default_row) {
+            const char *mark = "function max";
+            size_t length = (size_t)(reader->scanner.cursor - reader->block_at);
+            bool is_noisy_max = memmem(reader->block_at, length, mark, strlen(mark));
+            return pgmb_network_fail(network, reader->block_at,
+                                     "the probabilities of %s are missing%s",
+                                     pgmb_label_row(network->model, &network->table, row).text,
+                                     is_noisy_max ? "; 'function max' is not supported" : "");
+        }
+        memcpy(network->entries + row * network->n_states, body->default_row,
+               network->n_states * sizeof *body->default_row);
+        PGMB_TRY(pgmb_network_check_row(network, &reader->scanner, row, body->default_at));
+    }
+    return PGMB_OK;
+}
+
+static pgmb_status read_statements(pgmb_block_reader *reader, table_body *body)
+{
+    pgmb_scanner *scanner = &reader->scanner;
+    for (;;) {
+        while (pgmb_scan_accept(scanner, '(')) {
+            PGMB_TRY(read_row(reader, body));
+            pgmb_scan_accept(scanner, ';');
+        }
+        bool is_closed = false;
+        PGMB_TRY(next_statement(scanner, &is_closed));
+        if (is_closed)
+            return fill_missing_rows(reader, body);
+        if (scanner->token.kind == PGMB_TOKEN_PUNCTUATION && *scanner->token.text == '(')
+            PGMB_TRY(read_row(reader, body));
+        else if (pgmb_token_is(scanner->token, "table"))
+            PGMB_TRY(read_flat_table(reader, body));
+        else if (pgmb_token_is(scanner->token, "default"))
+            PGMB_TRY(read_default_row(reader, body));
+        else
+            return pgmb_scan_unexpected(scanner, "a row, 'table', 'default', 'property' or '}'");
+    }
+}
+
+static pgmb_status read_table(pgmb_block_reader *reader)
+{
+    table_body body = {.is_given = calloc(reader->network.n_rows, sizeof *body.is_given)};
+    if (!body.is_given)
+        return pgmb_fail_memory(reader->network.err);
+    pgmb_status status = read_statements(reader, &body);
+    free(body.is_given);
+    free(body.default_row);
+    return status;
+}
+
+static pgmb_status skip_table(pgmb_block_reader *reader)
+{
+    pgmb_scanner *scanner = &reader->scanner;
+    for (;;) {
+        bool is_closed = false;
+        PGMB_TRY(next_statement(scanner, &is_closed));
+        if (is_closed)
+            return PGMB_OK;
+        if (scanner->token.kind == PGMB_TOKEN_END)
+            return pgmb_scan_unexpected(scanner, "'}'");
+        while (!strchr(";}", pgmb_scan_peek(scanner)))
+            PGMB_TRY(pgmb_scan(scanner));
+    }
+}
+
+static const pgmb_block_grammar grammar = {
+    .syntax = {.punctuation = "(){};|[]",
+               .separators = ",",
+               .slash_comments = true,
+               .block_comments = true,
+               .strings = true},
+    .is_bar_optional = true,
+    .table_keyword = "probability",
+    .read_table = read_table,
+    .skip_table = skip_table,
+    .read_other = read_declaration,
+};
+
+static int bif_probe(const pgmb_source *source)
+{
+    static const char *const keywords[] = {"network", "variable", "probability", NULL};
+    return pgmb_probe_blocks(&grammar, source, keywords);
+}
+
+static pgmb_status bif_read(const pgmb_source *source, const pgmb_read_options *options,
+                            pgmb_model *model, pgmb_error *err)
+{
+    (void)options;
+    return pgmb_read_blocks(&grammar, source, model, err);
+}
+
+const pgmb_format pgmb_format_bif = {
+    .name = "bif",
+    .summary = "Bayesian Interchange Format",
+    .suffixes = {".bif"},
+    .keeps = PGMB_KEEPS_NETWORK,
+    .probe = bif_probe,
+    .read = bif_read,
+    .write = pgmb_write_bif,
+};

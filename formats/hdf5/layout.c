@@ -1,0 +1,312 @@
+/* Between a model and its columns. */
+#include "formats/hdf5/layout.h"
+
+#include "base/error.h"
+#include "formats/common/remarks.h"
+#include "io/sink.h"
+#include "model/limits.h"
+#include "model/model.h"
+#include "model/shared_tables.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const pgmb_column_layout pgmb_model_columns[PGMB_MODEL_COLUMNS] = {
+    [PGMB_COLUMN_CARDINALITIES] = {"cardinalities", PGMB_HDF5_U32},
+    [PGMB_COLUMN_ARITIES] = {"arities", PGMB_HDF5_U32},
+    [PGMB_COLUMN_SCOPES] = {"scopes", PGMB_HDF5_U32},
+    [PGMB_COLUMN_TABLES] = {"tables", PGMB_HDF5_DOUBLE},
+    [PGMB_COLUMN_TABLE_KINDS] = {"table_kinds", PGMB_HDF5_U8},
+    [PGMB_COLUMN_TABLE_OWNERS] = {"table_owners", PGMB_HDF5_U32},
+    [PGMB_COLUMN_NAME] = {"name", PGMB_HDF5_U8},
+    [PGMB_COLUMN_VARIABLE_NAMES] = {"variable_names", PGMB_HDF5_U8},
+    [PGMB_COLUMN_STATE_NAMES] = {"state_names", PGMB_HDF5_U8},
+    [PGMB_COLUMN_CASE_SIZES] = {"case_sizes", PGMB_HDF5_U32},
+    [PGMB_COLUMN_OBSERVATIONS] = {"observations", PGMB_HDF5_U32},
+    [PGMB_COLUMN_SAMPLES] = {"samples", PGMB_HDF5_U32},
+    [PGMB_COLUMN_QUERY] = {"query", PGMB_HDF5_U32},
+    [PGMB_COLUMN_LOG_CUTOFF] = {"log_cutoff", PGMB_HDF5_DOUBLE},
+};
+
+/* ---- Encoding ---- */
+
+static void put_indices(pgmb_sink *column, const void *indices, size_t count)
+{
+    pgmb_sink_write(column, indices, count * sizeof(uint32_t));
+}
+
+static void put_name(pgmb_sink *column, const char *name)
+{
+    pgmb_sink_write(column, name, strlen(name) + 1);
+}
+
+static uint8_t table_kind(const pgmb_factor *factor)
+{
+    return (uint8_t)((factor->is_conditional ? PGMB_TABLE_IS_CONDITIONAL : 0) |
+                     (factor->is_log ? PGMB_TABLE_IS_LOG : 0));
+}
+
+static void encode_factors(const pgmb_model *model, const uint32_t *owners, pgmb_sink *columns)
+{
+    bool has_kinds = false, has_sharing = false;
+    for (uint32_t f = 0; f < model->n_factors; f++) {
+        const pgmb_factor *factor = &model->factors[f];
+        put_indices(&columns[PGMB_COLUMN_ARITIES], &factor->arity, 1);
+        put_indices(&columns[PGMB_COLUMN_SCOPES], factor->scope, factor->arity);
+        if (owners[f] == f)
+            pgmb_sink_write(&columns[PGMB_COLUMN_TABLES], factor->table,
+                            factor->n_entries * sizeof *factor->table);
+        has_kinds |= table_kind(factor) != 0;
+        has_sharing |= owners[f] != f;
+    }
+    for (uint32_t f = 0; has_kinds && f < model->n_factors; f++)
+        pgmb_sink_char(&columns[PGMB_COLUMN_TABLE_KINDS], (char)table_kind(&model->factors[f]));
+    if (has_sharing)
+        put_indices(&columns[PGMB_COLUMN_TABLE_OWNERS], owners, model->n_factors);
+}
+
+static void encode_names(const pgmb_model *model, pgmb_sink *columns)
+{
+    if (model->name)
+        put_name(&columns[PGMB_COLUMN_NAME], model->name);
+    for (uint32_t v = 0; model->variable_names && v < model->n_variables; v++)
+        put_name(&columns[PGMB_COLUMN_VARIABLE_NAMES], model->variable_names[v]);
+    for (uint32_t v = 0; model->state_names && v < model->n_variables; v++) {
+        if (!model->state_names[v])
+            put_name(&columns[PGMB_COLUMN_STATE_NAMES], "");
+        for (uint32_t s = 0; model->state_names[v] && s < model->cardinalities[v]; s++)
+            put_name(&columns[PGMB_COLUMN_STATE_NAMES], model->state_names[v][s]);
+    }
+}
+
+bool pgmb_encode_model(const pgmb_model *model, pgmb_indices query,
+                       pgmb_sink columns[PGMB_MODEL_COLUMNS])
+{
+    uint32_t *owners = pgmb_table_owners(model);
+    if (!owners)
+        return false;
+    encode_factors(model, owners, columns);
+    free(owners);
+    encode_names(model, columns);
+    put_indices(&columns[PGMB_COLUMN_CARDINALITIES], model->cardinalities, model->n_variables);
+    for (size_t c = 0; c < model->n_cases; c++) {
+        pgmb_evidence evidence = model->cases[c];
+        put_indices(&columns[PGMB_COLUMN_CASE_SIZES], &(uint32_t){(uint32_t)evidence.count}, 1);
+        put_indices(&columns[PGMB_COLUMN_OBSERVATIONS], evidence.observations, 2 * evidence.count);
+    }
+    put_indices(&columns[PGMB_COLUMN_SAMPLES], model->samples.states,
+                model->samples.count * model->n_variables);
+    put_indices(&columns[PGMB_COLUMN_QUERY], query.values, query.count);
+    if (model->has_cutoff)
+        pgmb_sink_write(&columns[PGMB_COLUMN_LOG_CUTOFF], &model->log_cutoff, sizeof(double));
+    return true;
+}
+
+/* ---- Decoding ---- */
+
+typedef struct decoder {
+    const pgmb_slice *slices;
+    size_t used[PGMB_MODEL_COLUMNS];
+    pgmb_model *model;
+    pgmb_error *err;
+    bool has_plain_tables; /* which need no check one by one */
+    PGMB_ARRAY(const char *) state_names;
+} decoder;
+
+static pgmb_status blame(const decoder *in, pgmb_model_column column, pgmb_status status)
+{
+    if (status == PGMB_ERROR)
+        pgmb_error_format(in->err, pgmb_model_columns[column].name, 0, "%s", in->err->message);
+    return status;
+}
+
+static bool has_more(const decoder *in, pgmb_model_column column)
+{
+    return in->used[column] < in->slices[column].count;
+}
+
+/* The next `count` items of a column; `items_pointer` is a `const T **`. */
+static inline pgmb_status take(decoder *in, pgmb_model_column column, size_t count,
+                               size_t item_size, void *items_pointer)
+{
+    pgmb_slice slice = in->slices[column];
+    if (count > slice.count - in->used[column])
+        return pgmb_fail_at(in->err, pgmb_model_columns[column].name, 0,
+                            "has %zu items, but the model needs more", slice.count);
+    const char *items = count ? (const char *)slice.items + in->used[column] * item_size : NULL;
+    memcpy(items_pointer, (const void *)&items, sizeof items);
+    in->used[column] += count;
+    return PGMB_OK;
+}
+
+#define TAKE(in, column, count, items) take(in, column, count, sizeof **(items), (void *)(items))
+
+/* NULL if the column is empty. The last name need not bring its own NUL. */
+static inline pgmb_status take_name(decoder *in, pgmb_model_column column, const char **name)
+{
+    *name = NULL;
+    if (in->slices[column].count == 0)
+        return PGMB_OK;
+    PGMB_TRY(TAKE(in, column, 1, name));
+    in->used[column] = PGMB_MIN(in->used[column] + strlen(*name), in->slices[column].count);
+    return PGMB_OK;
+}
+
+static pgmb_status decode_variable(decoder *in)
+{
+    const uint32_t *cardinality;
+    const char *name, *state;
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_CARDINALITIES, 1, &cardinality));
+    PGMB_TRY(take_name(in, PGMB_COLUMN_VARIABLE_NAMES, &name));
+    PGMB_TRY(take_name(in, PGMB_COLUMN_STATE_NAMES, &state));
+    bool has_state_names = state && *state && *cardinality <= PGMB_MAX_STATES;
+    in->state_names.count = 0;
+    for (uint32_t s = 0; has_state_names && s < *cardinality; s++) {
+        if (s > 0)
+            PGMB_TRY(take_name(in, PGMB_COLUMN_STATE_NAMES, &state));
+        if (!pgmb_array_push(&in->state_names, state))
+            return pgmb_fail_memory(in->err);
+    }
+    return pgmb_model_add_variable(in->model, name, *cardinality,
+                                   has_state_names ? in->state_names.items : NULL, in->err);
+}
+
+static pgmb_status decode_kind(decoder *in, uint8_t *kind)
+{
+    const uint8_t *stored;
+    if (in->slices[PGMB_COLUMN_TABLE_KINDS].count == 0)
+        return PGMB_OK;
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_TABLE_KINDS, 1, &stored));
+    *kind = *stored;
+    if (*kind > (PGMB_TABLE_IS_CONDITIONAL | PGMB_TABLE_IS_LOG))
+        return blame(in, PGMB_COLUMN_TABLE_KINDS,
+                     pgmb_fail(in->err, PGMB_ERROR, "there is no kind %d", *kind));
+    return PGMB_OK;
+}
+
+static pgmb_status share_table(pgmb_model *model, pgmb_indices scope, uint8_t kind, uint32_t owner,
+                               pgmb_error *err)
+{
+    if (owner < model->n_factors && table_kind(&model->factors[owner]) != kind)
+        return pgmb_fail(err, PGMB_ERROR, "factor %u shares a table of another kind",
+                         model->n_factors);
+    return pgmb_model_share_factor(model, owner, scope.values, scope.count, err);
+}
+
+static pgmb_status take_table(decoder *in, pgmb_indices scope, uint8_t kind)
+{
+    size_t n_entries;
+    const double *table;
+    PGMB_TRY(
+        blame(in, PGMB_COLUMN_SCOPES,
+              pgmb_model_table_size(in->model, scope.values, scope.count, &n_entries, in->err)));
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_TABLES, n_entries, &table));
+    if (!in->has_plain_tables)
+        PGMB_TRY(blame(in, PGMB_COLUMN_TABLES,
+                       pgmb_model_check_entries(in->model, table, n_entries,
+                                                kind & PGMB_TABLE_IS_LOG, in->err)));
+    pgmb_factor factor = {scope.values,
+                          table,
+                          n_entries,
+                          (uint32_t)scope.count,
+                          kind & PGMB_TABLE_IS_CONDITIONAL,
+                          kind & PGMB_TABLE_IS_LOG};
+    return blame(in, PGMB_COLUMN_TABLES, pgmb_model_append_factor(in->model, factor, in->err));
+}
+
+static pgmb_status decode_factor(decoder *in)
+{
+    pgmb_model *model = in->model;
+    const uint32_t *arity, *variables, *owner = &model->n_factors;
+    uint8_t kind = 0;
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_ARITIES, 1, &arity));
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_SCOPES, *arity, &variables));
+    pgmb_indices scope = {variables, *arity};
+    PGMB_TRY(decode_kind(in, &kind));
+    if (in->slices[PGMB_COLUMN_TABLE_OWNERS].count > 0)
+        PGMB_TRY(TAKE(in, PGMB_COLUMN_TABLE_OWNERS, 1, &owner));
+    if (*owner == model->n_factors)
+        return take_table(in, scope, kind);
+    return blame(in, PGMB_COLUMN_TABLE_OWNERS, share_table(model, scope, kind, *owner, in->err));
+}
+
+static pgmb_status decode_case(decoder *in)
+{
+    const uint32_t *count, *pairs;
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_CASE_SIZES, 1, &count));
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_OBSERVATIONS, 2 * (size_t)*count, &pairs));
+    pgmb_evidence evidence = {(const pgmb_observation *)pairs, *count};
+    return blame(in, PGMB_COLUMN_OBSERVATIONS, pgmb_model_add_case(in->model, evidence, in->err));
+}
+
+static pgmb_status decode_sample(decoder *in)
+{
+    const uint32_t *states;
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_SAMPLES, in->model->n_variables, &states));
+    return blame(in, PGMB_COLUMN_SAMPLES, pgmb_model_add_sample(in->model, states, in->err));
+}
+
+static pgmb_status decode_query(decoder *in, pgmb_indices *query)
+{
+    *query = (pgmb_indices){.count = in->slices[PGMB_COLUMN_QUERY].count};
+    if (query->count == 0)
+        return PGMB_OK;
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_QUERY, query->count, &query->values));
+    PGMB_TRY(blame(in, PGMB_COLUMN_QUERY, pgmb_query_check(in->model, *query, in->err)));
+    query->values =
+        pgmb_arena_copy(&in->model->arena, query->values, query->count, sizeof(uint32_t));
+    return query->values ? PGMB_OK : pgmb_fail_memory(in->err);
+}
+
+static pgmb_status decode_cutoff(decoder *in)
+{
+    const double *cutoff;
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_LOG_CUTOFF, 1, &cutoff));
+    if (!isfinite(*cutoff))
+        return blame(in, PGMB_COLUMN_LOG_CUTOFF, pgmb_fail(in->err, PGMB_ERROR, "must be finite"));
+    in->model->has_cutoff = true;
+    in->model->log_cutoff = *cutoff;
+    return PGMB_OK;
+}
+
+static pgmb_status decode_parts(decoder *in, pgmb_indices *query)
+{
+    const char *name;
+    PGMB_TRY(take_name(in, PGMB_COLUMN_NAME, &name));
+    PGMB_TRY(blame(in, PGMB_COLUMN_NAME, pgmb_model_set_name(in->model, name, in->err)));
+    while (has_more(in, PGMB_COLUMN_CARDINALITIES))
+        PGMB_TRY(decode_variable(in));
+    size_t n_factors = in->slices[PGMB_COLUMN_ARITIES].count;
+    if (!PGMB_MODEL_RESERVE(in->model, factors, PGMB_MIN(n_factors, PGMB_MAX_FACTORS)))
+        return pgmb_fail_memory(in->err);
+    while (has_more(in, PGMB_COLUMN_ARITIES))
+        PGMB_TRY(decode_factor(in));
+    while (has_more(in, PGMB_COLUMN_CASE_SIZES))
+        PGMB_TRY(decode_case(in));
+    while (has_more(in, PGMB_COLUMN_SAMPLES) && in->model->n_variables > 0)
+        PGMB_TRY(decode_sample(in));
+    PGMB_TRY(decode_query(in, query));
+    if (has_more(in, PGMB_COLUMN_LOG_CUTOFF))
+        PGMB_TRY(decode_cutoff(in));
+
+    for (pgmb_model_column column = 0; column < PGMB_MODEL_COLUMNS; column++)
+        if (has_more(in, column))
+            return pgmb_fail_at(in->err, pgmb_model_columns[column].name, 0,
+                                "has %zu items, but the model needs only %zu",
+                                in->slices[column].count, in->used[column]);
+    return PGMB_OK;
+}
+
+pgmb_status pgmb_decode_model(const pgmb_slice slices[PGMB_MODEL_COLUMNS], pgmb_model *model,
+                              pgmb_indices *query, pgmb_error *err)
+{
+    decoder in = {.slices = slices, .model = model, .err = err};
+    pgmb_slice tables = slices[PGMB_COLUMN_TABLES];
+    in.has_plain_tables = pgmb_are_plain_values(tables.items, tables.count);
+    pgmb_status status = decode_parts(&in, query);
+    free((void *)in.state_names.items);
+    if (status == PGMB_OK && slices[PGMB_COLUMN_TABLE_KINDS].count > 0)
+        status = pgmb_remark_on_stray_table(model, err);
+    return status;
+}

@@ -1,0 +1,332 @@
+/* Writes YAML that version 1.1 readers such as PyYAML also take as it is meant: every name is
+ * quoted, and every entry has a point. libyaml's emitter does neither, and is much slower. */
+#include "formats/yaml/writer.h"
+
+#include "base/error.h"
+#include "formats/common/bayesian/dag.h"
+#include "formats/common/table_views.h"
+#include "formats/yaml/tree.h"
+#include "io/numbers.h"
+#include "io/sink.h"
+#include "model/names.h"
+#include "model/shared_tables.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    ONE_LINE_ENTRIES = 8,
+    /* A key of more than 1024 characters, escapes included, needs an explicit '?'. */
+    LONGEST_PLAIN_KEY_BYTES = 200,
+    /* Beside its scope and table: a map, and at most three keys and a list. */
+    NODES_PER_FACTOR = 5
+};
+
+/* No fewer than the reader will count. */
+static size_t count_nodes(const pgmb_model *model, const uint32_t *owners)
+{
+    size_t count = PGMB_MAX_NESTING + model->samples.count * (1 + 2 * (size_t)model->n_variables);
+    for (uint32_t v = 0; v < model->n_variables; v++)
+        count += 2 + (pgmb_state_list(model, v).names ? model->cardinalities[v] : 0);
+    for (size_t c = 0; c < model->n_cases; c++)
+        count += 1 + 2 * model->cases[c].count;
+    for (uint32_t f = 0; f < model->n_factors; f++) {
+        const pgmb_factor *factor = &model->factors[f];
+        count += NODES_PER_FACTOR + factor->arity + 2;
+        for (size_t axis = 0, width = 1; owners[f] == f && axis < factor->arity; axis++)
+            count += width *= model->cardinalities[factor->scope[axis]];
+    }
+    return count;
+}
+
+/* ---- Scalars ---- */
+
+/* Control characters, and those that YAML takes for line breaks or byte order marks. */
+static bool is_unprintable(uint32_t character)
+{
+    return character < ' ' || (character >= 0x7f && character <= 0x9f) || character == 0x2028 ||
+           character == 0x2029 || character == 0xfeff || character == 0xfffe || character == 0xffff;
+}
+
+/* Returns the length of the character. A model's names are valid UTF-8. */
+static size_t decode(const char *text, uint32_t *character)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    size_t length = 1U + (bytes[0] >= 0xc0) + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+    *character = length == 1 ? bytes[0] : bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++)
+        *character = *character << 6 | (bytes[i] & 0x3fU);
+    return length;
+}
+
+static void write_name(pgmb_sink *sink, const char *name)
+{
+    pgmb_sink_char(sink, '"');
+    for (size_t length; *name; name += length) {
+        uint32_t character;
+        length = decode(name, &character);
+        if (character == '"' || character == '\\')
+            pgmb_sink_char(sink, '\\');
+        if (is_unprintable(character))
+            pgmb_sink_printf(sink, "\\u%04x", character);
+        else
+            for (size_t i = 0; i < length; i++)
+                pgmb_sink_char(sink, name[i]);
+    }
+    pgmb_sink_char(sink, '"');
+}
+
+static void write_item(pgmb_sink *sink, pgmb_name_list list, uint32_t index)
+{
+    if (list.names)
+        write_name(sink, list.names[index]);
+    else
+        pgmb_sink_unsigned(sink, index);
+}
+
+/* `colon` is what follows an explicit key. */
+static void write_key(pgmb_sink *sink, pgmb_name_list list, uint32_t index, const char *colon)
+{
+    bool is_long = list.names && strlen(list.names[index]) > LONGEST_PLAIN_KEY_BYTES;
+    pgmb_sink_text(sink, is_long ? "? " : "");
+    write_item(sink, list, index);
+    pgmb_sink_text(sink, is_long ? colon : ": ");
+}
+
+static void write_entry(pgmb_sink *sink, double entry)
+{
+    static const char point[2] = ".0";
+    if (isinf(entry)) {
+        pgmb_sink_text(sink, "-.inf");
+        return;
+    }
+    char *text = pgmb_sink_reserve(sink, PGMB_NUMBER_SIZE + sizeof point);
+    if (!text)
+        return;
+    char *end = pgmb_print_double(text, entry), *after_digits = text;
+    while (after_digits < end && *after_digits != '.' && *after_digits != 'e')
+        after_digits++;
+    if (after_digits == end || *after_digits == 'e') {
+        memmove(after_digits + sizeof point, after_digits, (size_t)(end - after_digits));
+        memcpy(after_digits, point, sizeof point);
+        end += sizeof point;
+    }
+    sink->size += (size_t)(end - text);
+}
+
+/* ---- The parts of a model ---- */
+
+static void write_variables(const pgmb_model *model, pgmb_sink *sink)
+{
+    pgmb_sink_text(sink, model->n_variables ? "variables:\n" : "variables: []\n");
+    for (uint32_t v = 0; v < model->n_variables; v++) {
+        pgmb_sink_text(sink, model->variable_names ? "  " : "  - ");
+        if (model->variable_names)
+            write_key(sink, pgmb_variable_list(model), v, "\n  : ");
+        pgmb_name_list states = pgmb_state_list(model, v);
+        if (!states.names)
+            pgmb_sink_unsigned(sink, states.count);
+        for (uint32_t s = 0; states.names && s < states.count; s++) {
+            pgmb_sink_text(sink, s ? ", " : "[");
+            write_name(sink, states.names[s]);
+        }
+        pgmb_sink_text(sink, states.names ? "]\n" : "\n");
+    }
+}
+
+static void write_scope(const pgmb_model *model, const uint32_t *scope, uint32_t arity,
+                        pgmb_sink *sink)
+{
+    pgmb_sink_char(sink, '[');
+    for (uint32_t i = 0; i < arity; i++) {
+        pgmb_sink_text(sink, i ? ", " : "");
+        write_item(sink, pgmb_variable_list(model), scope[i]);
+    }
+    pgmb_sink_char(sink, ']');
+}
+
+static void repeat(pgmb_sink *sink, char byte, uint32_t count)
+{
+    while (count-- > 0)
+        pgmb_sink_char(sink, byte);
+}
+
+/* Nested as the scope. A large table has a line for each innermost list. */
+static void write_table(const pgmb_model *model, const pgmb_factor *factor, pgmb_sink *sink)
+{
+    bool has_lines = factor->arity > 1 && factor->n_entries > ONE_LINE_ENTRIES;
+    const char *gap = has_lines ? "\n      " : " ";
+    uint32_t states[PGMB_MAX_ARITY], depth = PGMB_MAX(factor->arity, 1);
+    memset(states, 0, depth * sizeof *states);
+    pgmb_sink_text(sink, gap);
+    repeat(sink, '[', depth);
+    for (size_t i = 0; i + 1 < factor->n_entries && !sink->failure; i++) {
+        write_entry(sink, factor->table[i]);
+        uint32_t axis = depth - 1;
+        while (axis > 0 && ++states[axis] == model->cardinalities[factor->scope[axis]])
+            states[axis--] = 0;
+        uint32_t n_ended = depth - 1 - axis;
+        repeat(sink, ']', n_ended);
+        pgmb_sink_char(sink, ',');
+        if (n_ended && has_lines)
+            pgmb_sink_text(sink, gap);
+        repeat(sink, ' ', n_ended && has_lines ? axis + 1 : 1);
+        repeat(sink, '[', n_ended);
+    }
+    write_entry(sink, factor->table[factor->n_entries - 1]);
+    repeat(sink, ']', depth);
+}
+
+static void write_heading(const pgmb_model *model, const pgmb_factor *factor, pgmb_sink *sink)
+{
+    if (!factor->is_conditional) {
+        pgmb_sink_text(sink, "  - scope: ");
+        write_scope(model, factor->scope, factor->arity, sink);
+        return;
+    }
+    pgmb_sink_text(sink, "  - variable: ");
+    write_item(sink, pgmb_variable_list(model), factor->scope[factor->arity - 1]);
+    if (factor->arity > 1) {
+        pgmb_sink_text(sink, "\n    given: ");
+        write_scope(model, factor->scope, factor->arity - 1, sink);
+    }
+}
+
+static bool have_one_shape(const pgmb_model *model, const pgmb_factor *a, const pgmb_factor *b)
+{
+    for (uint32_t i = 0; i < a->arity && i < b->arity; i++)
+        if (model->cardinalities[a->scope[i]] != model->cardinalities[b->scope[i]])
+            return false;
+    return a->arity == b->arity;
+}
+
+/* A factor whose table a later one shares gets an anchor. Its owner is then set to PGMB_NONE. */
+static void write_factors(const pgmb_model *model, uint32_t *owners, pgmb_sink *sink)
+{
+    for (uint32_t f = 0; f < model->n_factors; f++)
+        if (owners[f] != f)
+            owners[owners[f]] = PGMB_NONE;
+    pgmb_sink_text(sink, model->n_factors ? "factors:\n" : "factors: []\n");
+    for (uint32_t f = 0; f < model->n_factors; f++) {
+        const pgmb_factor *factor = &model->factors[f];
+        write_heading(model, factor, sink);
+        pgmb_sink_text(sink, factor->is_log ? "\n    log_table:" : "\n    table:");
+        if (owners[f] == PGMB_NONE)
+            pgmb_sink_printf(sink, " &table%u", f);
+        if (owners[f] < f)
+            pgmb_sink_printf(sink, " *table%u", owners[f]);
+        else
+            write_table(model, factor, sink);
+        pgmb_sink_char(sink, '\n');
+    }
+}
+
+static void write_observation(const pgmb_model *model, pgmb_observation seen, size_t position,
+                              pgmb_sink *sink)
+{
+    pgmb_sink_text(sink, position ? ", " : "");
+    write_key(sink, pgmb_variable_list(model), seen.variable, " : ");
+    write_item(sink, pgmb_state_list(model, seen.variable), seen.state);
+}
+
+static void write_cases(const pgmb_model *model, pgmb_sink *sink)
+{
+    if (model->n_cases > 0)
+        pgmb_sink_text(sink, model->n_cases > 1 ? "evidence:\n" : "evidence: ");
+    for (size_t c = 0; c < model->n_cases; c++) {
+        pgmb_sink_text(sink, model->n_cases > 1 ? "  - {" : "{");
+        for (size_t i = 0; i < model->cases[c].count; i++)
+            write_observation(model, model->cases[c].observations[i], i, sink);
+        pgmb_sink_text(sink, "}\n");
+    }
+}
+
+static void write_samples(const pgmb_model *model, pgmb_sink *sink)
+{
+    if (model->samples.count > 0)
+        pgmb_sink_text(sink, "samples:\n");
+    for (size_t i = 0; i < model->samples.count; i++) {
+        const uint32_t *states = pgmb_model_sample(model, i);
+        pgmb_sink_text(sink, "  - {");
+        for (uint32_t v = 0, position = 0; v < model->n_variables; v++)
+            if (states[v] != PGMB_NONE)
+                write_observation(model, (pgmb_observation){v, states[v]}, position++, sink);
+        pgmb_sink_text(sink, "}\n");
+    }
+}
+
+static pgmb_status write_document(const pgmb_model *model, uint32_t *owners, pgmb_sink *sink,
+                                  pgmb_error *err)
+{
+    /* A nested table fits only one shape. */
+    for (uint32_t f = 0; f < model->n_factors; f++)
+        if (!have_one_shape(model, &model->factors[f], &model->factors[owners[f]]))
+            owners[f] = f;
+    if (count_nodes(model, owners) > PGMB_MAX_YAML_NODES)
+        return pgmb_fail(err, PGMB_ERROR, "it has more values than the limit of %zu",
+                         PGMB_MAX_YAML_NODES);
+    if (model->name) {
+        pgmb_sink_text(sink, "name: ");
+        write_name(sink, model->name);
+        pgmb_sink_char(sink, '\n');
+    }
+    write_variables(model, sink);
+    write_factors(model, owners, sink);
+    if (model->has_cutoff) {
+        pgmb_sink_text(sink, "log_cutoff: ");
+        write_entry(sink, model->log_cutoff);
+        pgmb_sink_char(sink, '\n');
+    }
+    write_cases(model, sink);
+    write_samples(model, sink);
+    return PGMB_OK;
+}
+
+/* With names, the reader would refuse a stray table, and conditional tables alone that make no
+ * Bayesian network. They go under `scope`, with the entries that inference takes. */
+static pgmb_status unmark_refused_tables(pgmb_model *view, pgmb_arena *arena, pgmb_error *err)
+{
+    pgmb_dag dag;
+    pgmb_status structure =
+        pgmb_is_all_conditional(view) ? pgmb_dag_build(&dag, view, arena, err) : PGMB_OK;
+    if (structure == PGMB_NO_MEMORY)
+        return structure;
+    bool unmarks_all = structure != PGMB_OK;
+    if (!unmarks_all && pgmb_first_stray_table(view) == PGMB_NONE)
+        return PGMB_OK;
+
+    if (unmarks_all)
+        PGMB_TRY(pgmb_divide_tables(view, arena, err));
+    view->factors = pgmb_arena_copy(arena, view->factors, view->n_factors, sizeof *view->factors);
+    if (!view->factors)
+        return pgmb_fail_memory(err);
+    for (pgmb_factor *table = view->factors; table < view->factors + view->n_factors; table++)
+        if (table->is_conditional &&
+            (unmarks_all || pgmb_first_stray_row(view, table) != PGMB_NO_ROW))
+            table->is_conditional = false;
+    return PGMB_OK;
+}
+
+static pgmb_status write_view(const pgmb_model *view, pgmb_sink *sink, pgmb_error *err)
+{
+    uint32_t *owners = pgmb_table_owners(view);
+    if (!owners)
+        return pgmb_fail_memory(err);
+    pgmb_status status = write_document(view, owners, sink, err);
+    free(owners);
+    return status;
+}
+
+pgmb_status pgmb_write_yaml(const pgmb_model *model, const pgmb_write_options *options,
+                            pgmb_sink *sink, pgmb_error *err)
+{
+    (void)options;
+    pgmb_model view = *model;
+    pgmb_arena arena = {0};
+    pgmb_status status = view.variable_names ? unmark_refused_tables(&view, &arena, err) : PGMB_OK;
+    if (status == PGMB_OK)
+        status = write_view(&view, sink, err);
+    pgmb_arena_free(&arena);
+    return status;
+}
