@@ -52,8 +52,8 @@ EXTRA_DIST += $(script_tests) tests/cli/harness.py
 include mk/model.am
 include mk/io.am
 include mk/formats.am
-include mk/engine.am
-include mk/queries.am
+include mk/infer.am
+include mk/engines.am
 include mk/solver.am
 include mk/library.am
 include mk/results.am

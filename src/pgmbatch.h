@@ -168,7 +168,8 @@ typedef enum pgmb_engine {
     PGMB_ENGINE_EXACT,
     PGMB_ENGINE_BRUTE,
     PGMB_ENGINE_BP,
-    PGMB_ENGINE_WMB
+    PGMB_ENGINE_WMB,
+    PGMB_ENGINE_ANYTIME
 } pgmb_engine;
 
 /* In these options, and those of learning, zero asks for the default; so does a NULL pointer. */

@@ -26,8 +26,8 @@ struct pgmb_solver {
 static pgmb_status make_request(const pgmb_model *model, const pgmb_solver_options *options,
                                 pgmb_request *request, pgmb_error *err)
 {
-    if (options->tasks > ALL_TASKS || (unsigned)options->engine > PGMB_ENGINE_WMB ||
-        (unsigned)options->fallback > PGMB_ENGINE_WMB)
+    if (options->tasks > ALL_TASKS || !pgmb_engine_spec_of(options->engine) ||
+        !pgmb_engine_spec_of(options->fallback))
         return pgmb_fail(err, PGMB_ERROR, "unknown task or engine");
     if (!(options->damping >= 0 && options->damping < 1))
         return pgmb_fail(err, PGMB_ERROR, "damping must be at least 0, and below 1");

@@ -19,10 +19,9 @@ enum {
     MOST_COUNT = INT32_MAX
 };
 
-/* In the order of pgmb_task's bits, and of pgmb_engine. */
+/* In the order of pgmb_task's bits. */
 static const char *const task_names[] = {"pr",         "mar",   "map",  "maxmar", "grad", "cliques",
                                          "maxcliques", "joint", "mmap", "sample", NULL};
-static const char *const engine_names[] = {"exact", "brute", "bp", "wmb", NULL};
 
 typedef struct run_command {
     pgmb_batch batch;
@@ -80,6 +79,8 @@ static cli_operands parse(run_command *run, int argc, char **argv)
     pgmb_settings *settings = &run->batch.settings;
     pgmb_output *output = &run->plan.output;
     cli_batch_options_init(&run->shared, settings);
+    const char *engine_names[PGMB_MOST_ENGINES + 1];
+    pgmb_list_engines(engine_names);
     const cli_option options[] = {
         {"task", 't', "LIST", "what to compute, with commas between (default: mar)",
          .bits = &run->tasks, .choices = task_names},

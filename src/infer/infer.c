@@ -1,56 +1,16 @@
 /* Dispatching a request to its engine and tasks. */
 #include "infer/infer.h"
 
-#include "infer/exact.h"
-#include "infer/lanes.h"
+#include "infer/contract/exact.h"
+#include "infer/contract/many_cases.h"
 #include "infer/reduce/barren.h"
-#include "infer/tasks.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-static const unsigned LANE_TASKS = PGMB_TASK_PR | PGMB_TASK_MAR | PGMB_TASK_MAP | PGMB_TASK_MAXMAR;
-
-void pgmb_workspace_free(pgmb_workspace *workspace)
-{
-    pgmb_arena_free(&workspace->answers);
-    pgmb_arena_free(&workspace->scratch);
-}
-
-pgmb_request pgmb_default_request(void)
-{
-    return (pgmb_request){.tasks = PGMB_TASK_MAR,
-                          .sample_count = 1,
-                          .max_work = PGMB_DEFAULT_MAX_WORK,
-                          .memory_bytes = pgmb_default_memory_bytes(),
-                          .n_threads = 1};
-}
-
-static void engine_exact(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
-                         pgmb_answer *answer)
-{
-    pgmb_exact_tasks(job, model, evidence, job->request->tasks, answer);
-}
-
-static const struct {
-    pgmb_solve *solve;
-    const char *scope; /* for a request that has other tasks */
-    unsigned tasks;
-    bool wants_no_barren;
-} ENGINES[] = {
-    [PGMB_ENGINE_EXACT] = {engine_exact, NULL, ~0U, false},
-    [PGMB_ENGINE_BRUTE] = {pgmb_engine_brute, NULL, ~0U, false},
-    [PGMB_ENGINE_BP] = {pgmb_engine_bp, "the engine bp answers only pr, mar, map and maxmar",
-                        PGMB_TASK_PR | PGMB_TASK_MAR | PGMB_TASK_MAP | PGMB_TASK_MAXMAR, true},
-    [PGMB_ENGINE_WMB] = {pgmb_engine_wmb, "the engine wmb answers only pr, mar and map",
-                         PGMB_TASK_PR | PGMB_TASK_MAR | PGMB_TASK_MAP, true},
-};
-
-bool pgmb_engine_answers(pgmb_engine engine, unsigned tasks)
-{
-    return !(tasks & ~ENGINES[engine].tasks);
-}
+static const unsigned MANY_CASE_TASKS =
+    PGMB_TASK_PR | PGMB_TASK_MAR | PGMB_TASK_MAP | PGMB_TASK_MAXMAR;
 
 static void pick_query_rows(pgmb_job *job, pgmb_real_rows *rows)
 {
@@ -99,6 +59,7 @@ static void cap_log_z(pgmb_job *job, const pgmb_model *model, pgmb_answer *answe
     pgmb_arena_mark mark = pgmb_job_mark(job);
     if (pgmb_is_bayesian(job, model)) {
         answer->log_z.value = fmin(answer->log_z.value, 0);
+        answer->log_z_lower.value = fmin(answer->log_z_lower.value, 0);
         answer->log_z_upper.value = fmin(answer->log_z_upper.value, 0);
     }
     pgmb_job_rewind(job, mark);
@@ -144,14 +105,16 @@ static void solve_cases(pgmb_job *job, void *context)
     const call *c = context;
     pgmb_job_poll(job);
     pgmb_job_pace(job, INFINITY);
+    const pgmb_engine_spec *engine = pgmb_engine_spec_of(c->engine);
     if (!pgmb_engine_answers(c->engine, job->request->tasks))
-        pgmb_job_fail(job, PGMB_ERROR, "%s", ENGINES[c->engine].scope);
+        pgmb_job_fail(job, PGMB_ERROR, "the engine %s answers only %s", engine->name,
+                      engine->task_names);
     pgmb_model model = *c->model;
-    if (ENGINES[c->engine].wants_no_barren)
+    if (engine->wants_no_barren)
         model = pgmb_model_for_tasks(job, c->model, c->cases, 1);
     if (c->solve)
         c->solve(job, &model, c->cases[0], c->answers);
-    else if (!pgmb_lanes_answer(job, &model, c->cases, c->n_cases, c->answers))
+    else if (!pgmb_many_cases_answer(job, &model, c->cases, c->n_cases, c->answers))
         pgmb_job_fail(job, PGMB_TOO_LARGE, "these cases share no plan");
     for (size_t i = 0; i < c->n_cases; i++)
         finish_answer(job, c->model, &c->answers[i]);
@@ -165,13 +128,13 @@ static pgmb_answer failure(pgmb_workspace *workspace, pgmb_status status, const 
 
 static pgmb_status run_call(pgmb_workspace *workspace, const pgmb_request *request, call c)
 {
-    pgmb_job job = {.workspace = workspace, .request = request};
+    pgmb_job job = {.workspace = workspace, .request = request, .started = pgmb_now()};
     pgmb_arena_mark mark = pgmb_arena_tell(&workspace->answers);
     memset(c.answers, 0, c.n_cases * sizeof *c.answers);
-    double start = pgmb_now();
     pgmb_status status = pgmb_job_run_for(&job, c.seconds, solve_cases, &c);
     job.effort.engine = c.engine;
-    job.effort.solve_seconds = (pgmb_now() - start - job.effort.plan_seconds) / (double)c.n_cases;
+    job.effort.solve_seconds =
+        (pgmb_now() - job.started - job.effort.plan_seconds) / (double)c.n_cases;
     job.effort.plan_seconds /= (double)c.n_cases;
     if (status != PGMB_OK) {
         pgmb_arena_rewind(&workspace->answers, mark);
@@ -206,14 +169,14 @@ static void infer_case(pgmb_workspace *workspace, const pgmb_model *model,
                        const pgmb_request *request, const pgmb_evidence *evidence,
                        pgmb_answer *answer)
 {
-    call c = {request->engine, ENGINES[request->engine].solve,         model, evidence, 1,
+    call c = {request->engine, pgmb_engine_spec_of(request->engine)->solve, model, evidence, 1,
               answer,          seconds_before_fallback(model, request)};
     pgmb_status status = run_call(workspace, request, c);
     if ((status != PGMB_TOO_LARGE && status != PGMB_TIMEOUT) || !has_fallback(request))
         return;
     pgmb_effort wasted = answer->effort;
     c.engine = request->fallback;
-    c.solve = ENGINES[c.engine].solve;
+    c.solve = pgmb_engine_spec_of(c.engine)->solve;
     c.seconds = INFINITY;
     run_call(workspace, request, c);
     answer->effort.plan_seconds += wasted.plan_seconds;
@@ -232,7 +195,7 @@ void pgmb_infer(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_r
                      answers,
                      seconds_before_fallback(model, request)};
     bool is_done = n_cases > 1 && request->engine == PGMB_ENGINE_EXACT &&
-                   !(request->tasks & ~LANE_TASKS) &&
+                   !(request->tasks & ~MANY_CASE_TASKS) &&
                    run_call(workspace, request, together) == PGMB_OK;
     pgmb_request own = *request;
     for (size_t i = 0; i < n_cases; i++, own.first_case++) {

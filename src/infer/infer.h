@@ -2,62 +2,9 @@
 #ifndef PGMB_INFER_INFER_H
 #define PGMB_INFER_INFER_H
 
-#include "base/budget.h"
-#include "model/answer.h"
-#include "model/model.h"
-
-#define PGMB_DEFAULT_MAX_WORK 0x1p40
-
-enum {
-    /* Give pgmb_infer a model's cases in blocks of this many, cut at multiples of it: the last
-     * digits of an answer may depend on the other cases of the call. */
-    PGMB_CASE_BLOCK = 512
-};
-
-typedef struct pgmb_request {
-    unsigned tasks; /* pgmb_task bits */
-    pgmb_engine engine;
-    pgmb_engine fallback; /* for what is too large; PGMB_ENGINE_EXACT for none */
-
-    pgmb_indices query;   /* distinct variables; none for all */
-    pgmb_samples samples; /* for grad */
-    size_t sample_count;  /* how many to draw */
-    size_t first_case;    /* the index of the call's first case, which picks its random stream */
-    size_t n_cases;       /* of the model, in all calls: they share the time until the deadline */
-    const char *const
-        *faults; /* per case of the call: why it gets an error, or NULL; may be NULL */
-    uint64_t seed;
-
-    uint32_t ibound;         /* 0 to choose */
-    uint32_t max_iterations; /* of belief propagation; 0 for the default */
-    double damping;
-
-    double max_work;
-    size_t memory_bytes; /* for one model's tables; decides slicing and recomputing */
-    size_t n_threads;    /* no answer depends on it */
-    pgmb_deadline deadline;
-} pgmb_request;
-
-/* Contraction trees that were worth a search, by the shape of their model. Thread-safe, and of
- * bounded size. NULL if memory runs out. */
-typedef struct pgmb_plan_cache pgmb_plan_cache;
-pgmb_plan_cache *pgmb_plan_cache_new(void);
-void pgmb_plan_cache_free(pgmb_plan_cache *cache);
-
-/* What one thread needs to infer. Set the two shared parts, which it borrows, and zero the rest. */
-typedef struct pgmb_workspace {
-    pgmb_budget *budget;
-    pgmb_plan_cache *plans;
-    pgmb_arena answers;
-    pgmb_arena scratch;
-} pgmb_workspace;
-
-void pgmb_workspace_free(pgmb_workspace *workspace);
-
-/* Task `mar` by the exact engine on one thread, under the default limits. */
-pgmb_request pgmb_default_request(void);
-
-bool pgmb_engine_answers(pgmb_engine engine, unsigned tasks);
+#include "infer/core/request.h"
+#include "infer/engines/engines.h"
+#include "infer/kernels/isa_choice.h"
 
 /* The model is a lowered one. Fills answers[0..n_cases). Failures are in each answer's status.
  * Observations must be in range. What the answers point to lives in the workspace until its next
@@ -69,11 +16,5 @@ void pgmb_infer(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_r
  * have before contracting: OK, TOO_LARGE, or IMPOSSIBLE where simplification shows it. */
 void pgmb_predict(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_request *request,
                   pgmb_evidence evidence, pgmb_answer *answer);
-
-/* The vector instructions in use: "avx512", "avx2" or "portable". The environment variable
- * PGMB_ISA, read once, asks for a lesser one. */
-const char *pgmb_isa_name(void);
-/* For tests, while no inference runs. False if this machine lacks it. */
-bool pgmb_isa_select(const char *name);
 
 #endif

@@ -5,7 +5,7 @@
 #ifndef PGMB_LEARN_LEARNER_H
 #define PGMB_LEARN_LEARNER_H
 
-#include "infer/job.h"
+#include "infer/core/job.h"
 
 /* The samples, reduced to all that the likelihood needs. */
 typedef struct pgmb_statistics {

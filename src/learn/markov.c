@@ -5,7 +5,7 @@
  * whose derivative by an entry is its probability under the model less its frequency in the data.
  */
 #include "base/sum.h"
-#include "infer/exact.h"
+#include "infer/contract/exact.h"
 #include "learn/learner.h"
 
 #include <lbfgs.h>

@@ -1,7 +1,7 @@
 /* From samples to counts. */
 #include "base/parallel.h"
 #include "base/sum.h"
-#include "infer/exact.h"
+#include "infer/contract/exact.h"
 #include "learn/learner.h"
 
 #include <string.h>

@@ -73,9 +73,14 @@ typedef struct pgmb_answer {
     pgmb_indices mmap_assignment; /* a state per variable of the query */
     pgmb_real mmap_log_value;
     pgmb_index_rows samples;
+    pgmb_index_rows top_assignments;
+    pgmb_reals top_log_values;
+    pgmb_real log_z_lower;
     pgmb_real log_z_upper;
     pgmb_real map_log_upper;
-    pgmb_real converged; /* belief propagation: 1 or 0 */
+    pgmb_real mmap_log_upper;
+    pgmb_real_rows trace; /* seconds, value, lower and upper bound, at each improvement */
+    pgmb_real converged;  /* belief propagation: 1 or 0 */
 } pgmb_answer;
 
 static inline pgmb_real pgmb_real_of(double value)

@@ -1,6 +1,7 @@
 #include "results/fields.h"
 
 #include "base/array.h"
+#include "infer/engines/engines.h"
 
 #include <string.h>
 
@@ -40,12 +41,15 @@ const pgmb_field pgmb_fields[] = {
     {AT("state_names", state_names, TEXT, ROWS), .meaning = PGMB_MEANS_NAMES},
 
     NUMBER(log_z, OPTIONAL, "log Z"),
+    NUMBER(log_z_lower, OPTIONAL, "lower bound on log Z"),
     NUMBER(log_z_upper, OPTIONAL, "upper bound on log Z"),
     NUMBER(converged, FLAG, "converged"),
     ANSWER(marginals, REAL, ROWS, PER_STATE, "marginal", "marginals"),
     NUMBER(map_log_value, OPTIONAL, "MAP log value"),
     NUMBER(map_log_upper, OPTIONAL, "upper bound on the MAP log value"),
     ANSWER(map_assignment, INDEX, LIST, ASSIGNMENT, "map_assignment", "MAP assignment"),
+    ANSWER(top_log_values, REAL, LIST, RANKED, "top_log_value", "log values of the best assignments"),
+    ANSWER(top_assignments, INDEX, ROWS, ASSIGNMENT, "top_assignment", "best assignments"),
     ANSWER(max_marginals, REAL, ROWS, PER_STATE, "max_marginal", "log max-marginals"),
     NUMBER(log_likelihood, OPTIONAL, "log-likelihood"),
     ANSWER(gradients, REAL, ROWS, TABLES, "gradient", "gradient of each factor"),
@@ -54,6 +58,7 @@ const pgmb_field pgmb_fields[] = {
     {AT("joint_shape", joint_shape, INDEX, LIST)},
     ANSWER(joint, REAL, LIST, QUERY_TABLE, "joint", "joint posterior"),
     NUMBER(mmap_log_value, OPTIONAL, "marginal MAP log value"),
+    NUMBER(mmap_log_upper, OPTIONAL, "upper bound on the marginal MAP log value"),
     ANSWER(mmap_assignment, INDEX, LIST, QUERY_STATES, "mmap_assignment", "marginal MAP assignment"),
     ANSWER(samples, INDEX, ROWS, ASSIGNMENT, "sample", "samples"),
 
@@ -68,6 +73,7 @@ const pgmb_field pgmb_fields[] = {
     RUN("memory_bytes", answer.effort.memory_bytes, REAL, PLAIN),
     RUN("iterations", answer.effort.iterations, INDEX, NONZERO),
     RUN("ibound", answer.effort.ibound, INDEX, NONZERO),
+    {.object = "run", AT("trace", answer.trace, REAL, ROWS)},
     RUN("path", run.path, TEXT, PLAIN),
     RUN("evidence_file", run.evidence_file, TEXT, PLAIN),
     RUN("input_hash", run.input_hash, TEXT, PLAIN),
@@ -192,21 +198,12 @@ static bool set_status(pgmb_status *status, const char *name)
     return false;
 }
 
-static bool set_engine(pgmb_engine *engine, const char *name)
-{
-    for (*engine = PGMB_ENGINE_EXACT; *engine <= PGMB_ENGINE_WMB; ++*engine) {
-        if (strcmp(name, pgmb_engine_name(*engine)) == 0)
-            return true;
-    }
-    return false;
-}
-
 static bool set_single(const pgmb_field *field, void *member, const pgmb_value *value)
 {
     if (field->storage == PGMB_STORED_STATUS)
         return set_status(member, value->single.text);
     if (field->storage == PGMB_STORED_ENGINE)
-        return set_engine(member, value->single.text);
+        return pgmb_engine_named(value->single.text, member);
     if (field->storage == PGMB_STORED_OPTIONAL || field->storage == PGMB_STORED_FLAG)
         *(pgmb_real *)member = pgmb_real_of(value->single.real);
     else if (field->element == PGMB_ELEMENT_TEXT)

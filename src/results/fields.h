@@ -39,6 +39,7 @@ typedef enum pgmb_meaning {
     PGMB_MEANS_ASSIGNMENT,   /* a state per variable; rows of them for samples */
     PGMB_MEANS_QUERY_STATES, /* a state per variable of the query */
     PGMB_MEANS_QUERY_TABLE,  /* a flat table over the query */
+    PGMB_MEANS_RANKED,       /* a number for each of the best assignments */
     PGMB_MEANS_VARIABLES,    /* numbered rows of variables */
     PGMB_MEANS_TABLES        /* numbered rows of anything else */
 } pgmb_meaning;
@@ -58,7 +59,7 @@ typedef struct pgmb_field {
 } pgmb_field;
 
 enum {
-    PGMB_N_FIELDS = 64
+    PGMB_N_FIELDS = 69
 };
 
 /* In the order of writing. The fields of one object, and of one list, are neighbours. */

@@ -112,6 +112,8 @@ pgmb_cell pgmb_grid_cell(const pgmb_grid *grid, size_t row, size_t column, pgmb_
         return joint_cell(grid, column, value, scratch);
     case PGMB_MEANS_VARIABLES:
         return (pgmb_cell){numbered(row), pgmb_variable_caption(record, (size_t)value), value};
+    case PGMB_MEANS_RANKED:
+        return (pgmb_cell){numbered(column), numbered(PGMB_NO_CAPTION), value};
     case PGMB_MEANS_TABLES:
         return (pgmb_cell){numbered(row), numbered(column), value};
     default:

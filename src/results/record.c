@@ -95,17 +95,6 @@ const char *pgmb_status_name(pgmb_status status)
     return names[PGMB_MIN(status, PGMB_ERROR)];
 }
 
-const char *pgmb_engine_name(pgmb_engine engine)
-{
-    static const char *const names[] = {
-        [PGMB_ENGINE_EXACT] = "exact",
-        [PGMB_ENGINE_BRUTE] = "brute",
-        [PGMB_ENGINE_BP] = "bp",
-        [PGMB_ENGINE_WMB] = "wmb",
-    };
-    return names[engine];
-}
-
 bool pgmb_status_is_answer(pgmb_status status)
 {
     return status == PGMB_OK || status == PGMB_APPROXIMATE || status == PGMB_IMPOSSIBLE;

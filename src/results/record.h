@@ -81,7 +81,7 @@ bool pgmb_record_continues(const pgmb_record *record, const char *last_path);
 
 /* "ok", "too_large", ...; "error" for every other failure. */
 const char *pgmb_status_name(pgmb_status status);
-const char *pgmb_engine_name(pgmb_engine engine);
+
 /* True for ok, approximate and impossible: what leaves the exit status at 0. */
 bool pgmb_status_is_answer(pgmb_status status);
 

@@ -79,7 +79,7 @@ class CommandLineTest(CommandTest):
         completion = SOURCE_DIR / "completion" / "pgm-batch.bash"
         for words, offered in [(["co"], "convert compare"), (["d", "--res"], "--resume"),
                                (["-t", "mar,max"], "mar,maxmar mar,maxcliques"),
-                               (["run", "--fallback", "="], "bp wmb"), (["-o", ""], ""),
+                               (["run", "--fallback", "="], "bp wmb anytime"), (["-o", ""], ""),
                                (["info", "--format", "j"], "jsonl")]:
             done = subprocess.run(["bash", "-c", script, "bash", completion, COMMAND, *words],
                                   capture_output=True, text=True, check=True)

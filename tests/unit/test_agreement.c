@@ -1,6 +1,6 @@
 /* The exact engine against brute force, on every task. */
 #include "base/array.h"
-#include "infer/support.h"
+#include "infer/core/indexing.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/trials.h"
 

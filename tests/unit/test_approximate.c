@@ -1,8 +1,8 @@
 /* Belief propagation, mini-buckets and pruning by bounds, against exact answers. */
 #include "base/array.h"
+#include "infer/bounds/prune.h"
+#include "infer/core/indexing.h"
 #include "infer/kernels/isa.h"
-#include "infer/prune.h"
-#include "infer/support.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/trials.h"
 

@@ -1,8 +1,8 @@
 /* Networks that are wide only because of their barren variables, against contracting them whole. */
 #include "base/array.h"
 #include "base/random.h"
-#include "infer/exact.h"
-#include "infer/support.h"
+#include "infer/contract/exact.h"
+#include "infer/core/indexing.h"
 #include "tests/unit/harness.h"
 
 #include <stdlib.h>

@@ -2,8 +2,8 @@
  * disguise: its other edges are products of two unary tables, so the chain has the same answers. */
 #include "base/array.h"
 #include "base/random.h"
-#include "infer/run/program.h"
-#include "infer/simplify.h"
+#include "infer/contract/program/program.h"
+#include "infer/reduce/simplify.h"
 #include "tests/unit/fixture.h"
 #include "tests/unit/harness.h"
 
@@ -89,7 +89,7 @@ static void free_pair(pair *p)
 static void expect_fusions(pgmb_job *job, void *context)
 {
     pgmb_reduction r = pgmb_simplify_fully(job, context, NO_EVIDENCE);
-    pgmb_problem problem = pgmb_problem_of(job, &r.model, PGMB_GOAL_MARGINALS);
+    pgmb_planned_model problem = pgmb_plan_model(job, &r.model, PGMB_GOAL_MARGINALS);
     pgmb_program program = pgmb_program_of(job, &problem, sizeof(double));
     CU_ASSERT(program.most_fused > 1);
 }

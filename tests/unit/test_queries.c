@@ -1,6 +1,6 @@
 /* Properties that hold whichever engine answers: samples follow the posterior, and a clique tree is
  * one that a student could calibrate. */
-#include "infer/support.h"
+#include "infer/core/indexing.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/trials.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/sum.h"
-#include "infer/support.h"
+#include "infer/core/indexing.h"
 #include "tests/unit/harness.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Exponentials and logarithms of rows, in place, built after kernels.inc. Each is within three
  * units in the last place. */
-#include "infer/wide.h"
+#include "infer/core/wide.h"
 
 /* ln 2 in two parts; the first has few enough bits that its multiples are exact. */
 #define LN2_HIGH 0x1.62e42feep-1

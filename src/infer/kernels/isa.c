@@ -1,7 +1,7 @@
 /* Choosing the instruction set at run time. */
 #include "infer/kernels/isa.h"
 
-#include "infer/infer.h"
+#include "infer/kernels/isa_choice.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/parallel.h"
-#include "infer/wide.h"
+#include "infer/core/wide.h"
 
 typedef enum pgmb_numbers {
     PGMB_DOUBLES,  /* (+, *) */

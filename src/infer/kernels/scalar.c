@@ -1,7 +1,7 @@
 /* Contraction by plain loops: the reference, and the path of tiny tables and of wide numbers. */
 #include "base/array.h"
+#include "infer/core/wide.h"
 #include "infer/kernels/contract.h"
-#include "infer/wide.h"
 
 enum {
     CHUNK = 256 /* iterations whose offsets are listed at a time */

@@ -164,7 +164,7 @@ static chain new_chain(pgmb_job *job, const pgmb_region *region, const pgmb_shap
     for (uint32_t i = 0; i < region->n_nodes + region->n_steps; i++)
         c.sets[i] = words + i * region->pitch;
     for (uint32_t i = 0; i < region->n_steps; i++) {
-        const pgmb_shape *shape = &shapes->of[region->nodes[i]];
+        const pgmb_node_shape *shape = &shapes->of[region->nodes[i]];
         c.costs[i].work = (float)fmin(shape->work, exp2(MOST_BITS));
         c.costs[i].size = (float)fmin(shape->size, exp2(MOST_BITS));
     }

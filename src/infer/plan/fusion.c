@@ -1,8 +1,8 @@
 #include "infer/plan/fusion.h"
 
 #include "base/array.h"
+#include "infer/core/indexing.h"
 #include "infer/plan/cost.h"
-#include "infer/support.h"
 
 #include <stdlib.h>
 
@@ -57,8 +57,8 @@ static bool has_step(const pgmb_fusion *fusion, uint32_t node)
 
 static void mark_variables(const fuser *f, uint32_t node, bool counts)
 {
-    const pgmb_shape *shape = &f->shapes->of[node];
-    for (const pgmb_axis *axis = shape->axes; axis < shape->axes + shape->n_axes; axis++)
+    const pgmb_node_shape *shape = &f->shapes->of[node];
+    for (const pgmb_table_axis *axis = shape->axes; axis < shape->axes + shape->n_axes; axis++)
         f->marks[axis->variable] = counts ? (uint8_t)(f->marks[axis->variable] + 1) : 0;
 }
 
@@ -67,7 +67,7 @@ static void find_candidates(const fuser *f, const pgmb_fusion *fusion, draft *d)
     uint32_t n_tables = f->is_traced ? fusion->n_steps : fusion->n_steps - 1;
     for (uint32_t i = 0; i < n_tables; i++)
         mark_variables(f, fusion->steps[i], true);
-    const pgmb_shape *first = &f->shapes->of[fusion->steps[0]];
+    const pgmb_node_shape *first = &f->shapes->of[fusion->steps[0]];
     for (uint32_t i = 0; i < first->n_axes && d->n_candidates < MOST_CANDIDATES; i++) {
         if (f->marks[first->axes[i].variable] == n_tables)
             d->candidates[d->n_candidates++] = first->axes[i].variable;

@@ -3,7 +3,7 @@
 #ifndef PGMB_INFER_PLAN_GRAPH_H
 #define PGMB_INFER_PLAN_GRAPH_H
 
-#include "infer/job.h"
+#include "infer/core/job.h"
 
 typedef struct pgmb_vertex {
     uint32_t *neighbours; /* some may be gone */

@@ -187,3 +187,16 @@ pgmb_greedy_result pgmb_order_nearby(pgmb_job *job, const pgmb_model *model,
     pgmb_job_rewind(job, mark);
     return result;
 }
+
+double pgmb_quick_order(pgmb_job *job, const pgmb_model *model, uint32_t *order)
+{
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    uint32_t n_peeled = pgmb_peel(job, model, order).n_peeled;
+    pgmb_random random = pgmb_random_stream(job->request->seed, 0);
+    double log2_largest = -INFINITY;
+    if (n_peeled < model->n_variables)
+        log2_largest =
+            pgmb_order_greedy(job, model, PGMB_MIN_FILL, &random, order, n_peeled).log2_largest;
+    pgmb_job_rewind(job, mark);
+    return log2_largest;
+}

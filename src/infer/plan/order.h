@@ -39,4 +39,8 @@ typedef struct pgmb_cost_guess {
 /* From one greedy order, in a small share of the time that a plan takes to find. */
 pgmb_cost_guess pgmb_guess_cost(pgmb_job *job, const pgmb_model *model);
 
+/* Writes an elimination order by minimum fill, with no search. Returns log2 of the entries of its
+ * largest clique, or -inf if the model has no loop. */
+double pgmb_quick_order(pgmb_job *job, const pgmb_model *model, uint32_t *order);
+
 #endif

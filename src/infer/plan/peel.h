@@ -3,7 +3,7 @@
 #ifndef PGMB_INFER_PLAN_PEEL_H
 #define PGMB_INFER_PLAN_PEEL_H
 
-#include "infer/job.h"
+#include "infer/core/job.h"
 
 /* A factor of which only one variable, its head, is left. */
 typedef struct pgmb_link {

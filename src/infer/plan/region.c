@@ -24,7 +24,7 @@ pgmb_partition pgmb_partition_of(pgmb_job *job, const pgmb_model *model, pgmb_tr
     uint32_t *n_steps = PGMB_ZEROED(job, uint32_t, n_nodes); /* in the node's region, so far */
     for (uint32_t node = tree.n_leaves; node < n_nodes; node++) {
         const uint32_t *child = pgmb_tree_children(tree, node);
-        const pgmb_shape *shape = &shapes->of[node];
+        const pgmb_node_shape *shape = &shapes->of[node];
         costs[node] =
             costs[child[0]] + costs[child[1]] + shape->work + PGMB_ENTRY_COST * shape->size;
         bool children_are_frozen = n_steps[child[0]] + n_steps[child[1]] == 0;
@@ -94,7 +94,7 @@ static size_t assign_bits(pgmb_job *job, const pgmb_partition *p, pgmb_region *r
     uint32_t *variables = *listed = PGMB_SCRATCH(job, uint32_t, most);
     size_t count = 0;
     for (uint32_t i = r->n_steps; i < r->n_nodes; i++) {
-        const pgmb_shape *shape = &p->shapes->of[r->nodes[i]];
+        const pgmb_node_shape *shape = &p->shapes->of[r->nodes[i]];
         for (uint32_t j = 0; j < shape->n_axes; j++) {
             uint32_t v = shape->axes[j].variable;
             if (p->bits[v] != PGMB_NONE)
@@ -118,7 +118,7 @@ pgmb_region pgmb_region_of(pgmb_job *job, const pgmb_partition *partition, uint3
     size_t n_variables = assign_bits(job, partition, &r, &variables);
     r.sets = PGMB_ZEROED(job, uint64_t, r.n_nodes * r.pitch);
     for (uint32_t i = 0; i < r.n_nodes; i++) {
-        const pgmb_shape *shape = &partition->shapes->of[r.nodes[i]];
+        const pgmb_node_shape *shape = &partition->shapes->of[r.nodes[i]];
         for (uint32_t j = 0; j < shape->n_axes; j++) {
             uint32_t bit = partition->bits[shape->axes[j].variable];
             r.sets[i * r.pitch + bit / WORD_BITS] |= UINT64_C(1) << (bit % WORD_BITS);

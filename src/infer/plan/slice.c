@@ -37,7 +37,7 @@ static reach *measure_reach(pgmb_job *job, const pgmb_model *model, pgmb_tree tr
 {
     reach *of = PGMB_ZEROED(job, reach, model->n_variables);
     for (uint32_t node = tree.n_leaves; node < pgmb_tree_n_nodes(tree); node++) {
-        const pgmb_shape *shape = &shapes->of[node];
+        const pgmb_node_shape *shape = &shapes->of[node];
         pgmb_union both = pgmb_union_of(shapes, pgmb_tree_children(tree, node));
         while (pgmb_union_next(&both))
             of[both.variable].cost += shape->work;

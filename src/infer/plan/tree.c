@@ -9,24 +9,6 @@ enum {
     NODES_PER_POLL = 1 << 14
 };
 
-pgmb_incidence pgmb_incidence_of(pgmb_job *job, const pgmb_model *model)
-{
-    /* Counted two places up, the offsets land in place as the lists are filled. */
-    size_t *offsets = PGMB_ZEROED(job, size_t, (size_t)model->n_variables + 2);
-    for (uint32_t f = 0; f < model->n_factors; f++) {
-        for (uint32_t i = 0; i < model->factors[f].arity; i++)
-            offsets[model->factors[f].scope[i] + 2]++;
-    }
-    for (uint32_t v = 0; v < model->n_variables; v++)
-        offsets[v + 2] += offsets[v + 1];
-    uint32_t *factors = PGMB_SCRATCH(job, uint32_t, offsets[model->n_variables + 1]);
-    for (uint32_t f = 0; f < model->n_factors; f++) {
-        for (uint32_t i = 0; i < model->factors[f].arity; i++)
-            factors[offsets[model->factors[f].scope[i] + 1]++] = f;
-    }
-    return (pgmb_incidence){offsets, factors};
-}
-
 /* A tree under construction. */
 typedef struct forest {
     pgmb_tree tree;
@@ -164,24 +146,25 @@ void pgmb_tree_renumber(pgmb_job *job, pgmb_tree tree)
 
 /* Hands out the axes of many nodes from a few allocations. */
 typedef struct axis_pool {
-    pgmb_axis *next;
+    pgmb_table_axis *next;
     size_t room;
 } axis_pool;
 
-static pgmb_axis *reserve_axes(pgmb_job *job, axis_pool *pool, size_t count)
+static pgmb_table_axis *reserve_axes(pgmb_job *job, axis_pool *pool, size_t count)
 {
     const size_t axes_at_a_time = 1024;
     if (!pool->next || count > pool->room) {
         pool->room = PGMB_MAX(count, axes_at_a_time);
-        pool->next = PGMB_SCRATCH(job, pgmb_axis, pool->room);
+        pool->next = PGMB_SCRATCH(job, pgmb_table_axis, pool->room);
     }
     return pool->next;
 }
 
-static pgmb_shape leaf_shape(const pgmb_shapes *shapes, const pgmb_model *model,
-                             const pgmb_factor *factor, const uint32_t *degrees, pgmb_axis *axes)
+static pgmb_node_shape leaf_shape(const pgmb_shapes *shapes, const pgmb_model *model,
+                                  const pgmb_factor *factor, const uint32_t *degrees,
+                                  pgmb_table_axis *axes)
 {
-    pgmb_shape shape = {axes, .size = 1, .span = factor->n_entries};
+    pgmb_node_shape shape = {axes, .size = 1, .span = factor->n_entries};
     size_t stride = 1;
     for (uint32_t i = factor->arity; i-- > 0;) {
         uint32_t variable = factor->scope[i];
@@ -190,7 +173,7 @@ static pgmb_shape leaf_shape(const pgmb_shapes *shapes, const pgmb_model *model,
             for (; j > 0 && pgmb_rank(shapes, axes[j - 1].variable) > pgmb_rank(shapes, variable);
                  j--)
                 axes[j] = axes[j - 1];
-            axes[j] = (pgmb_axis){variable, degrees[variable] - 1, stride};
+            axes[j] = (pgmb_table_axis){variable, degrees[variable] - 1, stride};
             shape.size *= shapes->extents[variable];
         }
         stride *= model->cardinalities[variable];
@@ -198,10 +181,10 @@ static pgmb_shape leaf_shape(const pgmb_shapes *shapes, const pgmb_model *model,
     return shape;
 }
 
-static pgmb_shape step_shape(pgmb_shapes *shapes, uint32_t node, const uint32_t children[2],
-                             const uint32_t *degrees, pgmb_axis *axes)
+static pgmb_node_shape step_shape(pgmb_shapes *shapes, uint32_t node, const uint32_t children[2],
+                                  const uint32_t *degrees, pgmb_table_axis *axes)
 {
-    pgmb_shape shape = {axes, .size = 1, .span = 1, .work = 1};
+    pgmb_node_shape shape = {axes, .size = 1, .span = 1, .work = 1};
     pgmb_union both = pgmb_union_of(shapes, children);
     uint32_t n_variables = 0;
     while (pgmb_union_next(&both)) {
@@ -216,7 +199,7 @@ static pgmb_shape step_shape(pgmb_shapes *shapes, uint32_t node, const uint32_t 
             shapes->summed_at[both.variable] = node;
             continue;
         }
-        axes[shape.n_axes++] = (pgmb_axis){both.variable, outside, shape.span};
+        axes[shape.n_axes++] = (pgmb_table_axis){both.variable, outside, shape.span};
         shape.size *= extent;
         shape.span *= extent;
     }
@@ -242,7 +225,7 @@ pgmb_shapes pgmb_shapes_of(pgmb_job *job, const pgmb_model *model, pgmb_tree tre
                            const uint32_t *extents, const uint32_t *ranks)
 {
     pgmb_shapes shapes = {.extents = extents, .ranks = ranks};
-    shapes.of = PGMB_SCRATCH(job, pgmb_shape, pgmb_tree_n_nodes(tree));
+    shapes.of = PGMB_SCRATCH(job, pgmb_node_shape, pgmb_tree_n_nodes(tree));
     shapes.summed_at = PGMB_SCRATCH(job, uint32_t, model->n_variables);
     memset(shapes.summed_at, -1, model->n_variables * sizeof *shapes.summed_at);
     const uint32_t *degrees = count_degrees(job, model);
@@ -252,13 +235,13 @@ pgmb_shapes pgmb_shapes_of(pgmb_job *job, const pgmb_model *model, pgmb_tree tre
             pgmb_job_poll(job);
         if (node < tree.n_leaves) {
             const pgmb_factor *factor = &model->factors[node];
-            pgmb_axis *axes = reserve_axes(job, &pool, factor->arity);
+            pgmb_table_axis *axes = reserve_axes(job, &pool, factor->arity);
             shapes.of[node] = leaf_shape(&shapes, model, factor, degrees, axes);
             shapes.leaf_entries += shapes.of[node].size;
         } else {
             const uint32_t *children = pgmb_tree_children(tree, node);
             size_t most = shapes.of[children[0]].n_axes + shapes.of[children[1]].n_axes;
-            pgmb_axis *axes = reserve_axes(job, &pool, most);
+            pgmb_table_axis *axes = reserve_axes(job, &pool, most);
             shapes.of[node] = step_shape(&shapes, node, children, degrees, axes);
         }
         pool.next += shapes.of[node].n_axes;

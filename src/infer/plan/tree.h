@@ -2,7 +2,7 @@
 #ifndef PGMB_INFER_PLAN_TREE_H
 #define PGMB_INFER_PLAN_TREE_H
 
-#include "infer/job.h"
+#include "infer/core/indexing.h"
 
 typedef struct pgmb_step {
     uint32_t child[2];
@@ -26,26 +26,26 @@ static inline const uint32_t *pgmb_tree_children(pgmb_tree tree, uint32_t node)
     return tree.steps[node - tree.n_leaves].child;
 }
 
-typedef struct pgmb_axis {
+typedef struct pgmb_table_axis {
     uint32_t variable;
     uint32_t outside; /* factors with this variable that are not below the node */
     size_t stride;
-} pgmb_axis;
+} pgmb_table_axis;
 
 /* A node's table. A leaf has its factor's strides; a step's first axis is its fastest,
  * until a program assigns other strides. */
-typedef struct pgmb_shape {
-    pgmb_axis *axes; /* by ascending rank */
+typedef struct pgmb_node_shape {
+    pgmb_table_axis *axes; /* by ascending rank */
     uint32_t n_axes;
     double size;
     size_t span; /* entries that it takes in memory */
     double work; /* multiply-adds of the step; 0 for a leaf */
-} pgmb_shape;
+} pgmb_node_shape;
 
 /* NULL if the table lacks the variable. */
-static inline pgmb_axis *pgmb_shape_axis(const pgmb_shape *shape, uint32_t variable)
+static inline pgmb_table_axis *pgmb_shape_axis(const pgmb_node_shape *shape, uint32_t variable)
 {
-    for (pgmb_axis *axis = shape->axes; axis < shape->axes + shape->n_axes; axis++) {
+    for (pgmb_table_axis *axis = shape->axes; axis < shape->axes + shape->n_axes; axis++) {
         if (axis->variable == variable)
             return axis;
     }
@@ -53,7 +53,7 @@ static inline pgmb_axis *pgmb_shape_axis(const pgmb_shape *shape, uint32_t varia
 }
 
 typedef struct pgmb_shapes {
-    pgmb_shape *of;          /* per node */
+    pgmb_node_shape *of;     /* per node */
     const uint32_t *extents; /* per variable: its cardinality, or 1 if it is sliced */
     const uint32_t *ranks;   /* per variable; NULL for the variables' own order */
     uint32_t *summed_at;     /* per variable: its step, or PGMB_NONE if it has none */
@@ -73,17 +73,17 @@ static inline uint32_t pgmb_rank(const pgmb_shapes *shapes, uint32_t variable)
 /* Walks the variables of a step's two children, by ascending rank. */
 typedef struct pgmb_union {
     uint32_t variable;
-    const pgmb_axis *axis[2]; /* the variable's in each child, or NULL */
+    const pgmb_table_axis *axis[2]; /* the variable's in each child, or NULL */
 
     const pgmb_shapes *shapes;
-    const pgmb_axis *next[2];
-    const pgmb_axis *end[2];
+    const pgmb_table_axis *next[2];
+    const pgmb_table_axis *end[2];
 } pgmb_union;
 
 static inline pgmb_union pgmb_union_of(const pgmb_shapes *shapes, const uint32_t children[2])
 {
-    const pgmb_shape *a = &shapes->of[children[0]];
-    const pgmb_shape *b = &shapes->of[children[1]];
+    const pgmb_node_shape *a = &shapes->of[children[0]];
+    const pgmb_node_shape *b = &shapes->of[children[1]];
     return (pgmb_union){.shapes = shapes,
                         .next = {a->axes, b->axes},
                         .end = {a->axes + a->n_axes, b->axes + b->n_axes}};
@@ -101,14 +101,7 @@ static inline bool pgmb_union_next(pgmb_union *u)
     return true;
 }
 
-/* Where each variable's factors are: `factors[offsets[v]]` up to `factors[offsets[v + 1]]`. */
-typedef struct pgmb_incidence {
-    size_t *offsets;
-    uint32_t *factors;
-} pgmb_incidence;
-
 /* What these return is scratch memory of the job. */
-pgmb_incidence pgmb_incidence_of(pgmb_job *job, const pgmb_model *model);
 
 /* Bucket elimination of the variables in the given order. */
 pgmb_tree pgmb_tree_from_order(pgmb_job *job, const pgmb_model *model, pgmb_incidence incidence,

@@ -1,7 +1,7 @@
 #include "infer/reduce/barren.h"
 
 #include "base/sum.h"
-#include "infer/support.h"
+#include "infer/core/indexing.h"
 #include "model/conditional.h"
 
 #include <float.h>

@@ -8,7 +8,7 @@
 #define PGMB_INFER_REDUCE_BARREN_H
 
 #include "base/random.h"
-#include "infer/job.h"
+#include "infer/core/job.h"
 
 /* All of it is scratch memory of the job, or borrowed from the source. */
 typedef struct pgmb_barren {

@@ -1,6 +1,6 @@
 #include "infer/reduce/components.h"
 
-#include "infer/support.h"
+#include "infer/core/indexing.h"
 
 static uint32_t find_root(uint32_t *parents, uint32_t variable)
 {

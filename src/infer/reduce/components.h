@@ -2,7 +2,7 @@
 #ifndef PGMB_INFER_REDUCE_COMPONENTS_H
 #define PGMB_INFER_REDUCE_COMPONENTS_H
 
-#include "infer/job.h"
+#include "infer/core/job.h"
 
 typedef struct pgmb_components {
     /* Per variable: the variable that stands for its component; PGMB_NONE if it does not join. */

@@ -1,0 +1,172 @@
+#include "infer/bounds/passes.h"
+
+#include "base/array.h"
+#include "base/sum.h"
+#include "infer/bounds/minibucket.h"
+#include "infer/core/attempt.h"
+
+#include <string.h>
+
+/* Matching treats less likely states as this unlikely, so that shifts keep their digits. */
+#define LEAST_MATCHED_LOG (-1e4)
+/* The step of the weights' exponentiated gradient descent, and how near to 0 it may take one. */
+#define WEIGHT_STEP 1.5
+#define LEAST_WEIGHT 1e-3
+
+enum {
+    BUCKETS_PER_POLL = 64
+};
+
+pgmb_buckets pgmb_prepare_buckets(pgmb_job *job, const pgmb_log_graph *graph, const uint32_t *order,
+                                  double work, bool maximise)
+{
+    size_t entry_bytes = maximise ? sizeof(double) : 2 * sizeof(double);
+    pgmb_buckets buckets = pgmb_plan_buckets(job, graph, order, work, entry_bytes);
+    size_t bytes = PGMB_MAX((size_t)buckets.n_entries, 1) * entry_bytes;
+    job->effort.ibound = PGMB_MAX(job->effort.ibound, buckets.ibound);
+    job->effort.work = fmax(job->effort.work, buckets.work);
+    job->effort.memory_bytes = fmax(job->effort.memory_bytes, (double)bytes);
+
+    double *room = pgmb_job_take_block(job, bytes);
+    for (uint32_t v = 0; v < graph->model.n_variables; v++) {
+        pgmb_bucket bucket = buckets.of_variable[v];
+        for (pgmb_minibucket *part = bucket.parts; part < bucket.parts + bucket.n_parts; part++) {
+            part->shift = PGMB_ZEROED(job, double, graph->model.cardinalities[v]);
+            part->message.logs = part->output = room;
+            room += part->n_entries;
+            if (maximise)
+                continue;
+            part->weight = 1 / (double)bucket.n_parts;
+            part->message.marginal = room;
+            room += part->n_entries;
+            if (bucket.n_parts > 1 || part->n_entries == 1) { /* else written before being read */
+                pgmb_fill(part->output, part->n_entries, 0);
+                pgmb_fill(part->message.marginal, part->n_entries, 1);
+            }
+        }
+    }
+    return buckets;
+}
+
+/* Sets the last shift so that the bucket's add up to no less than the unary table, and moves every
+ * shift to a peak of 0. Returns what that took out. */
+static double balance_shifts(const pgmb_log_graph *graph, pgmb_bucket bucket)
+{
+    const pgmb_minibucket *last = &bucket.parts[bucket.n_parts - 1];
+    uint32_t cardinality = graph->model.cardinalities[last->variable];
+    const double *unary = graph->unary + graph->state_offsets[last->variable];
+    for (const pgmb_minibucket *part = bucket.parts; part < last; part++)
+        pgmb_remove_peak(part->shift, cardinality);
+    for (uint32_t state = 0; state < cardinality; state++) {
+        double others = 0;
+        for (const pgmb_minibucket *part = bucket.parts; part < last; part++)
+            others += part->shift[state];
+        double error = PGMB_ROUNDING * (double)(bucket.n_parts - 1);
+        last->shift[state] =
+            others == -INFINITY ? -INFINITY : unary[state] * (1 - error) - others * (1 + error);
+    }
+    return pgmb_remove_peak(last->shift, cardinality);
+}
+
+/* Moves each mini-bucket's belief about the variable to their weighted geometric mean. A state that
+ * one of them proves impossible becomes so in all. */
+static void match_moments(pgmb_job *job, const pgmb_log_graph *graph, pgmb_bucket bucket)
+{
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    uint32_t cardinality = graph->model.cardinalities[bucket.parts->variable];
+    double *belief = PGMB_SCRATCH(job, double, cardinality);
+    double *total = PGMB_ZEROED(job, double, cardinality);
+    for (pgmb_minibucket *part = bucket.parts; part < bucket.parts + bucket.n_parts; part++) {
+        pgmb_minibucket_believe(job, graph, part, belief);
+        pgmb_remove_peak(belief, cardinality);
+        for (uint32_t state = 0; state < cardinality; state++) {
+            double matched = PGMB_MAX(belief[state], LEAST_MATCHED_LOG);
+            total[state] += belief[state] == -INFINITY ? -INFINITY : matched;
+            part->shift[state] -= matched;
+        }
+    }
+    for (pgmb_minibucket *part = bucket.parts; part < bucket.parts + bucket.n_parts; part++) {
+        double share = part->weight > 0 ? part->weight : 1 / (double)bucket.n_parts;
+        for (uint32_t state = 0; state < cardinality; state++)
+            part->shift[state] += share * total[state];
+    }
+    pgmb_job_rewind(job, mark);
+}
+
+double pgmb_pass_forwards(pgmb_job *job, const pgmb_buckets *buckets)
+{
+    const pgmb_log_graph *graph = buckets->graph;
+    pgmb_sum bound = {graph->log_constant, 0};
+    for (uint32_t step = 0; step < graph->model.n_variables; step++) {
+        if (step % BUCKETS_PER_POLL == 0)
+            pgmb_job_poll(job);
+        pgmb_bucket bucket = buckets->of_variable[buckets->order[step]];
+        double taken = balance_shifts(graph, bucket);
+        if (bucket.n_parts > 1) {
+            match_moments(job, graph, bucket);
+            taken = balance_shifts(graph, bucket);
+        }
+        pgmb_sum_add(&bound, taken);
+        for (size_t i = 0; i < bucket.n_parts; i++)
+            pgmb_sum_add(&bound, pgmb_minibucket_eliminate(job, graph, &bucket.parts[i]));
+        if (bound.rounded == -INFINITY)
+            pgmb_fail_impossible(job);
+    }
+    double value = pgmb_sum_value(bound);
+    return value + PGMB_ROUNDING * fabs(value) + graph->log_rounding;
+}
+
+/* The bound's derivative by a weight is that mini-bucket's conditional entropy. */
+static void improve_weights(pgmb_bucket bucket)
+{
+    pgmb_minibucket *end = bucket.parts + bucket.n_parts;
+    double mean = 0;
+    for (const pgmb_minibucket *part = bucket.parts; part < end; part++)
+        mean += part->weight * part->entropy;
+    double total = 0;
+    for (pgmb_minibucket *part = bucket.parts; part < end; part++) {
+        part->weight *= exp(WEIGHT_STEP * (mean - part->entropy));
+        part->weight = fmax(part->weight, LEAST_WEIGHT / (double)bucket.n_parts);
+        total += part->weight;
+    }
+    for (pgmb_minibucket *part = bucket.parts; part < end; part++)
+        part->weight /= total;
+}
+
+void pgmb_pass_backwards(pgmb_job *job, const pgmb_buckets *buckets, double *marginals)
+{
+    const pgmb_log_graph *graph = buckets->graph;
+    pgmb_fill(marginals, graph->n_states, 0);
+    for (uint32_t step = graph->model.n_variables; step-- > 0;) {
+        if (step % BUCKETS_PER_POLL == 0)
+            pgmb_job_poll(job);
+        uint32_t variable = buckets->order[step];
+        pgmb_bucket bucket = buckets->of_variable[variable];
+        for (size_t i = 0; i < bucket.n_parts; i++)
+            pgmb_minibucket_distribute(job, graph, &bucket.parts[i],
+                                       marginals + graph->state_offsets[variable]);
+        if (bucket.n_parts > 1)
+            improve_weights(bucket);
+    }
+}
+
+static void score_by_bucket(const void *context, const pgmb_domains *domains,
+                            const uint32_t *assignment, uint32_t variable, double *scores)
+{
+    const pgmb_log_graph *graph = domains->messenger.graph;
+    memcpy(scores, graph->unary + graph->state_offsets[variable],
+           graph->model.cardinalities[variable] * sizeof *scores);
+    pgmb_bucket bucket = ((const pgmb_buckets *)context)->of_variable[variable];
+    for (size_t i = 0; i < bucket.n_parts; i++)
+        for (const pgmb_bucket_table *table = bucket.parts[i].inputs; table; table = table->next)
+            pgmb_add_slice(graph, table->scope, table->logs, assignment, variable, scores);
+}
+
+pgmb_guide pgmb_bucket_guide(pgmb_job *job, const pgmb_buckets *buckets)
+{
+    uint32_t n = buckets->graph->model.n_variables;
+    uint32_t *backwards = PGMB_SCRATCH(job, uint32_t, n);
+    for (uint32_t step = 0; step < n; step++)
+        backwards[step] = buckets->order[n - 1 - step];
+    return (pgmb_guide){score_by_bucket, buckets, backwards};
+}

@@ -1,0 +1,259 @@
+#include "infer/contract/many_cases.h"
+
+#include "base/array.h"
+#include "infer/contract/exact.h"
+#include "infer/contract/program/trace.h"
+#include "infer/core/indexing.h"
+#include "infer/engines/exact/map.h"
+#include "infer/reduce/barren.h"
+
+enum {
+    FEWEST_CASES = 8,
+    FEWEST_LANES = 16,
+    MOST_LANES = 256,
+    ENTRIES_IN_CACHE = 1 << 19,
+    /* Simplifying and planning for one case takes about as long as this many multiply-adds in
+     * lanes. */
+    WORK_PER_FACTOR = 4000,
+    WORK_PER_ENTRY = 16,
+    SAFETY = 8 /* tables, adjoints and wide numbers take this many doubles per stored entry */
+};
+
+static void add_indicators(pgmb_job *job, pgmb_many_cases *many)
+{
+    const pgmb_model *reduced = &many->reduction.model;
+    uint32_t n_variables = reduced->n_variables;
+    many->model = (pgmb_model){.n_variables = n_variables, .n_factors = reduced->n_factors};
+    many->model.cardinalities = PGMB_SCRATCH(job, uint32_t, (size_t)n_variables + 1);
+    many->model.factors =
+        PGMB_SCRATCH(job, pgmb_factor, (size_t)reduced->n_factors + n_variables + 1);
+    memcpy(many->model.factors, reduced->factors, reduced->n_factors * sizeof *reduced->factors);
+    many->indicators = pgmb_unset_indices(job, n_variables);
+    uint32_t *scopes = PGMB_SCRATCH(job, uint32_t, 2 * (size_t)n_variables);
+    for (uint32_t v = 0; v < n_variables; v++, scopes += 2) {
+        many->model.cardinalities[v] = reduced->cardinalities[v];
+        if (reduced->cardinalities[v] == 1)
+            continue;
+        scopes[0] = v;
+        scopes[1] = n_variables;
+        many->indicators[v] = many->model.n_factors;
+        many->model.factors[many->model.n_factors++] =
+            (pgmb_factor){.scope = scopes, .n_entries = reduced->cardinalities[v], .arity = 1};
+    }
+}
+
+/* The plan was made without the case. Its table joins the tree above the old root. */
+static void add_case_variable(pgmb_job *job, pgmb_many_cases *many)
+{
+    pgmb_tree old = many->plan.tree;
+    pgmb_step *steps = PGMB_SCRATCH(job, pgmb_step, old.n_leaves);
+    for (uint32_t i = 0; i + 1 < old.n_leaves; i++) {
+        for (int side = 0; side < 2; side++)
+            steps[i].child[side] =
+                old.steps[i].child[side] + (old.steps[i].child[side] >= old.n_leaves);
+    }
+    steps[old.n_leaves - 1] = (pgmb_step){{pgmb_tree_n_nodes(old), old.n_leaves}};
+    many->plan = (pgmb_plan){.tree = {old.n_leaves + 1, steps}};
+
+    for (uint32_t f = many->reduction.model.n_factors; f < many->model.n_factors; f++) {
+        many->model.factors[f].arity = 2;
+        many->model.factors[f].table =
+            PGMB_SCRATCH(job, double, many->model.factors[f].n_entries * many->most_cases);
+    }
+    uint32_t *scope = PGMB_SCRATCH(job, uint32_t, 1);
+    *scope = many->model.n_variables++;
+    many->case_logs = PGMB_SCRATCH(job, double, many->most_cases);
+    many->model.factors[many->model.n_factors++] =
+        (pgmb_factor){.scope = scope, .table = many->case_logs, .arity = 1, .is_log = true};
+}
+
+typedef struct trial {
+    pgmb_many_cases *many;
+    const pgmb_model *model;
+    pgmb_simplification how;
+    double stored;
+} trial;
+
+/* Its scratch memory does not outlast it, but the plan stays in the cache. */
+static void try_planning(pgmb_job *job, void *context)
+{
+    trial *t = context;
+    pgmb_many_cases *many = t->many;
+    many->reduction = pgmb_simplify(job, t->model, t->how);
+    add_indicators(job, many);
+    many->plan = pgmb_plan_of(job, &many->model, PGMB_CASE_BLOCK);
+    pgmb_shapes shapes =
+        pgmb_shapes_of(job, &many->model, many->plan.tree, many->model.cardinalities, NULL);
+    pgmb_plan_check_work(job, shapes.work, shapes.stored);
+    t->stored = shapes.stored + (double)many->reduction.state_offsets[t->model->n_variables];
+}
+
+bool pgmb_many_cases_open(pgmb_job *job, const pgmb_model *model, size_t n_cases, bool whole,
+                          pgmb_many_cases *many)
+{
+    if (n_cases < FEWEST_CASES)
+        return false;
+    double worthwhile = (double)WORK_PER_FACTOR * model->n_factors;
+    for (uint32_t f = 0; f < model->n_factors; f++)
+        worthwhile += WORK_PER_ENTRY * (double)model->factors[f].n_entries;
+    const pgmb_request *request = job->request;
+    pgmb_request modest = *request;
+    modest.max_work = fmin(worthwhile, request->max_work / MOST_LANES);
+    pgmb_job probe = {.workspace = job->workspace, .request = &modest};
+    trial t = {many, model, {.keeps_states = whole, .first_whole = whole ? 0 : PGMB_NONE}, 0};
+    if (pgmb_job_run(&probe, try_planning, &t) != PGMB_OK)
+        return false;
+
+    many->most_cases = MOST_LANES;
+    while (many->most_cases > FEWEST_LANES &&
+           (double)many->most_cases * t.stored > ENTRIES_IN_CACHE)
+        many->most_cases /= 2;
+    if ((double)many->most_cases * t.stored * SAFETY * sizeof(double) >
+        (double)request->memory_bytes)
+        return false;
+    try_planning(job, &t);
+    add_case_variable(job, many);
+    return true;
+}
+
+static void observe(pgmb_many_cases *many, size_t lane, pgmb_observation seen)
+{
+    const uint32_t *states = pgmb_states_left(&many->reduction, seen.variable);
+    uint32_t f = many->indicators[seen.variable];
+    if (f == PGMB_NONE) {
+        many->case_logs[lane] = states[0] == seen.state ? many->case_logs[lane] : -INFINITY;
+        return;
+    }
+    double *table = (double *)many->model.factors[f].table;
+    for (uint32_t s = 0; s < many->model.cardinalities[seen.variable]; s++)
+        table[s * many->n_cases + lane] = states[s] == seen.state;
+}
+
+void pgmb_many_cases_load(pgmb_many_cases *many, const pgmb_evidence *cases, size_t n_cases)
+{
+    many->n_cases = PGMB_MIN(n_cases, many->most_cases);
+    many->model.cardinalities[many->model.n_variables - 1] = (uint32_t)many->n_cases;
+    for (uint32_t f = many->reduction.model.n_factors; f < many->model.n_factors; f++) {
+        pgmb_factor *factor = &many->model.factors[f];
+        factor->n_entries =
+            (size_t)pgmb_scope_entries(many->model.cardinalities, pgmb_scope_of(factor));
+        pgmb_fill((double *)factor->table, factor->n_entries, factor->is_log ? 0 : 1);
+    }
+    for (size_t lane = 0; lane < many->n_cases; lane++) {
+        for (size_t i = 0; i < cases[lane].count; i++)
+            observe(many, lane, cases[lane].observations[i]);
+    }
+}
+
+bool pgmb_many_cases_evaluate(pgmb_job *job, const pgmb_many_cases *many,
+                              pgmb_arithmetic arithmetic, uint32_t first_wanted, pgmb_evaluation *e)
+{
+    pgmb_planned_model problem = {&many->model, many->plan, PGMB_GOAL_ADJOINTS,
+                                  .first_wanted = first_wanted};
+    return pgmb_try_evaluate(job, &problem, arithmetic, e);
+}
+
+pgmb_wide pgmb_many_cases_total(const pgmb_many_cases *many, const pgmb_evaluation *e, size_t lane)
+{
+    if (many->case_logs[lane] == -INFINITY)
+        return (pgmb_wide){0, 0};
+    return e->adjoints[e->offsets[pgmb_many_cases_case_factor(many)] + lane];
+}
+
+static bool answer_states(pgmb_job *job, const pgmb_many_cases *many, pgmb_task task,
+                          pgmb_answer *answers)
+{
+    const pgmb_reduction *r = &many->reduction;
+    uint32_t n_variables = r->model.n_variables;
+    uint32_t first_wanted =
+        task == PGMB_TASK_PR ? pgmb_many_cases_case_factor(many) : r->model.n_factors;
+    pgmb_arithmetic arithmetic = task == PGMB_TASK_MAXMAR ? PGMB_MAXIMA : PGMB_STRICT;
+    pgmb_evaluation e;
+    if (!pgmb_many_cases_evaluate(job, many, arithmetic, first_wanted, &e))
+        return false;
+    pgmb_evaluation_weigh(&e);
+    const size_t *offsets = pgmb_state_offsets(job, &job->workspace->answers, r->source);
+    for (size_t lane = 0; lane < many->n_cases; lane++) {
+        pgmb_wide total = pgmb_many_cases_total(many, &e, lane);
+        if (total.mantissa == 0) {
+            answers[lane].status = PGMB_IMPOSSIBLE;
+            continue;
+        }
+        if (task != PGMB_TASK_MAXMAR) {
+            pgmb_check_total(job, total);
+            answers[lane].log_z = pgmb_real_of(pgmb_wide_log(total) + r->log_offset);
+        }
+        if (task == PGMB_TASK_PR)
+            continue;
+        double *per_state = PGMB_KEPT(job, double, offsets[n_variables]);
+        for (uint32_t v = 0; v < n_variables; v++) {
+            pgmb_belief_run beliefs = {&total, 1};
+            if (many->indicators[v] != PGMB_NONE)
+                beliefs = (pgmb_belief_run){e.adjoints + e.offsets[many->indicators[v]] + lane,
+                                            many->n_cases};
+            pgmb_read_out(r, &e, v, beliefs, per_state);
+        }
+        pgmb_real_rows rows = {per_state, offsets, n_variables};
+        *(task == PGMB_TASK_MAR ? &answers[lane].marginals : &answers[lane].max_marginals) = rows;
+    }
+    return true;
+}
+
+static bool agrees_with(pgmb_evidence evidence, const uint32_t *assignment)
+{
+    for (size_t i = 0; i < evidence.count; i++) {
+        if (assignment[evidence.observations[i].variable] != evidence.observations[i].state)
+            return false;
+    }
+    return true;
+}
+
+/* An impossible case is traced to an assignment that has a zero, or that contradicts it. */
+static void answer_map(pgmb_job *job, const pgmb_many_cases *many, const pgmb_evidence *cases,
+                       pgmb_answer *answers)
+{
+    size_t row = many->model.n_variables;
+    uint32_t *assignments = PGMB_KEPT(job, uint32_t, many->n_cases * row);
+    memset(assignments, -1, many->n_cases * row * sizeof *assignments);
+    for (uint32_t lane = 0; lane < many->n_cases; lane++)
+        assignments[lane * row + row - 1] = lane;
+    pgmb_planned_model problem = {&many->model, many->plan, .goal = PGMB_GOAL_TRACE};
+    pgmb_trace(job, &problem, NULL, assignments, many->n_cases);
+    double gains = pgmb_log_gains(&many->model);
+    for (size_t lane = 0; lane < many->n_cases; lane++, assignments += row) {
+        pgmb_restore_states(&many->reduction, assignments);
+        double log_value = pgmb_assignment_log_value(many->reduction.source, assignments);
+        if (log_value == -INFINITY || !agrees_with(cases[lane], assignments))
+            answers[lane].status = PGMB_IMPOSSIBLE;
+        else if (pgmb_many_cases_is_remote(many, log_value) || !pgmb_logs_suffice(gains, log_value))
+            log_value = pgmb_exact_map(job, many->reduction.source, cases[lane], assignments);
+        answers[lane].map_assignment = (pgmb_indices){assignments, row - 1};
+        answers[lane].map_log_value = pgmb_real_of(log_value);
+    }
+}
+
+bool pgmb_many_cases_answer(pgmb_job *job, const pgmb_model *model, const pgmb_evidence *cases,
+                            size_t n_cases, pgmb_answer *answers)
+{
+    pgmb_many_cases many;
+    pgmb_model relevant = pgmb_model_for_tasks(job, model, cases, n_cases);
+    if (!pgmb_many_cases_open(job, &relevant, n_cases, false, &many))
+        return false;
+    unsigned tasks = job->request->tasks;
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    for (size_t first = 0; first < n_cases; first += many.n_cases) {
+        pgmb_many_cases_load(&many, cases + first, n_cases - first);
+        pgmb_task sum_task = tasks & PGMB_TASK_MAR ? PGMB_TASK_MAR : PGMB_TASK_PR;
+        if (tasks & sum_task && !answer_states(job, &many, sum_task, answers + first))
+            return false;
+        if (tasks & PGMB_TASK_MAXMAR &&
+            !answer_states(job, &many, PGMB_TASK_MAXMAR, answers + first))
+            return false;
+        if (tasks & PGMB_TASK_MAP)
+            answer_map(job, &many, cases + first, answers + first);
+        pgmb_job_rewind(job, mark);
+    }
+    job->effort.work /= (double)PGMB_MIN(n_cases, many.most_cases);
+    job->effort.width -= job->effort.width > 0; /* the case is no variable of the model */
+    return true;
+}

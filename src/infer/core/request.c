@@ -1,0 +1,16 @@
+#include "infer/core/request.h"
+
+void pgmb_workspace_free(pgmb_workspace *workspace)
+{
+    pgmb_arena_free(&workspace->answers);
+    pgmb_arena_free(&workspace->scratch);
+}
+
+pgmb_request pgmb_default_request(void)
+{
+    return (pgmb_request){.tasks = PGMB_TASK_MAR,
+                          .sample_count = 1,
+                          .max_work = PGMB_DEFAULT_MAX_WORK,
+                          .memory_bytes = pgmb_default_memory_bytes(),
+                          .n_threads = 1};
+}

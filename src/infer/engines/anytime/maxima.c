@@ -1,0 +1,21 @@
+/* MAP and marginal MAP, in the time that there is. */
+#include "infer/engines/anytime/anytime.h"
+#include "infer/engines/exact/shortcut.h"
+#include "infer/engines/exact/tasks.h"
+#include "infer/engines/wmb/wmb.h"
+
+void pgmb_anytime_map(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                      pgmb_allowance *allowance, pgmb_answer *answer)
+{
+    pgmb_allowance half = pgmb_allowance_share(allowance, 0.5);
+    if (!pgmb_answer_exactly_for(job, model, evidence, PGMB_TASK_MAP, &half, answer))
+        pgmb_engine_wmb(job, model, evidence, answer);
+}
+
+void pgmb_anytime_mmap(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                       pgmb_allowance *allowance, pgmb_answer *answer)
+{
+    pgmb_allowance half = pgmb_allowance_share(allowance, 0.5);
+    if (!pgmb_answer_exactly_for(job, model, evidence, PGMB_TASK_MMAP, &half, answer))
+        pgmb_task_mmap(job, model, evidence, answer);
+}

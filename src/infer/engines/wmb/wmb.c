@@ -1,0 +1,265 @@
+/* Weighted mini-buckets: proven upper bounds on log Z and on the MAP value, with estimates. */
+#include "infer/engines/wmb/wmb.h"
+#include "infer/bounds/ordering.h"
+#include "infer/bounds/passes.h"
+#include "infer/bounds/shift.h"
+#include "infer/core/attempt.h"
+#include "infer/engines/exact/shortcut.h"
+#include "infer/engines/wmb/importance.h"
+#include "infer/engines/wmb/neighbourhood.h"
+
+#include <string.h>
+
+/* Entries of all mini-buckets, if the request gives no i-bound. Sums get fewer than maxima, as they
+ * are dearer and take several passes. */
+#define DEFAULT_SUM_WORK 0x1p24
+#define DEFAULT_MAX_WORK 0x1p26
+/* The exact engine does this many multiply-adds in the time that an entry takes in all passes. */
+#define EXACT_WORK_PER_ENTRY 64
+/* Its search seldom finds a plan less than this share as wide as a greedy order's. */
+#define LEAST_SEARCHED_WIDTH 0.45
+/* Passes go on until they have read this many entries or stop lowering the bound by this much. */
+#define TUNING_WORK 0x1p26
+#define PASSES_AT_MAX_WORK 16 /* a low limit on the work of one pass shortens tuning too */
+#define LEAST_GAIN 1e-4
+/* Sampling gets about half the time of the passes; each of its look-ups is dearer than an entry. */
+#define SAMPLING_SHARE 0.25
+/* Of a timeout, what the exact engine may take to show that no bucket need be split. */
+#define SHARE_OF_EXACT 0.4
+/* Half of what `ok` promises of a log, relative above 1. */
+#define TOLERANCE 5e-10
+
+enum {
+    MOST_PASSES = 50,
+    MOST_SHIFTING_SWEEPS = 200,
+    /* What starting a mini-bucket or a message costs, in entries. */
+    OVERHEAD_ENTRIES = 32
+};
+
+static double tuning_work(const pgmb_job *job)
+{
+    return fmin(TUNING_WORK, PASSES_AT_MAX_WORK * job->request->max_work);
+}
+
+static double pass_work(const pgmb_buckets *buckets)
+{
+    return buckets->work + OVERHEAD_ENTRIES * (double)buckets->graph->model.n_factors;
+}
+
+/* Returns the least bound of several passes, with the marginals of that pass. */
+static double tighten(pgmb_job *job, const pgmb_buckets *buckets, double bound, double *marginals)
+{
+    const pgmb_log_graph *graph = buckets->graph;
+    double *latest = PGMB_SCRATCH(job, double, graph->n_states);
+    pgmb_pass_backwards(job, buckets, marginals);
+    double work = pass_work(buckets);
+    double last = INFINITY;
+    double next = bound;
+    uint32_t passes = 1;
+    for (; passes < MOST_PASSES && (passes < 2 || passes * work < tuning_work(job)) &&
+           fabs(last - next) > LEAST_GAIN && !pgmb_job_is_late(job);
+         passes++) {
+        last = next;
+        next = pgmb_pass_forwards(job, buckets);
+        pgmb_pass_backwards(job, buckets, latest);
+        if (next < bound) {
+            bound = next;
+            memcpy(marginals, latest, graph->n_states * sizeof *marginals);
+        }
+    }
+    job->effort.iterations = passes;
+    return bound;
+}
+
+typedef struct summing {
+    const pgmb_log_graph *graph;
+    const uint32_t *order;
+    pgmb_evidence evidence;
+    pgmb_answer *answer;
+    bool is_exact;
+} summing;
+
+static void sum_by_buckets(pgmb_job *job, void *context)
+{
+    summing *s = context;
+    const pgmb_log_graph *graph = s->graph;
+    pgmb_answer *answer = s->answer;
+    unsigned tasks = job->request->tasks & (PGMB_TASK_PR | PGMB_TASK_MAR);
+    pgmb_buckets buckets = pgmb_prepare_buckets(job, graph, s->order, DEFAULT_SUM_WORK, false);
+    double bound = pgmb_pass_forwards(job, &buckets);
+    double *marginals = PGMB_SCRATCH(job, double, graph->n_states);
+    double estimate = bound;
+    if (buckets.is_split) {
+        bound = tighten(job, &buckets, bound, marginals);
+        double work = fmin(job->effort.iterations * pass_work(&buckets), tuning_work(job));
+        estimate =
+            pgmb_estimate_by_sampling(job, &buckets, SAMPLING_SHARE * work, bound, marginals);
+    } else if (tasks & PGMB_TASK_MAR) {
+        pgmb_pass_backwards(job, &buckets, marginals);
+    }
+    pgmb_job_give_block(job);
+    answer->log_z_upper = pgmb_real_of(bound);
+
+    /* With no bucket split this was exact elimination, but rounded up, and in logs that may be too
+     * large to keep nine digits. What is promised of an exact answer takes the exact engine. */
+    s->is_exact = !buckets.is_split &&
+                  pgmb_answer_exactly(job, graph->reduction.source, s->evidence, tasks, answer);
+    if (s->is_exact) {
+        answer->log_z_upper.value = fmax(bound, answer->log_z.value);
+        return;
+    }
+    if (isnan(estimate))
+        answer->message = "every sample had probability zero, so there is no estimate of log Z";
+    else
+        answer->log_z = pgmb_real_of(estimate);
+    if (tasks & PGMB_TASK_MAR)
+        answer->marginals = pgmb_lift_values(job, graph, marginals, 1, 0);
+}
+
+/* If time runs out before there is an answer, the smallest mini-buckets give one. Returns whether
+ * it is proven exact. */
+static bool answer_sums(pgmb_job *job, summing s, double seconds)
+{
+    pgmb_status status =
+        pgmb_job_run_for(job, PGMB_SHARE_BEFORE_LATE * seconds, sum_by_buckets, &s);
+    if (status == PGMB_TIMEOUT) {
+        const pgmb_request *request = job->request;
+        pgmb_request modest = *request;
+        modest.ibound = 1;
+        job->request = &modest;
+        pgmb_job_pace(job, 0);
+        status = pgmb_job_run(job, sum_by_buckets, &s);
+        job->request = request;
+    }
+    if (status != PGMB_OK)
+        pgmb_job_unwind(job, status);
+    return s.is_exact;
+}
+
+/* The best assignment of a graph so far, and a bound on the best there is. Neither has the graph's
+ * constant or its rounding. */
+typedef struct bracket {
+    const pgmb_log_graph *graph;
+    pgmb_incumbent best;
+    double upper;
+    pgmb_shifting shifting;
+    bool is_split; /* some bucket was */
+} bracket;
+
+/* The value from which an assignment is proven best. */
+static double enough(const bracket *b)
+{
+    double scale = fmax(1, fabs(b->graph->log_constant + b->upper));
+    return b->upper + 2 * b->graph->log_rounding - TOLERANCE * scale;
+}
+
+static void bracket_by_shifting(pgmb_job *job, bracket *b)
+{
+    pgmb_shifting shifting = pgmb_shifting_of(job, b->graph);
+    double work = b->graph->sweep_work + OVERHEAD_ENTRIES * (double)b->graph->n_joint;
+    while (pgmb_shift(job, &shifting) > LEAST_GAIN && shifting.n_sweeps < MOST_SHIFTING_SWEEPS &&
+           shifting.n_sweeps * work < TUNING_WORK && !pgmb_job_is_late(job))
+        continue;
+    pgmb_decode_messages(job, b->graph, shifting.totals, shifting.shifts, PGMB_DECODING_WORK,
+                         &b->best);
+    b->upper = pgmb_sum_value(shifting.bound) + shifting.rounding;
+    b->shifting = shifting;
+}
+
+static void bracket_by_buckets(pgmb_job *job, void *context)
+{
+    bracket *b = context;
+    pgmb_log_graph rest = pgmb_shifted_graph(job, &b->shifting, b->best.log_value);
+    const uint32_t *order = pgmb_ordering_of(job, &rest).order;
+    pgmb_buckets buckets = pgmb_prepare_buckets(job, &rest, order, DEFAULT_MAX_WORK, true);
+    b->upper = fmin(b->upper, pgmb_pass_forwards(job, &buckets));
+    pgmb_incumbent found = pgmb_incumbent_of(job, &rest);
+    pgmb_decode(job, &rest, pgmb_bucket_guide(job, &buckets), PGMB_DECODING_WORK, &found);
+    pgmb_job_give_block(job);
+    uint32_t *lifted = PGMB_SCRATCH(job, uint32_t, b->graph->model.n_variables);
+    pgmb_lift_assignment(&rest, found.assignment, lifted);
+    pgmb_incumbent_offer(&b->best, b->graph, lifted);
+    b->is_split = buckets.is_split;
+}
+
+static bool answer_maxima(pgmb_job *job, const pgmb_log_graph *graph, pgmb_evidence evidence,
+                          pgmb_answer *answer)
+{
+    bracket b = {graph, pgmb_incumbent_of(job, graph), INFINITY, .is_split = true};
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    bracket_by_shifting(job, &b);
+    if (b.best.log_value < enough(&b) && !pgmb_try_before_late(job, bracket_by_buckets, &b) &&
+        !pgmb_job_is_late(job))
+        pgmb_job_unwind(job, PGMB_TOO_LARGE);
+    pgmb_job_rewind(job, mark);
+    if (b.is_split)
+        pgmb_search_neighbourhoods(job, graph, enough(&b), &b.best);
+    pgmb_answer_incumbent(job, graph, &b.best, answer);
+    bool is_exact = b.best.log_value >= enough(&b) ||
+                    (!b.is_split && pgmb_answer_exactly(job, graph->reduction.source, evidence,
+                                                        PGMB_TASK_MAP, answer));
+    /* The value has rounding errors of its own, which must not make the gap negative. */
+    double upper = graph->log_constant + (b.upper + graph->log_rounding);
+    answer->map_log_upper = pgmb_real_of(fmax(upper, answer->map_log_value.value));
+    return is_exact;
+}
+
+static pgmb_real rounded_up(pgmb_real exact_log)
+{
+    if (exact_log.present)
+        exact_log.value += TOLERANCE * fmax(1, fabs(exact_log.value));
+    return exact_log;
+}
+
+/* Where the exact engine's search finds a plan within the i-bound, and as quick as mini-buckets
+ * would be, no bucket need be split. False if it finds none, or is not worth asking. */
+static bool answer_unsplit(pgmb_job *job, const pgmb_log_graph *graph, double log2_largest,
+                           pgmb_evidence evidence, pgmb_answer *answer)
+{
+    uint32_t ibound = job->request->ibound;
+    double work = EXACT_WORK_PER_ENTRY * DEFAULT_SUM_WORK;
+    double log2_widest = log2(work);
+    if (ibound) {
+        double n = fmax(graph->model.n_variables, 1);
+        log2_widest = ibound * log2(fmax((double)graph->n_states / n, 2));
+        work = EXACT_WORK_PER_ENTRY * n * exp2(log2_widest);
+    }
+    pgmb_answer exact = {0};
+    if (LEAST_SEARCHED_WIDTH * log2_largest > log2_widest ||
+        !pgmb_answer_exactly_within(job, graph->reduction.source, evidence, work, &exact) ||
+        (ibound && exact.effort.width >= ibound))
+        return false;
+    job->effort = exact.effort;
+    job->effort.ibound = exact.effort.width + 1;
+    exact.log_z_upper = rounded_up(exact.log_z);
+    exact.map_log_upper = rounded_up(exact.map_log_value);
+    *answer = exact;
+    return true;
+}
+
+void pgmb_engine_wmb(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                     pgmb_answer *answer)
+{
+    const unsigned sums = PGMB_TASK_PR | PGMB_TASK_MAR;
+    unsigned tasks = job->request->tasks;
+    double started = pgmb_now();
+    double seconds = pgmb_job_seconds_for_case(job);
+    pgmb_job_pace(job, SHARE_OF_EXACT * seconds);
+    pgmb_log_graph graph = pgmb_outline_graph(job, pgmb_simplify_fully(job, model, evidence));
+    pgmb_ordering ordering = pgmb_ordering_of(job, &graph);
+    if (!pgmb_is_fallback(job, PGMB_ENGINE_WMB) &&
+        answer_unsplit(job, &graph, ordering.log2_largest, evidence, answer))
+        return;
+    pgmb_take_logs(job, &graph);
+    bool is_exact = true;
+    if (tasks & sums) {
+        double share = tasks & PGMB_TASK_MAP ? 0.5 : 1;
+        summing s = {&graph, ordering.order, evidence, answer, false};
+        is_exact &= answer_sums(job, s, share * (started + seconds - pgmb_now()));
+    }
+    pgmb_job_pace(job, PGMB_SHARE_BEFORE_LATE * (started + seconds - pgmb_now()));
+    if (tasks & PGMB_TASK_MAP)
+        is_exact &= answer_maxima(job, &graph, evidence, answer);
+    if (!is_exact)
+        answer->status = PGMB_APPROXIMATE;
+}
