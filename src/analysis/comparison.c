@@ -32,7 +32,7 @@ static pgmb_status add_case(pgmb_comparison *comparison, const pgmb_record *reco
 {
     pgmb_compared_model *model = &comparison->models.items[comparison->models.count - 1];
     pgmb_difference difference;
-    pgmb_difference_measure(record, expected, comparison->tolerance, &comparison->scorer,
+    pgmb_difference_measure(record, expected, comparison->tolerance, &comparison->finder,
                             &difference);
     model->n_cases++;
     pgmb_errors_add(&model->errors, &difference.errors);
@@ -89,7 +89,7 @@ pgmb_status pgmb_compare(pgmb_comparison *comparison, const char *results_path,
 
 void pgmb_comparison_free(pgmb_comparison *comparison)
 {
-    pgmb_scorer_free(&comparison->scorer);
+    pgmb_model_finder_free(&comparison->finder);
     pgmb_arena_free(&comparison->arena);
     free(comparison->models.items);
 }

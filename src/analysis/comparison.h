@@ -16,7 +16,7 @@ typedef struct pgmb_compared_model {
 /* Set the options and zero the rest. */
 typedef struct pgmb_comparison {
     pgmb_real tolerance;
-    pgmb_scorer scorer;
+    pgmb_model_finder finder;
 
     /* Those of the results, in their order, and then those that only the reference has. */
     PGMB_ARRAY(pgmb_compared_model) models;

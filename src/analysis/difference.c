@@ -17,7 +17,7 @@ typedef struct pair {
     const pgmb_record *theirs;
     const pgmb_expected *expected;
     pgmb_real tolerance;
-    pgmb_scorer *scorer;
+    pgmb_model_finder *finder;
     pgmb_difference *difference;
 } pair;
 
@@ -242,14 +242,14 @@ static pgmb_status score(const pair *both, const assignment *ours, assignment *t
     if (are_same(ours->variables, theirs->variables) && are_same(ours->states, theirs->states))
         return PGMB_OK;
     double again;
-    PGMB_TRY(
-        pgmb_scorer_value(both->scorer, both->ours, ours->variables, ours->states, &again, err));
+    PGMB_TRY(pgmb_model_finder_value(both->finder, both->ours, ours->variables, ours->states,
+                                     &again, err));
     double stated = ours->log_value.value;
     if (error_of(again, stated) > 2 * EXACT_TOLERANCE * fmax(1, fabs(again)))
         return pgmb_fail(err, PGMB_ERROR, "%s is not the model that gave these results",
-                         both->scorer->loaded_path);
-    return pgmb_scorer_value(both->scorer, both->ours, theirs->variables, theirs->states,
-                             &theirs->log_value.value, err);
+                         both->finder->loaded_path);
+    return pgmb_model_finder_value(both->finder, both->ours, theirs->variables, theirs->states,
+                                   &theirs->log_value.value, err);
 }
 
 /* Solvers differ on whether bare states follow the query or, as Merlin's do, the variables. Takes
@@ -376,12 +376,13 @@ static void compare_statuses(const pair *both)
 }
 
 void pgmb_difference_measure(const pgmb_record *record, const pgmb_expected *expected,
-                             pgmb_real tolerance, pgmb_scorer *scorer, pgmb_difference *difference)
+                             pgmb_real tolerance, pgmb_model_finder *finder,
+                             pgmb_difference *difference)
 {
     difference->outcome = PGMB_UNANSWERED;
     difference->errors = (pgmb_errors){0};
     difference->note[0] = '\0';
-    pair both = {record, expected->record, expected, tolerance, scorer, difference};
+    pair both = {record, expected->record, expected, tolerance, finder, difference};
     if (expected->fault)
         conclude(difference, PGMB_DISAGREE, "%s", expected->fault);
     else

@@ -2,8 +2,8 @@
 #ifndef PGMB_ANALYSIS_DIFFERENCE_H
 #define PGMB_ANALYSIS_DIFFERENCE_H
 
+#include "analysis/model_finder.h"
 #include "analysis/reference.h"
-#include "analysis/scorer.h"
 
 /* In order of gravity: of a model's cases, the gravest counts. */
 typedef enum pgmb_outcome {
@@ -33,7 +33,8 @@ typedef struct pgmb_difference {
 
 /* `tolerance` is relative above 1. If absent, it is 1e-9 plus the rounding of a solver's files. */
 void pgmb_difference_measure(const pgmb_record *record, const pgmb_expected *expected,
-                             pgmb_real tolerance, pgmb_scorer *scorer, pgmb_difference *difference);
+                             pgmb_real tolerance, pgmb_model_finder *finder,
+                             pgmb_difference *difference);
 
 void pgmb_errors_add(pgmb_errors *total, const pgmb_errors *more);
 

@@ -10,41 +10,42 @@
 #define LEAST_ERROR 1e-10 /* below what `ok` promises, so that rounding takes none of the axis */
 
 typedef struct painter {
-    const pgmb_study *study;
+    const pgmb_benchmark *benchmark;
     pgmb_figures *figures;
     const char **labels;
     pgmb_point *points; /* room for every trial */
 } painter;
 
 /* Places a trial that was answered, or returns false to leave it out. */
-typedef bool placement(const pgmb_study_model *model, const pgmb_trial *trial, pgmb_point *point);
+typedef bool placement(const pgmb_benchmark_model *model, const pgmb_trial *trial,
+                       pgmb_point *point);
 
-static bool by_time(const pgmb_study_model *model, const pgmb_trial *trial, pgmb_point *point)
+static bool by_time(const pgmb_benchmark_model *model, const pgmb_trial *trial, pgmb_point *point)
 {
     (void)model;
     point->y = trial->seconds;
     return true;
 }
 
-static bool by_time_to_prove(const pgmb_study_model *model, const pgmb_trial *trial,
+static bool by_time_to_prove(const pgmb_benchmark_model *model, const pgmb_trial *trial,
                              pgmb_point *point)
 {
     return by_time(model, trial, point) && trial->status != PGMB_APPROXIMATE;
 }
 
-static bool by_work(const pgmb_study_model *model, const pgmb_trial *trial, pgmb_point *point)
+static bool by_work(const pgmb_benchmark_model *model, const pgmb_trial *trial, pgmb_point *point)
 {
     point->x = trial->work.value;
     return by_time(model, trial, point) && trial->work.present;
 }
 
-static bool by_size(const pgmb_study_model *model, const pgmb_trial *trial, pgmb_point *point)
+static bool by_size(const pgmb_benchmark_model *model, const pgmb_trial *trial, pgmb_point *point)
 {
     point->x = model->n_variables.value;
     return by_time(model, trial, point) && model->n_variables.present;
 }
 
-static bool by_error(const pgmb_study_model *model, const pgmb_trial *trial, pgmb_point *point)
+static bool by_error(const pgmb_benchmark_model *model, const pgmb_trial *trial, pgmb_point *point)
 {
     (void)model;
     point->x = trial->seconds;
@@ -105,14 +106,15 @@ static void rank(pgmb_point *points, size_t count)
         points[i].x = (double)(i + 1);
 }
 
-static size_t place_run(const pgmb_study *study, size_t r, placement *place, pgmb_point *points)
+static size_t place_run(const pgmb_benchmark *benchmark, size_t r, placement *place,
+                        pgmb_point *points)
 {
     size_t count = 0;
-    for (size_t m = 0; m < study->models.count; m++) {
-        const pgmb_study_model *model = &study->models.items[m];
-        const pgmb_trial *trial = pgmb_trial_of(&study->runs.items[r], m);
+    for (size_t m = 0; m < benchmark->models.count; m++) {
+        const pgmb_benchmark_model *model = &benchmark->models.items[m];
+        const pgmb_trial *trial = pgmb_trial_of(&benchmark->runs.items[r], m);
         points[count] = (pgmb_point){.name = model->name, .series = r};
-        count += pgmb_is_answered(study, trial) && place(model, trial, &points[count]);
+        count += pgmb_is_answered(benchmark, trial) && place(model, trial, &points[count]);
     }
     return count;
 }
@@ -135,9 +137,9 @@ static pgmb_status draw_kind(const painter *paint, size_t k, pgmb_error *err)
     pgmb_plot plot = kinds[k].plot;
     plot.labels = paint->labels;
     plot.points = paint->points;
-    for (size_t r = 0; r < paint->study->runs.count; r++) {
+    for (size_t r = 0; r < paint->benchmark->runs.count; r++) {
         pgmb_point *points = paint->points + plot.n_points;
-        size_t count = place_run(paint->study, r, kinds[k].place, points);
+        size_t count = place_run(paint->benchmark, r, kinds[k].place, points);
         if (plot.is_curve)
             rank(points, count);
         plot.n_points += count;
@@ -147,19 +149,19 @@ static pgmb_status draw_kind(const painter *paint, size_t k, pgmb_error *err)
 
 static pgmb_status draw_duel(const painter *paint, size_t r, pgmb_error *err)
 {
-    const pgmb_study *study = paint->study;
+    const pgmb_benchmark *benchmark = paint->benchmark;
     pgmb_plot plot = {.title = "Run against run, in seconds",
                       .x = {paint->labels[0], LEAST_SECONDS},
                       .y = {paint->labels[r], LEAST_SECONDS},
                       .has_diagonal = true,
                       .points = paint->points};
-    for (size_t m = 0; m < study->models.count; m++) {
-        const pgmb_trial *first = pgmb_trial_of(&study->runs.items[0], m);
-        const pgmb_trial *other = pgmb_trial_of(&study->runs.items[r], m);
+    for (size_t m = 0; m < benchmark->models.count; m++) {
+        const pgmb_trial *first = pgmb_trial_of(&benchmark->runs.items[0], m);
+        const pgmb_trial *other = pgmb_trial_of(&benchmark->runs.items[r], m);
         if (first->was_run && other->was_run)
-            paint->points[plot.n_points++] =
-                (pgmb_point){pgmb_penalised_seconds(study, first),
-                             pgmb_penalised_seconds(study, other), study->models.items[m].name, r};
+            paint->points[plot.n_points++] = (pgmb_point){pgmb_penalised_seconds(benchmark, first),
+                                                          pgmb_penalised_seconds(benchmark, other),
+                                                          benchmark->models.items[m].name, r};
     }
     char name[sizeof paint->figures->items->name];
     snprintf(name, sizeof name, "run-1-%zu", r + 1);
@@ -169,32 +171,33 @@ static pgmb_status draw_duel(const painter *paint, size_t r, pgmb_error *err)
                       &plot, err);
 }
 
-static bool has_approximate_answers(const pgmb_study *study)
+static bool has_approximate_answers(const pgmb_benchmark *benchmark)
 {
-    for (size_t r = 0; r < study->runs.count; r++)
-        for (size_t m = 0; m < study->models.count; m++)
-            if (pgmb_trial_of(&study->runs.items[r], m)->status == PGMB_APPROXIMATE)
+    for (size_t r = 0; r < benchmark->runs.count; r++)
+        for (size_t m = 0; m < benchmark->models.count; m++)
+            if (pgmb_trial_of(&benchmark->runs.items[r], m)->status == PGMB_APPROXIMATE)
                 return true;
     return false;
 }
 
 static pgmb_status draw_all(const painter *paint, pgmb_error *err)
 {
-    for (size_t r = 0; r < paint->study->runs.count; r++)
-        paint->labels[r] = paint->study->runs.items[r].label;
+    for (size_t r = 0; r < paint->benchmark->runs.count; r++)
+        paint->labels[r] = paint->benchmark->runs.items[r].label;
     /* Without approximate answers, the second cactus plot would repeat the first. */
     for (size_t k = 0; k < PGMB_COUNT(kinds); k++)
-        if (kinds[k].place != by_time || has_approximate_answers(paint->study))
+        if (kinds[k].place != by_time || has_approximate_answers(paint->benchmark))
             PGMB_TRY(draw_kind(paint, k, err));
-    for (size_t r = 1; r < paint->study->runs.count; r++)
+    for (size_t r = 1; r < paint->benchmark->runs.count; r++)
         PGMB_TRY(draw_duel(paint, r, err));
     return PGMB_OK;
 }
 
-pgmb_status pgmb_figures_draw(pgmb_figures *figures, const pgmb_study *study, pgmb_error *err)
+pgmb_status pgmb_figures_draw(pgmb_figures *figures, const pgmb_benchmark *benchmark,
+                              pgmb_error *err)
 {
-    painter paint = {study, figures, calloc(study->runs.count, sizeof *paint.labels),
-                     calloc(study->runs.count * study->models.count, sizeof *paint.points)};
+    painter paint = {benchmark, figures, calloc(benchmark->runs.count, sizeof *paint.labels),
+                     calloc(benchmark->runs.count * benchmark->models.count, sizeof *paint.points)};
     pgmb_status status;
     if (paint.labels && paint.points)
         status = draw_all(&paint, err);

@@ -25,15 +25,15 @@ typedef struct tally {
     double penalised_seconds;
 } tally;
 
-static void count_trial(tally *total, const pgmb_study *study, const pgmb_trial *trial)
+static void count_trial(tally *total, const pgmb_benchmark *benchmark, const pgmb_trial *trial)
 {
     total->n_models++;
     total->n_run += trial->was_run;
     total->by_status[trial->status] += trial->was_run;
     total->n_disagreeing += trial->outcome == PGMB_DISAGREE;
-    total->penalised_seconds += pgmb_penalised_seconds(study, trial);
-    total->n_answered += pgmb_is_answered(study, trial);
-    if (pgmb_is_proven(study, trial)) {
+    total->penalised_seconds += pgmb_penalised_seconds(benchmark, trial);
+    total->n_answered += pgmb_is_answered(benchmark, trial);
+    if (pgmb_is_proven(benchmark, trial)) {
         total->n_proven++;
         total->proven_seconds += trial->seconds;
     }
@@ -69,10 +69,10 @@ static void put_heading(pgmb_sink *out, const char *title, bool is_text)
                      is_text ? " class=\"text\"" : "", title);
 }
 
-static void put_run_label(pgmb_sink *out, const pgmb_study *study, size_t r)
+static void put_run_label(pgmb_sink *out, const pgmb_benchmark *benchmark, size_t r)
 {
     pgmb_sink_printf(out, "<i style=\"background:%s\"></i>", pgmb_series_colour(r));
-    put_text(out, "", study->runs.items[r].label, "");
+    put_text(out, "", benchmark->runs.items[r].label, "");
 }
 
 static void start_table(pgmb_sink *out, const char *id)
@@ -111,7 +111,7 @@ static void put_tally_headings(pgmb_sink *out)
 
 /* ---- Runs ---- */
 
-static void put_runs(pgmb_sink *out, const pgmb_study *study)
+static void put_runs(pgmb_sink *out, const pgmb_benchmark *benchmark)
 {
     pgmb_sink_text(out, "<h2>Runs</h2>\n");
     start_table(out, "runs");
@@ -120,21 +120,22 @@ static void put_runs(pgmb_sink *out, const pgmb_study *study)
     for (pgmb_status status = PGMB_OK; status <= PGMB_ERROR; status++)
         put_heading(out, pgmb_status_name(status), false);
     put_heading(out, "not run", false);
-    if (study->reference_path)
+    if (benchmark->reference_path)
         put_heading(out, "disagree", false);
-    for (size_t r = 0; r < study->runs.count; r++) {
+    for (size_t r = 0; r < benchmark->runs.count; r++) {
         tally total = {0};
-        for (size_t m = 0; m < study->models.count; m++)
-            count_trial(&total, study, pgmb_trial_of(&study->runs.items[r], m));
+        for (size_t m = 0; m < benchmark->models.count; m++)
+            count_trial(&total, benchmark, pgmb_trial_of(&benchmark->runs.items[r], m));
         start_row(out, r);
         pgmb_sink_text(out, "<td class=\"text\">");
-        put_run_label(out, study, r);
+        put_run_label(out, benchmark, r);
         put_tally(out, &total);
         for (size_t status = 0; status < N_STATUSES; status++)
             put_count(out, total.by_status[status]);
         put_count(out, total.n_models - total.n_run);
-        if (study->reference_path)
-            put_number(out, (pgmb_real){(double)total.n_disagreeing, study->runs.items[r].setting});
+        if (benchmark->reference_path)
+            put_number(out,
+                       (pgmb_real){(double)total.n_disagreeing, benchmark->runs.items[r].setting});
     }
     end_table(out);
     pgmb_sink_printf(
@@ -142,22 +143,22 @@ static void put_runs(pgmb_sink *out, const pgmb_study *study)
         "<p class=\"note\">An approximate answer counts as answered, but not as proven. Seconds "
         "are summed over the proven models. PAR2 is the mean over all models, with twice the "
         "timeout of %.3g s%s for each that is not proven.</p>\n",
-        study->timeout_seconds.value,
-        study->timeout_seconds.present ? "" : " (the longest time here)");
+        benchmark->timeout_seconds.value,
+        benchmark->timeout_seconds.present ? "" : " (the longest time here)");
 }
 
-static void put_settings(pgmb_sink *out, const pgmb_study *study)
+static void put_settings(pgmb_sink *out, const pgmb_benchmark *benchmark)
 {
     pgmb_sink_text(out, "<h2>Sources</h2>\n<dl>\n");
-    for (size_t r = 0; r < study->runs.count; r++) {
-        const pgmb_study_run *run = &study->runs.items[r];
+    for (size_t r = 0; r < benchmark->runs.count; r++) {
+        const pgmb_benchmark_run *run = &benchmark->runs.items[r];
         pgmb_sink_text(out, "<dt>");
-        put_run_label(out, study, r);
+        put_run_label(out, benchmark, r);
         put_text(out, "<dd>", run->path, ": ");
         put_text(out, "", run->setting ? run->setting : "times only", "\n");
     }
-    if (study->reference_path)
-        put_text(out, "<dt>reference<dd>", study->reference_path, "\n");
+    if (benchmark->reference_path)
+        put_text(out, "<dt>reference<dd>", benchmark->reference_path, "\n");
     pgmb_sink_text(out, "</dl>\n");
 }
 
@@ -165,56 +166,57 @@ static void put_settings(pgmb_sink *out, const pgmb_study *study)
 
 static int compare_families(const void *a, const void *b)
 {
-    return strcmp((*(const pgmb_study_model *const *)a)->family,
-                  (*(const pgmb_study_model *const *)b)->family);
+    return strcmp((*(const pgmb_benchmark_model *const *)a)->family,
+                  (*(const pgmb_benchmark_model *const *)b)->family);
 }
 
-static void put_family(pgmb_sink *out, const pgmb_study *study,
-                       const pgmb_study_model *const *members, size_t count)
+static void put_family(pgmb_sink *out, const pgmb_benchmark *benchmark,
+                       const pgmb_benchmark_model *const *members, size_t count)
 {
     put_text(out, "<td class=\"text\">", members[0]->family, "");
     put_count(out, count);
-    for (size_t r = 0; r < study->runs.count; r++) {
+    for (size_t r = 0; r < benchmark->runs.count; r++) {
         tally total = {0};
         for (size_t i = 0; i < count; i++) {
-            size_t model = (size_t)(members[i] - study->models.items);
-            count_trial(&total, study, pgmb_trial_of(&study->runs.items[r], model));
+            size_t model = (size_t)(members[i] - benchmark->models.items);
+            count_trial(&total, benchmark, pgmb_trial_of(&benchmark->runs.items[r], model));
         }
         put_tally(out, &total);
     }
 }
 
-static void put_run_heading(pgmb_sink *out, const pgmb_study *study, size_t r, size_t n_columns)
+static void put_run_heading(pgmb_sink *out, const pgmb_benchmark *benchmark, size_t r,
+                            size_t n_columns)
 {
     pgmb_sink_printf(out, "<th colspan=\"%zu\" class=\"run\">", n_columns);
-    put_run_label(out, study, r);
+    put_run_label(out, benchmark, r);
 }
 
-static pgmb_status put_families(pgmb_sink *out, const pgmb_study *study, pgmb_error *err)
+static pgmb_status put_families(pgmb_sink *out, const pgmb_benchmark *benchmark, pgmb_error *err)
 {
-    size_t count = study->models.count;
-    const pgmb_study_model **sorted = calloc(count, sizeof *sorted);
+    size_t count = benchmark->models.count;
+    const pgmb_benchmark_model **sorted = calloc(count, sizeof *sorted);
     if (!sorted)
         return pgmb_fail_memory(err);
     for (size_t m = 0; m < count; m++)
-        sorted[m] = &study->models.items[m];
+        sorted[m] = &benchmark->models.items[m];
     qsort(sorted, count, sizeof *sorted, compare_families);
 
     pgmb_sink_text(out, "<h2>Families</h2>\n");
     start_table(out, "families");
     pgmb_sink_text(out, "<td colspan=\"2\">");
-    for (size_t r = 0; r < study->runs.count; r++)
-        put_run_heading(out, study, r, N_TALLY_COLUMNS);
+    for (size_t r = 0; r < benchmark->runs.count; r++)
+        put_run_heading(out, benchmark, r, N_TALLY_COLUMNS);
     pgmb_sink_text(out, "\n<tr>");
     put_heading(out, "family", true);
     put_heading(out, "models", false);
-    for (size_t r = 0; r < study->runs.count; r++)
+    for (size_t r = 0; r < benchmark->runs.count; r++)
         put_tally_headings(out);
     for (size_t first = 0, end = 0, row = 0; first < count; first = end) {
         while (end < count && compare_families(&sorted[first], &sorted[end]) == 0)
             end++;
         start_row(out, row++);
-        put_family(out, study, sorted + first, end - first);
+        put_family(out, benchmark, sorted + first, end - first);
     }
     end_table(out);
     free(sorted);
@@ -242,7 +244,7 @@ static pgmb_real measure_of(const pgmb_trial *trial, size_t k)
 }
 
 /* A bit for each measure that any trial of the run has. */
-static unsigned measures_in(const pgmb_study_run *run)
+static unsigned measures_in(const pgmb_benchmark_run *run)
 {
     unsigned bits = 0;
     for (size_t m = 0; m < run->trials.count; m++) {
@@ -265,16 +267,17 @@ static void put_trial(pgmb_sink *out, const pgmb_trial *trial, unsigned shown)
     }
 }
 
-static void put_model_headings(pgmb_sink *out, const pgmb_study *study, const unsigned *shown)
+static void put_model_headings(pgmb_sink *out, const pgmb_benchmark *benchmark,
+                               const unsigned *shown)
 {
     pgmb_sink_text(out, "<td colspan=\"3\">");
-    for (size_t r = 0; r < study->runs.count; r++)
-        put_run_heading(out, study, r, 2 + (size_t)__builtin_popcount(shown[r]));
+    for (size_t r = 0; r < benchmark->runs.count; r++)
+        put_run_heading(out, benchmark, r, 2 + (size_t)__builtin_popcount(shown[r]));
     pgmb_sink_text(out, "\n<tr>");
     put_heading(out, "model", true);
     put_heading(out, "variables", false);
     put_heading(out, "factors", false);
-    for (size_t r = 0; r < study->runs.count; r++) {
+    for (size_t r = 0; r < benchmark->runs.count; r++) {
         put_heading(out, "status", true);
         put_heading(out, "seconds", false);
         for (size_t k = 0; k < PGMB_COUNT(measures); k++) {
@@ -284,26 +287,26 @@ static void put_model_headings(pgmb_sink *out, const pgmb_study *study, const un
     }
 }
 
-static pgmb_status put_models(pgmb_sink *out, const pgmb_study *study, pgmb_error *err)
+static pgmb_status put_models(pgmb_sink *out, const pgmb_benchmark *benchmark, pgmb_error *err)
 {
-    unsigned *shown = calloc(study->runs.count, sizeof *shown);
+    unsigned *shown = calloc(benchmark->runs.count, sizeof *shown);
     if (!shown)
         return pgmb_fail_memory(err);
-    for (size_t r = 0; r < study->runs.count; r++)
-        shown[r] = measures_in(&study->runs.items[r]);
+    for (size_t r = 0; r < benchmark->runs.count; r++)
+        shown[r] = measures_in(&benchmark->runs.items[r]);
     pgmb_sink_text(out,
                    "<h2>Models</h2>\n<input type=\"search\" data-table=\"models\" "
                    "placeholder=\"Filter by name or status\" aria-label=\"Filter the models\">\n");
     start_table(out, "models");
-    put_model_headings(out, study, shown);
-    for (size_t m = 0; m < study->models.count; m++) {
-        const pgmb_study_model *model = &study->models.items[m];
+    put_model_headings(out, benchmark, shown);
+    for (size_t m = 0; m < benchmark->models.count; m++) {
+        const pgmb_benchmark_model *model = &benchmark->models.items[m];
         start_row(out, m);
         put_text(out, "<td class=\"text\">", model->name, "");
         put_number(out, model->n_variables);
         put_number(out, model->n_factors);
-        for (size_t r = 0; r < study->runs.count; r++)
-            put_trial(out, pgmb_trial_of(&study->runs.items[r], m), shown[r]);
+        for (size_t r = 0; r < benchmark->runs.count; r++)
+            put_trial(out, pgmb_trial_of(&benchmark->runs.items[r], m), shown[r]);
     }
     end_table(out);
     free(shown);
@@ -324,7 +327,7 @@ static void put_figures(pgmb_sink *out, const pgmb_figures *figures)
     pgmb_sink_text(out, "</div>\n");
 }
 
-pgmb_status pgmb_page_write(pgmb_sink *out, const char *title, const pgmb_study *study,
+pgmb_status pgmb_page_write(pgmb_sink *out, const char *title, const pgmb_benchmark *benchmark,
                             const pgmb_figures *figures, pgmb_error *err)
 {
     pgmb_sink_text(out,
@@ -335,14 +338,14 @@ pgmb_status pgmb_page_write(pgmb_sink *out, const char *title, const pgmb_study 
     put_text(out, "<title>", title, "</title>\n");
     pgmb_sink_printf(out, "<style>\n%s</style>\n", pgmb_page_css);
     put_text(out, "<h1>", title, "</h1>\n");
-    pgmb_sink_printf(out, "<p class=\"note\">%zu model%s in %zu run%s</p>\n", study->models.count,
-                     study->models.count == 1 ? "" : "s", study->runs.count,
-                     study->runs.count == 1 ? "" : "s");
-    put_runs(out, study);
+    pgmb_sink_printf(out, "<p class=\"note\">%zu model%s in %zu run%s</p>\n",
+                     benchmark->models.count, benchmark->models.count == 1 ? "" : "s",
+                     benchmark->runs.count, benchmark->runs.count == 1 ? "" : "s");
+    put_runs(out, benchmark);
     put_figures(out, figures);
-    PGMB_TRY(put_families(out, study, err));
-    PGMB_TRY(put_models(out, study, err));
-    put_settings(out, study);
+    PGMB_TRY(put_families(out, benchmark, err));
+    PGMB_TRY(put_models(out, benchmark, err));
+    put_settings(out, benchmark);
     pgmb_sink_printf(out, "<script>\n%s</script>\n</html>\n", pgmb_page_js);
     return PGMB_OK;
 }

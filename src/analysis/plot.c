@@ -31,7 +31,7 @@ enum {
 
 /* On a logarithmic axis, all of these are exponents of ten. */
 typedef struct scale {
-    const pgmb_axis *axis;
+    const pgmb_plot_axis *axis;
     double low;
     double high;
     double step;
@@ -45,7 +45,7 @@ const char *pgmb_series_colour(size_t series)
     return colours[series % PGMB_COUNT(colours)];
 }
 
-static double transformed(const pgmb_axis *axis, double value)
+static double transformed(const pgmb_plot_axis *axis, double value)
 {
     value = fmin(fmax(value, axis->least), LARGEST_VALUE);
     return axis->least > 0 ? log10(value) : value;
@@ -61,7 +61,7 @@ static double round_step(double wanted)
     return power * (ratio <= 5 ? 5 : 10);
 }
 
-static scale scale_of(const pgmb_plot *plot, const pgmb_axis *axis)
+static scale scale_of(const pgmb_plot *plot, const pgmb_plot_axis *axis)
 {
     double low = axis->least > 0 ? INFINITY : 0;
     double high = -INFINITY;

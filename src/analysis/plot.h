@@ -12,16 +12,16 @@ typedef struct pgmb_point {
     size_t series;
 } pgmb_point;
 
-typedef struct pgmb_axis {
+typedef struct pgmb_plot_axis {
     const char *title;
     /* A logarithmic axis draws smaller values, such as 0, here. If 0, the axis counts from 0. */
     double least;
-} pgmb_axis;
+} pgmb_plot_axis;
 
 typedef struct pgmb_plot {
     const char *title;
-    pgmb_axis x;
-    pgmb_axis y;
+    pgmb_plot_axis x;
+    pgmb_plot_axis y;
     bool is_curve;             /* each series' points are joined */
     bool has_diagonal;         /* the axes have one range, and a line shows where x is y */
     const char *const *labels; /* of each series, for the legend; NULL for none */

@@ -154,7 +154,7 @@ int pgmb_command_compare(int argc, char **argv)
          .choices = format_names},
         {"models", 0, "DIR",
          "the input root, for the value of a solver's assignments (default: as in RESULTS)",
-         .text = &comparison.scorer.models_root},
+         .text = &comparison.finder.models_root},
         {.group = cli_format_options},
         {"quiet", 'q', NULL, "no summary unless the comparison fails", .flag = &is_quiet},
         {0},
@@ -169,7 +169,7 @@ int pgmb_command_compare(int argc, char **argv)
         .max_operands = 2,
     };
     cli_operands paths = cli_parse(&syntax, argc, argv);
-    cli_apply_format_options(&comparison.scorer.load);
+    cli_apply_format_options(&comparison.finder.load);
     comparison.tolerance.present = !isnan(comparison.tolerance.value);
     struct stat info;
     if (stat(paths.items[0], &info) == 0 && S_ISDIR(info.st_mode))

@@ -13,7 +13,7 @@ typedef struct reporter {
     const char *title;
     bool is_quiet;
     pgmb_comparison comparison;
-    pgmb_study study;
+    pgmb_benchmark benchmark;
     pgmb_figures figures;
     pgmb_sink sink;
 } reporter;
@@ -29,16 +29,18 @@ static pgmb_status save_figure(reporter *report, const pgmb_figure *figure, cons
 
 static pgmb_status write_report(reporter *report, cli_operands paths, pgmb_error *err)
 {
-    PGMB_TRY(pgmb_study_read(&report->study, paths.items, paths.count, &report->comparison, err));
+    PGMB_TRY(pgmb_benchmark_read(&report->benchmark, paths.items, paths.count, &report->comparison,
+                                 err));
     for (size_t r = 0; r < paths.count && !report->is_quiet; r++) {
-        size_t n_totals = report->study.runs.items[r].n_totals;
+        size_t n_totals = report->benchmark.runs.items[r].n_totals;
         if (n_totals > 0)
             cli_message("%s: left out %zu row%s of totals", paths.items[r], n_totals,
                         n_totals == 1 ? "" : "s");
     }
-    PGMB_TRY(pgmb_figures_draw(&report->figures, &report->study, err));
+    PGMB_TRY(pgmb_figures_draw(&report->figures, &report->benchmark, err));
     PGMB_TRY(pgmb_sink_open(&report->sink, report->output, pgmb_path_is_gzip(report->output), err));
-    PGMB_TRY(pgmb_page_write(&report->sink, report->title, &report->study, &report->figures, err));
+    PGMB_TRY(
+        pgmb_page_write(&report->sink, report->title, &report->benchmark, &report->figures, err));
     PGMB_TRY(pgmb_sink_commit(&report->sink, err));
     for (size_t i = 0; report->svg_directory && i < report->figures.count; i++) {
         const pgmb_figure *figure = &report->figures.items[i];
@@ -61,7 +63,7 @@ static pgmb_status check_usage(const reporter *report, cli_operands paths, pgmb_
     if (!pgmb_path_is_stream(output) && !pgmb_path_has_suffix(output, ".html") &&
         !pgmb_path_has_suffix(output, ".htm"))
         return pgmb_fail_at(err, output, 0, "the page's name must end with .html");
-    char *reference = (char *)report->study.reference_path;
+    char *reference = (char *)report->benchmark.reference_path;
     for (size_t i = 0; reference && i < paths.count; i++) {
         if (pgmb_path_is_stream(paths.items[i]) || pgmb_path_is_stream(reference))
             return pgmb_fail(err, PGMB_ERROR,
@@ -79,12 +81,12 @@ static cli_operands parse_arguments(reporter *report, int argc, char **argv)
         {"svg", 0, "DIR", "also save each plot as an SVG file in DIR",
          .text = &report->svg_directory},
         {"reference", 0, "PATH", "plot errors against these results, or this tree of .MAR files",
-         .text = &report->study.reference_path},
+         .text = &report->benchmark.reference_path},
         {"timeout", 0, "SECONDS",
          "for PAR2; a slower answer counts as none (default: the longest time of any run)",
-         .real = &report->study.timeout_seconds.value},
+         .real = &report->benchmark.timeout_seconds.value},
         {"title", 0, "TEXT", "of the page (default: pgm-batch report)", .text = &report->title},
-        {"models", 0, "DIR", "as for compare", .text = &report->comparison.scorer.models_root},
+        {"models", 0, "DIR", "as for compare", .text = &report->comparison.finder.models_root},
         {.group = cli_format_options},
         {"quiet", 'q', NULL, "no note on rows of totals", .flag = &report->is_quiet},
         {0},
@@ -99,8 +101,8 @@ static cli_operands parse_arguments(reporter *report, int argc, char **argv)
         .min_operands = 1,
     };
     cli_operands paths = cli_parse(&syntax, argc, argv);
-    cli_apply_format_options(&report->comparison.scorer.load);
-    report->study.timeout_seconds.present = report->study.timeout_seconds.value > 0;
+    cli_apply_format_options(&report->comparison.finder.load);
+    report->benchmark.timeout_seconds.present = report->benchmark.timeout_seconds.value > 0;
     return paths;
 }
 
@@ -115,7 +117,7 @@ int pgmb_command_report(int argc, char **argv)
     pgmb_status status = write_report(&report, paths, &err);
     pgmb_sink_free(&report.sink);
     pgmb_figures_free(&report.figures);
-    pgmb_study_free(&report.study);
+    pgmb_benchmark_free(&report.benchmark);
     pgmb_comparison_free(&report.comparison);
     return status == PGMB_OK ? CLI_SUCCESS : cli_fail(&err);
 }

@@ -1,4 +1,4 @@
-#include "analysis/scorer.h"
+#include "analysis/model_finder.h"
 
 #include "base/error.h"
 #include "infer/reduce/lowering.h"
@@ -25,65 +25,65 @@ static const char *member_name(const char *path)
     return NULL;
 }
 
-static pgmb_status open_bundle(pgmb_scorer *scorer, const char *path, size_t length,
+static pgmb_status open_bundle(pgmb_model_finder *finder, const char *path, size_t length,
                                pgmb_error *err)
 {
-    if (scorer->bundle && strlen(scorer->bundle_path) == length &&
-        memcmp(scorer->bundle_path, path, length) == 0)
+    if (finder->bundle && strlen(finder->bundle_path) == length &&
+        memcmp(finder->bundle_path, path, length) == 0)
         return PGMB_OK;
-    pgmb_bundle_close(scorer->bundle);
-    scorer->bundle = NULL;
-    free(scorer->bundle_path);
-    scorer->bundle_path = strndup(path, length);
-    if (!scorer->bundle_path)
+    pgmb_bundle_close(finder->bundle);
+    finder->bundle = NULL;
+    free(finder->bundle_path);
+    finder->bundle_path = strndup(path, length);
+    if (!finder->bundle_path)
         return pgmb_fail_memory(err);
-    PGMB_TRY(pgmb_bundle_open(scorer->bundle_path, &scorer->bundle, err));
-    return scorer->bundle ? PGMB_OK : pgmb_fail_at(err, scorer->bundle_path, 0, "not a bundle");
+    PGMB_TRY(pgmb_bundle_open(finder->bundle_path, &finder->bundle, err));
+    return finder->bundle ? PGMB_OK : pgmb_fail_at(err, finder->bundle_path, 0, "not a bundle");
 }
 
 /* Records come in the bundle's order, so the search starts after the last member found. */
-static pgmb_status load_member(pgmb_scorer *scorer, const char *name, pgmb_error *err)
+static pgmb_status load_member(pgmb_model_finder *finder, const char *name, pgmb_error *err)
 {
-    size_t count = pgmb_bundle_count(scorer->bundle);
+    size_t count = pgmb_bundle_count(finder->bundle);
     for (size_t tried = 0; tried < count; tried++) {
-        size_t index = scorer->next_member++ % count;
-        if (strcmp(pgmb_bundle_name(scorer->bundle, index), name) == 0)
-            return pgmb_bundle_load(scorer->bundle, index, &scorer->load, &scorer->loaded, err);
+        size_t index = finder->next_member++ % count;
+        if (strcmp(pgmb_bundle_name(finder->bundle, index), name) == 0)
+            return pgmb_bundle_load(finder->bundle, index, &finder->load, &finder->loaded, err);
     }
-    return pgmb_fail_at(err, scorer->bundle_path, 0, "holds no model called %s", name);
+    return pgmb_fail_at(err, finder->bundle_path, 0, "holds no model called %s", name);
 }
 
-static pgmb_status load_model(pgmb_scorer *scorer, const pgmb_record *record, pgmb_error *err)
+static pgmb_status load_model(pgmb_model_finder *finder, const pgmb_record *record, pgmb_error *err)
 {
     struct stat info;
-    const char *root = scorer->models_root;
+    const char *root = finder->models_root;
     bool is_bundle = root && stat(root, &info) == 0 && !S_ISDIR(info.st_mode);
     char *path;
     if ((root ? asprintf(&path, "%s%c%s", root, is_bundle ? ':' : '/', pgmb_record_path(record))
               : asprintf(&path, "%s", record->model)) < 0)
         return pgmb_fail_memory(err);
-    bool is_loaded = scorer->loaded.model && strcmp(scorer->loaded_path, path) == 0;
-    free(scorer->loaded_path);
-    scorer->loaded_path = path;
+    bool is_loaded = finder->loaded.model && strcmp(finder->loaded_path, path) == 0;
+    free(finder->loaded_path);
+    finder->loaded_path = path;
     if (is_loaded)
         return PGMB_OK;
 
-    pgmb_model_free(scorer->loaded.model);
-    scorer->loaded.model = NULL;
+    pgmb_model_free(finder->loaded.model);
+    finder->loaded.model = NULL;
     if (strcmp(path, "-") == 0)
         return pgmb_fail(err, PGMB_ERROR, "the model came from standard input");
     const char *member = member_name(path);
     if (member) {
-        PGMB_TRY(open_bundle(scorer, path, (size_t)(member - 1 - path), err));
-        PGMB_TRY(load_member(scorer, member, err));
+        PGMB_TRY(open_bundle(finder, path, (size_t)(member - 1 - path), err));
+        PGMB_TRY(load_member(finder, member, err));
     } else {
-        PGMB_TRY(pgmb_load(path, &scorer->load, &scorer->loaded, err));
+        PGMB_TRY(pgmb_load(path, &finder->load, &finder->loaded, err));
     }
-    pgmb_model *model = scorer->loaded.model;
-    pgmb_status status = pgmb_lower(model, &model->arena, &scorer->lowered, err);
+    pgmb_model *model = finder->loaded.model;
+    pgmb_status status = pgmb_lower(model, &model->arena, &finder->lowered, err);
     if (status != PGMB_OK) {
         pgmb_model_free(model);
-        scorer->loaded.model = NULL;
+        finder->loaded.model = NULL;
     }
     return status;
 }
@@ -109,10 +109,10 @@ static pgmb_status fix(fixing *fixed, uint32_t variable, uint32_t state, pgmb_er
     return PGMB_OK;
 }
 
-static pgmb_status sum_the_rest(pgmb_scorer *scorer, const fixing *fixed, double *log_value,
+static pgmb_status sum_the_rest(pgmb_model_finder *finder, const fixing *fixed, double *log_value,
                                 pgmb_error *err)
 {
-    pgmb_workspace *workspace = &scorer->workspace;
+    pgmb_workspace *workspace = &finder->workspace;
     pgmb_request request = pgmb_default_request();
     request.tasks = PGMB_TASK_PR;
     if (!workspace->budget)
@@ -125,7 +125,7 @@ static pgmb_status sum_the_rest(pgmb_scorer *scorer, const fixing *fixed, double
     pgmb_answer answer = {.status = PGMB_IMPOSSIBLE};
     pgmb_evidence evidence = {fixed->observations, fixed->count};
     if (!fixed->has_conflict)
-        pgmb_infer(workspace, &scorer->lowered, &request, &evidence, 1, &answer);
+        pgmb_infer(workspace, &finder->lowered, &request, &evidence, 1, &answer);
     if (!pgmb_status_is_answer(answer.status))
         return pgmb_fail(err, answer.status, "%s", answer.message);
     *log_value = answer.status == PGMB_IMPOSSIBLE ? -INFINITY : answer.log_z.value;
@@ -147,12 +147,12 @@ static pgmb_status fix_all(fixing *fixed, pgmb_evidence evidence, pgmb_indices v
     return PGMB_OK;
 }
 
-pgmb_status pgmb_scorer_value(pgmb_scorer *scorer, const pgmb_record *record,
-                              pgmb_indices variables, pgmb_indices states, double *log_value,
-                              pgmb_error *err)
+pgmb_status pgmb_model_finder_value(pgmb_model_finder *finder, const pgmb_record *record,
+                                    pgmb_indices variables, pgmb_indices states, double *log_value,
+                                    pgmb_error *err)
 {
-    pgmb_status status = load_model(scorer, record, err);
-    const pgmb_model *model = scorer->loaded.model;
+    pgmb_status status = load_model(finder, record, err);
+    const pgmb_model *model = finder->loaded.model;
     if (!model)
         return pgmb_fail(err, status, "%s (--models says where the models are)", err->message);
     size_t room = (size_t)model->n_variables + 1;
@@ -164,23 +164,23 @@ pgmb_status pgmb_scorer_value(pgmb_scorer *scorer, const pgmb_record *record,
     else
         status = pgmb_fail_memory(err);
     if (status == PGMB_OK)
-        status = sum_the_rest(scorer, &fixed, log_value, err);
+        status = sum_the_rest(finder, &fixed, log_value, err);
     free(fixed.states);
     free(fixed.observations);
     return status;
 }
 
-void pgmb_scorer_free(pgmb_scorer *scorer)
+void pgmb_model_finder_free(pgmb_model_finder *finder)
 {
-    pgmb_budget *budget = scorer->workspace.budget;
-    pgmb_plan_cache *plans = scorer->workspace.plans;
-    pgmb_workspace_free(&scorer->workspace);
+    pgmb_budget *budget = finder->workspace.budget;
+    pgmb_plan_cache *plans = finder->workspace.plans;
+    pgmb_workspace_free(&finder->workspace);
     if (plans)
         pgmb_plan_cache_free(plans);
     if (budget)
         pgmb_budget_free(budget);
-    pgmb_model_free(scorer->loaded.model);
-    pgmb_bundle_close(scorer->bundle);
-    free(scorer->loaded_path);
-    free(scorer->bundle_path);
+    pgmb_model_free(finder->loaded.model);
+    pgmb_bundle_close(finder->bundle);
+    free(finder->loaded_path);
+    free(finder->bundle_path);
 }

@@ -1,5 +1,5 @@
 /* A run of ours. */
-#include "analysis/study.h"
+#include "analysis/benchmark.h"
 
 #include "base/error.h"
 #include "io/sink.h"
@@ -14,8 +14,8 @@ static void add_words(pgmb_sink *setting, const char *before, const char *text)
         pgmb_sink_printf(setting, "%s%s", before, text);
 }
 
-static pgmb_status describe_run(pgmb_study *study, pgmb_study_run *run, const pgmb_run *facts,
-                                pgmb_error *err)
+static pgmb_status describe_run(pgmb_benchmark *benchmark, pgmb_benchmark_run *run,
+                                const pgmb_run *facts, pgmb_error *err)
 {
     pgmb_sink setting = {0};
     pgmb_sink_text(&setting, "pgm-batch");
@@ -27,10 +27,10 @@ static pgmb_status describe_run(pgmb_study *study, pgmb_study_run *run, const pg
     if (facts->threads > 0)
         pgmb_sink_printf(&setting, ", %u thread%s", facts->threads, facts->threads > 1 ? "s" : "");
     if (!setting.failure)
-        run->setting = pgmb_arena_text(&study->arena, setting.bytes, setting.size);
+        run->setting = pgmb_arena_text(&benchmark->arena, setting.bytes, setting.size);
     pgmb_sink_free(&setting);
     if (facts->label)
-        run->label = pgmb_arena_text(&study->arena, facts->label, strlen(facts->label));
+        run->label = pgmb_arena_text(&benchmark->arena, facts->label, strlen(facts->label));
     return run->setting && run->label ? PGMB_OK : pgmb_fail_memory(err);
 }
 
@@ -42,7 +42,7 @@ static pgmb_status worse_of(pgmb_status a, pgmb_status b)
     return PGMB_MAX(a, b);
 }
 
-static void add_case(pgmb_trial *trial, pgmb_study_model *model, const pgmb_record *record)
+static void add_case(pgmb_trial *trial, pgmb_benchmark_model *model, const pgmb_record *record)
 {
     const pgmb_effort *effort = &record->answer.effort;
     trial->status = worse_of(trial->status, record->answer.status);
@@ -70,13 +70,14 @@ static void add_errors(pgmb_trial *trial, const pgmb_compared_model *compared)
         trial->error = errors->log_z.present ? errors->log_z : errors->map_value;
 }
 
-static pgmb_status read_records(pgmb_study *study, pgmb_study_run *run, pgmb_result_reader *reader,
-                                const pgmb_comparison *comparison, pgmb_error *err)
+static pgmb_status read_records(pgmb_benchmark *benchmark, pgmb_benchmark_run *run,
+                                pgmb_result_reader *reader, const pgmb_comparison *comparison,
+                                pgmb_error *err)
 {
     const pgmb_record *record;
     PGMB_TRY(pgmb_result_reader_next(reader, &record, err));
     if (record)
-        PGMB_TRY(describe_run(study, run, &record->run, err));
+        PGMB_TRY(describe_run(benchmark, run, &record->run, err));
     pgmb_sink path = {0};
     pgmb_status status = PGMB_OK;
     for (size_t position = 0; status == PGMB_OK && record; position++) {
@@ -85,13 +86,14 @@ static pgmb_status read_records(pgmb_study *study, pgmb_study_run *run, pgmb_res
         pgmb_sink_write(&path, pgmb_record_path(record), strlen(pgmb_record_path(record)) + 1);
         status = pgmb_sink_check(&path, err);
         if (status == PGMB_OK)
-            status = pgmb_study_add_trial(study, run, path.bytes, record->model, &model, err);
+            status =
+                pgmb_benchmark_add_trial(benchmark, run, path.bytes, record->model, &model, err);
         if (status != PGMB_OK)
             break;
         if (position < comparison->models.count)
             add_errors(&run->trials.items[model], &comparison->models.items[position]);
         do {
-            add_case(&run->trials.items[model], &study->models.items[model], record);
+            add_case(&run->trials.items[model], &benchmark->models.items[model], record);
             status = pgmb_result_reader_next(reader, &record, err);
         } while (record && pgmb_record_continues(record, path.bytes));
     }
@@ -99,16 +101,16 @@ static pgmb_status read_records(pgmb_study *study, pgmb_study_run *run, pgmb_res
     return status;
 }
 
-pgmb_status pgmb_study_read_results(pgmb_study *study, pgmb_study_run *run,
-                                    pgmb_comparison *comparison, pgmb_error *err)
+pgmb_status pgmb_benchmark_read_results(pgmb_benchmark *benchmark, pgmb_benchmark_run *run,
+                                        pgmb_comparison *comparison, pgmb_error *err)
 {
     /* The reference's own errors are all zero, and would only flatten the plot. */
     comparison->models.count = 0;
-    if (study->reference_path && strcmp(study->reference_path, run->path) != 0)
-        PGMB_TRY(pgmb_compare(comparison, run->path, study->reference_path, err));
+    if (benchmark->reference_path && strcmp(benchmark->reference_path, run->path) != 0)
+        PGMB_TRY(pgmb_compare(comparison, run->path, benchmark->reference_path, err));
     pgmb_result_reader *reader;
     PGMB_TRY(pgmb_result_reader_open(run->path, &reader, err));
-    pgmb_status status = read_records(study, run, reader, comparison, err);
+    pgmb_status status = read_records(benchmark, run, reader, comparison, err);
     pgmb_result_reader_free(reader);
     return status;
 }

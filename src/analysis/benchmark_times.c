@@ -1,5 +1,5 @@
 /* Another solver's run, as a table of model, seconds and status. */
-#include "analysis/study.h"
+#include "analysis/benchmark.h"
 
 #include "base/error.h"
 #include "io/csv.h"
@@ -91,8 +91,8 @@ static pgmb_status parse_status(const char *word, pgmb_status *status, pgmb_erro
 /* ---- Times, with a point or a comma ---- */
 
 typedef struct table {
-    pgmb_study *study;
-    pgmb_study_run *run;
+    pgmb_benchmark *benchmark;
+    pgmb_benchmark_run *run;
     pgmb_arena *arena;
     size_t columns[N_COLUMNS];
     bool has_decimal_point; /* in a time that can be read no other way */
@@ -193,7 +193,7 @@ static bool is_called_total(const char *name)
 static bool is_total(const table *times, const char *const *cells)
 {
     const double rounding = 0.01;
-    if (!is_called_total(cells[MODEL]) || pgmb_study_has_model(times->study, cells[MODEL]))
+    if (!is_called_total(cells[MODEL]) || pgmb_benchmark_has_model(times->benchmark, cells[MODEL]))
         return false;
     pgmb_trial trial = {0};
     pgmb_error ignored;
@@ -235,7 +235,8 @@ static pgmb_status add_trial(table *times, const char *const *cells, pgmb_error 
         return PGMB_OK;
     }
     size_t model;
-    PGMB_TRY(pgmb_study_add_trial(times->study, times->run, cells[MODEL], NULL, &model, err));
+    PGMB_TRY(
+        pgmb_benchmark_add_trial(times->benchmark, times->run, cells[MODEL], NULL, &model, err));
     pgmb_trial *trial = &times->run->trials.items[model];
     PGMB_TRY(parse_trial(times, cells, trial, err));
     times->total_seconds += trial->seconds;
@@ -268,10 +269,10 @@ static pgmb_status visit_rows(table *times, const pgmb_csv *csv, const pgmb_csv_
     return PGMB_OK;
 }
 
-static pgmb_status read_rows(pgmb_study *study, pgmb_study_run *run, const pgmb_csv *csv,
-                             pgmb_arena *arena, pgmb_error *err)
+static pgmb_status read_rows(pgmb_benchmark *benchmark, pgmb_benchmark_run *run,
+                             const pgmb_csv *csv, pgmb_arena *arena, pgmb_error *err)
 {
-    table times = {.study = study, .run = run, .arena = arena};
+    table times = {.benchmark = benchmark, .run = run, .arena = arena};
     PGMB_TRY(find_columns(csv, arena, times.columns, err));
     const pgmb_csv_row *first = NULL;
     PGMB_TRY(pgmb_csv_rows(csv, 0, csv->n_rows, arena, &first, err));
@@ -279,13 +280,14 @@ static pgmb_status read_rows(pgmb_study *study, pgmb_study_run *run, const pgmb_
     return visit_rows(&times, csv, first, add_trial, err);
 }
 
-pgmb_status pgmb_study_read_times(pgmb_study *study, pgmb_study_run *run, pgmb_error *err)
+pgmb_status pgmb_benchmark_read_times(pgmb_benchmark *benchmark, pgmb_benchmark_run *run,
+                                      pgmb_error *err)
 {
     pgmb_csv csv = {0};
     pgmb_arena arena = {0};
     pgmb_status status = pgmb_csv_open(&csv, run->path, &(pgmb_column_options){0}, err);
     if (status == PGMB_OK)
-        status = read_rows(study, run, &csv, &arena, err);
+        status = read_rows(benchmark, run, &csv, &arena, err);
     pgmb_csv_close(&csv);
     pgmb_arena_free(&arena);
     return status;
