@@ -49,7 +49,7 @@ typedef struct pgmb_observation {
     uint32_t state;
 } pgmb_observation;
 
-/* One case: each variable at most once. */
+/* One case. A variable may be observed again, but not in another state. */
 typedef struct pgmb_evidence {
     const pgmb_observation *observations;
     size_t count;
@@ -201,6 +201,9 @@ typedef struct pgmb_solver_options {
     uint32_t max_iterations; /* of bp */
     double damping;          /* of bp, below 1; none */
     pgmb_limits limits;
+    const char *query_names;         /* "rain,wet", which then takes the place of `query` */
+    const char *const *observations; /* "VARIABLE=STATE" each, to add to every case */
+    size_t n_observations;
 } pgmb_solver_options;
 
 /* A model, what to ask of it, and the plans found so far. Any number of threads may query it. */
@@ -208,7 +211,7 @@ typedef struct pgmb_solver pgmb_solver;
 /* The answers of one call, and its working memory. Each thread keeps one, and reuses it. */
 typedef struct pgmb_result pgmb_result;
 
-/* Copies the query. The model and samples are borrowed, and must stay as they are. */
+/* Copies the options. The model and samples are borrowed, and must stay as they are. */
 PGMB_API pgmb_status pgmb_solver_new(const pgmb_model *model, const pgmb_solver_options *options,
                                      pgmb_solver **solver, pgmb_error *err);
 PGMB_API void pgmb_solver_free(pgmb_solver *solver);

@@ -65,6 +65,7 @@ void pgmb_result_free(pgmb_result *result)
         return;
     free(result->answers.items);
     free(result->cases.items);
+    free_arenas(&result->case_arenas);
     free_arenas(&result->kept);
     free_arenas(&result->scratch);
     free(result);

@@ -3,16 +3,17 @@
 #define PGMB_API_RESULT_H
 
 #include "base/array.h"
-#include "infer/infer.h"
+#include "solver/solver.h"
 
 /* The arenas keep their chunks between calls; the arrays' counts never shrink. */
 typedef PGMB_ARRAY(pgmb_arena) pgmb_arenas;
 
 struct pgmb_result {
     PGMB_ARRAY(pgmb_answer) answers;
-    PGMB_ARRAY(pgmb_evidence) cases; /* as the engine gets them */
-    pgmb_arenas kept;                /* what the answers point to, per block of cases */
-    pgmb_arenas scratch;             /* per thread */
+    PGMB_ARRAY(pgmb_case) cases;
+    pgmb_arenas case_arenas; /* what those point to, per block of cases */
+    pgmb_arenas kept;        /* what the answers point to, per block of cases */
+    pgmb_arenas scratch;     /* per thread */
 };
 
 #endif

@@ -1,74 +1,25 @@
 /* The public way to query a model. */
+#include "solver/solver.h"
 #include "api/result.h"
-#include "api/setup.h"
 #include "base/error.h"
 #include "base/float_mode.h"
 #include "base/parallel.h"
-#include "formats/common/sidecar.h"
-#include "infer/reduce/lowering.h"
+#include "solver/options.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-enum {
-    ALL_TASKS = 2 * PGMB_TASK_SAMPLE - 1
-};
-
-struct pgmb_solver {
-    pgmb_model model; /* lowered, into the arena */
-    pgmb_arena arena;
-    pgmb_request request;
-    pgmb_limits limits;
-    pgmb_workspace shared; /* only its budget and plans are used */
-    uint32_t query[];
-};
-
-static pgmb_status make_request(const pgmb_model *model, const pgmb_solver_options *options,
-                                pgmb_request *request, pgmb_error *err)
-{
-    if (options->tasks > ALL_TASKS || !pgmb_engine_spec_of(options->engine) ||
-        !pgmb_engine_spec_of(options->fallback))
-        return pgmb_fail(err, PGMB_ERROR, "unknown task or engine");
-    if (!(options->damping >= 0 && options->damping < 1))
-        return pgmb_fail(err, PGMB_ERROR, "damping must be at least 0, and below 1");
-    PGMB_TRY(pgmb_query_check(model, (pgmb_indices){options->query, options->n_query}, err));
-    PGMB_TRY(pgmb_request_within(&options->limits, request, err));
-    if (options->tasks & PGMB_TASK_GRAD)
-        PGMB_TRY(pgmb_choose_samples(model, options->samples, options->n_samples, &request->samples,
-                                     err));
-    if (options->tasks)
-        request->tasks = options->tasks;
-    request->damping = options->damping;
-    request->engine = options->engine;
-    request->fallback = options->fallback;
-    request->sample_count = PGMB_MAX(options->n_draws, 1);
-    request->seed = options->seed;
-    request->ibound = options->ibound;
-    request->max_iterations = options->max_iterations;
-    return PGMB_OK;
-}
 
 pgmb_status pgmb_solver_new(const pgmb_model *model, const pgmb_solver_options *options,
                             pgmb_solver **solver, pgmb_error *err)
 {
     PGMB_USE_OWN_FLOAT_MODE();
     static const pgmb_solver_options defaults;
-    options = options ? options : &defaults;
     *solver = NULL;
-    pgmb_request request;
-    PGMB_TRY(make_request(model, options, &request, err));
-
-    size_t query_bytes = options->n_query * sizeof *options->query;
-    pgmb_solver *fresh = malloc(sizeof *fresh + query_bytes);
+    pgmb_solver *fresh = malloc(sizeof *fresh);
     if (!fresh)
         return pgmb_fail_memory(err);
-    *fresh = (pgmb_solver){.request = request, .limits = options->limits};
-    if (options->n_query > 0)
-        fresh->request.query =
-            (pgmb_indices){memcpy(fresh->query, options->query, query_bytes), options->n_query};
-    pgmb_status status = pgmb_lower(model, &fresh->arena, &fresh->model, err);
+    pgmb_status status = pgmb_solver_open(fresh, NULL, model, options ? options : &defaults, err);
     if (status == PGMB_OK)
-        status = pgmb_workspace_open(&fresh->shared, request.memory_bytes, err);
+        status = pgmb_workspace_open(&fresh->shared, fresh->request.memory_bytes, err);
     if (status == PGMB_OK)
         *solver = fresh;
     else
@@ -81,58 +32,42 @@ void pgmb_solver_free(pgmb_solver *solver)
     if (!solver)
         return;
     pgmb_workspace_close(&solver->shared);
-    pgmb_arena_free(&solver->arena);
+    pgmb_solver_close(solver);
     free(solver);
 }
 
 typedef struct query_call {
     const pgmb_solver *solver;
-    const pgmb_evidence *cases; /* or NULL */
+    pgmb_case_source source;
     pgmb_result *result;
     pgmb_deadline deadline;
 } query_call;
 
-/* The engine is told which cases are bad, and gets an empty one in the place of each. */
-static void screen_cases(const query_call *call, size_t first, size_t count, pgmb_arena *arena,
-                         const char **faults)
-{
-    for (size_t i = 0; i < count; i++) {
-        pgmb_error err;
-        pgmb_evidence *evidence = &call->result->cases.items[first + i];
-        *evidence = call->cases ? call->cases[first + i] : (pgmb_evidence){0};
-        faults[i] = NULL;
-        if (pgmb_evidence_check(&call->solver->model, *evidence, &err) == PGMB_OK)
-            continue;
-        const char *cause = pgmb_arena_text(arena, err.message, strlen(err.message));
-        faults[i] = cause ? cause : "out of memory";
-        *evidence = (pgmb_evidence){0};
-    }
-}
-
-static void solve_block(void *context, size_t block, size_t worker)
+static void solve_block(void *context, size_t index, size_t worker)
 {
     const query_call *call = context;
-    const pgmb_solver *solver = call->solver;
     pgmb_result *result = call->result;
-    size_t first = block * PGMB_CASE_BLOCK;
-    size_t count = PGMB_MIN(result->answers.count - first, PGMB_CASE_BLOCK);
+    size_t first = index * PGMB_CASE_BLOCK;
+    size_t count = PGMB_MIN(call->source.count - first, PGMB_CASE_BLOCK);
+    pgmb_case *cases = result->cases.items + first;
+    pgmb_answer *answers = result->answers.items + first;
 
-    pgmb_request request = solver->request;
-    request.first_case = first;
-    request.deadline = call->deadline;
-    pgmb_workspace workspace = solver->shared;
-    workspace.answers = result->kept.items[block];
+    pgmb_error err;
+    pgmb_arena *arena = &result->case_arenas.items[index];
+    pgmb_arena_reset(arena);
+    if (pgmb_solver_cases(call->solver, &call->source, first, count, arena, cases, &err)) {
+        for (size_t i = 0; i < count; i++) {
+            cases[i] = (pgmb_case){0};
+            answers[i] = (pgmb_answer){PGMB_NO_MEMORY, .message = "out of memory"};
+        }
+        return;
+    }
+    pgmb_workspace workspace = call->solver->shared;
+    workspace.answers = result->kept.items[index];
     workspace.scratch = result->scratch.items[worker];
-
-    const char *faults[PGMB_CASE_BLOCK];
-    pgmb_arena causes = {0};
-    screen_cases(call, first, count, &causes, faults);
-    request.faults = faults;
-    request.n_cases = result->answers.count;
-    pgmb_infer(&workspace, &solver->model, &request, result->cases.items + first, count,
-               result->answers.items + first);
-    pgmb_arena_free(&causes);
-    result->kept.items[block] = workspace.answers;
+    pgmb_case_block block = {cases, count, first, call->source.count, call->deadline};
+    pgmb_solver_answer(call->solver, &workspace, &block, answers);
+    result->kept.items[index] = workspace.answers;
     result->scratch.items[worker] = workspace.scratch;
 }
 
@@ -171,11 +106,12 @@ pgmb_status pgmb_solver_query(pgmb_solver *solver, const pgmb_evidence *cases, s
     result->answers.count = 0;
     if (!pgmb_array_reserve(&result->answers, n_cases) ||
         !pgmb_array_reserve(&result->cases, n_cases) || !have_arenas(&result->kept, n_blocks) ||
-        !have_arenas(&result->scratch, n_threads))
+        !have_arenas(&result->case_arenas, n_blocks) || !have_arenas(&result->scratch, n_threads))
         return pgmb_fail_memory(err);
     result->answers.count = n_cases;
 
-    query_call call = {solver, cases, result, pgmb_deadline_within(&solver->limits)};
+    query_call call = {
+        solver, {n_cases, .listed = cases}, result, pgmb_deadline_within(&solver->limits)};
     pgmb_parallel_for(n_blocks, n_threads, solve_block, &call);
     return summarize(result, err);
 }

@@ -1,25 +1,42 @@
 #include "batch/batch.h"
 
+#include "solver/options.h"
+
 /* A file that will be replaced is not read, so that it cannot fail the model. */
 static unsigned sidecars_needed(const pgmb_settings *settings)
 {
-    unsigned tasks = settings->request.tasks;
+    unsigned tasks = settings->solver.tasks;
     unsigned sidecars = 0;
     if (!settings->evidence_path && !settings->cases_path && !settings->no_evidence)
         sidecars |= PGMB_SIDECAR_EVIDENCE;
     if (!settings->samples_path && (tasks & PGMB_TASK_GRAD))
         sidecars |= PGMB_SIDECAR_SAMPLES;
-    if (!settings->query && (tasks & (PGMB_TASK_MMAP | PGMB_TASK_JOINT)))
+    if (!settings->solver.query_names && settings->solver.n_query == 0 &&
+        (tasks & (PGMB_TASK_MMAP | PGMB_TASK_JOINT)))
         sidecars |= PGMB_SIDECAR_QUERY;
     return sidecars;
+}
+
+static pgmb_status fill_in_defaults(pgmb_solver_options *options, pgmb_error *err)
+{
+    pgmb_request request;
+    PGMB_TRY(pgmb_request_of(options, &request, err));
+    options->tasks = request.tasks;
+    options->n_draws = request.sample_count;
+    options->limits.n_threads = request.n_threads;
+    options->limits.memory_bytes = request.memory_bytes;
+    options->limits.max_work = request.max_work;
+    return PGMB_OK;
 }
 
 pgmb_status pgmb_batch_open(pgmb_batch *batch, char *const *roots, size_t n_roots, pgmb_error *err)
 {
     pgmb_settings *settings = &batch->settings;
     pgmb_memory *memory = &batch->memory;
-    PGMB_TRY(pgmb_memory_init(memory, settings->memory_bytes, err));
-    settings->request.n_threads = PGMB_MIN(settings->request.n_threads, memory->most_threads);
+    pgmb_limits *limits = &settings->solver.limits;
+    PGMB_TRY(fill_in_defaults(&settings->solver, err));
+    PGMB_TRY(pgmb_memory_init(memory, limits->memory_bytes, err));
+    limits->n_threads = PGMB_MIN(limits->n_threads, memory->most_threads);
     settings->load.sidecars = sidecars_needed(settings);
     settings->load.notes_case_faults = true;
     /* A file's text and its model are both in memory as it is read. */

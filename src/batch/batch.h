@@ -9,27 +9,23 @@
 
 /* What the user asked for. */
 typedef struct pgmb_settings {
-    pgmb_request request; /* but for its query, samples, memory and deadline, which are per model */
+    /* Its limit of memory is for the whole process, and its timeout for each model. */
+    pgmb_solver_options solver;
     pgmb_load_options load;
-    size_t memory_bytes;    /* for the whole process */
-    double timeout_seconds; /* per model; 0 for none */
-    size_t repeats;         /* at least 1 */
+    size_t repeats; /* at least 1 */
 
     /* Any of these may be NULL. */
     const char *evidence_path;
     const char *evidence_directory;
     const char *cases_path;
     const char *samples_path;
-    const char *query; /* comma-separated variables */
     pgmb_column_options columns;
-    const char *const *observations; /* VARIABLE=STATE, for every case */
-    size_t n_observations;
     bool no_evidence;
 } pgmb_settings;
 
 typedef struct pgmb_batch {
-    pgmb_settings settings;
-    atomic_bool cancelled; /* a signal handler may set it */
+    pgmb_settings settings; /* once it is open, with the defaults filled in */
+    atomic_bool cancelled;  /* a signal handler may set it */
     pgmb_inputs inputs;
     pgmb_pairing pairing;
     pgmb_input evidence;

@@ -1,7 +1,6 @@
 #include "batch/case_group.h"
 
 #include "base/hash.h"
-#include "batch/advice.h"
 #include "batch/resume.h"
 #include "results/format.h"
 #include "results/pack.h"
@@ -36,27 +35,26 @@ typedef struct timing {
 } timing;
 
 /* Returns the seconds taken. Waiting for memory is no part of them, or of the answers' times. */
-static double timed_infer(work *job, pgmb_request request, const pgmb_evidence *evidence,
-                          size_t count, pgmb_answer *answers)
+static double timed_infer(work *job, pgmb_case_block block, pgmb_answer *answers)
 {
     pgmb_batch_item *item = &job->model->item;
     const double postponed_before = item->postponed_seconds;
     _Atomic double postponed = postponed_before;
-    request.deadline.postponed_seconds = &postponed;
+    block.deadline.postponed_seconds = &postponed;
     double started = pgmb_now();
-    pgmb_infer(&job->worker->workspace, &item->lowered, &request, evidence, count, answers);
+    pgmb_solver_answer(&item->solver, &job->worker->workspace, &block, answers);
     double waited = postponed - postponed_before;
-    pgmb_deadline_postpone(&item->request.deadline, waited);
-    for (size_t i = 0; i < count && waited > 0; i++) {
+    pgmb_deadline_postpone(&item->deadline, waited);
+    for (size_t i = 0; i < block.count && waited > 0; i++) {
         double *solving = &answers[i].effort.solve_seconds;
-        *solving = PGMB_MAX(*solving - waited / (double)count, 0);
+        *solving = PGMB_MAX(*solving - waited / (double)block.count, 0);
     }
     return pgmb_now() - started - waited;
 }
 
 /* Each repeat plans afresh, and none counts against the deadline. */
-static pgmb_status infer_again(work *job, pgmb_request request, const pgmb_evidence *evidence,
-                               size_t count, pgmb_answer *answers, double *seconds, pgmb_error *err)
+static pgmb_status infer_again(work *job, pgmb_case_block block, pgmb_answer *answers,
+                               double *seconds, pgmb_error *err)
 {
     pgmb_workspace *workspace = &job->worker->workspace;
     pgmb_batch_item *item = &job->model->item;
@@ -64,17 +62,18 @@ static pgmb_status infer_again(work *job, pgmb_request request, const pgmb_evide
     if (!fresh)
         return pgmb_fail_memory(err);
     workspace->plans = fresh;
-    request.deadline.at_seconds = 0;
-    *seconds = timed_infer(job, request, evidence, count, answers);
-    pgmb_deadline_postpone(&item->request.deadline, *seconds);
+    block.deadline.at_seconds = 0;
+    *seconds = timed_infer(job, block, answers);
+    pgmb_deadline_postpone(&item->deadline, *seconds);
     workspace->plans = item->batch->plans;
     pgmb_plan_cache_free(fresh);
     return PGMB_OK;
 }
 
-static pgmb_status repeat(work *job, pgmb_request request, const pgmb_evidence *evidence,
-                          size_t count, pgmb_answer *answers, timing *taken, pgmb_error *err)
+static pgmb_status repeat(work *job, pgmb_case_block block, pgmb_answer *answers, timing *taken,
+                          pgmb_error *err)
 {
+    size_t count = block.count;
     size_t repeats = job->model->item.batch->settings.repeats;
     double *totals = pgmb_arena_alloc(&job->worker->arena, 3 * repeats, sizeof *totals);
     if (!totals)
@@ -84,7 +83,7 @@ static pgmb_status repeat(work *job, pgmb_request request, const pgmb_evidence *
     for (size_t r = 0; r < repeats; r++) {
         totals[r] = taken->seconds;
         if (r > 0)
-            PGMB_TRY(infer_again(job, request, evidence, count, answers, &totals[r], err));
+            PGMB_TRY(infer_again(job, block, answers, &totals[r], err));
         planning[r] = solving[r] = 0;
         for (size_t i = 0; i < count; i++) {
             planning[r] += answers[i].effort.plan_seconds / (double)count;
@@ -102,46 +101,36 @@ static pgmb_status repeat(work *job, pgmb_request request, const pgmb_evidence *
     return PGMB_OK;
 }
 
-static pgmb_status infer(work *job, const pgmb_evidence *evidence, const char *const *faults,
-                         size_t count, pgmb_answer *answers, timing *taken, pgmb_error *err)
+static pgmb_status infer(work *job, pgmb_answer *answers, timing *taken, pgmb_error *err)
 {
     pgmb_batch_item *item = &job->model->item;
     pgmb_workspace *workspace = &job->worker->workspace;
-    pgmb_request request = item->request;
-    request.first_case = job->group.first_case;
-    request.faults = faults;
-    *taken = (timing){.seconds = timed_infer(job, request, evidence, count, answers)};
+    size_t count = job->group.n_cases;
+    pgmb_case_block block = {job->cases, count, job->group.first_case, item->cases.count,
+                             item->deadline};
+    *taken = (timing){.seconds = timed_infer(job, block, answers)};
 
     bool is_worth_repeating = item->batch->settings.repeats > 1;
     for (size_t i = 0; i < count && is_worth_repeating; i++)
-        is_worth_repeating = faults[i] || pgmb_status_is_answer(answers[i].status);
+        is_worth_repeating = job->cases[i].fault || pgmb_status_is_answer(answers[i].status);
     if (is_worth_repeating)
-        PGMB_TRY(repeat(job, request, evidence, count, answers, taken, err));
+        PGMB_TRY(repeat(job, block, answers, taken, err));
     return pgmb_item_claim_answers(item, workspace->answers.total_bytes, err);
 }
 
 static pgmb_status solve(work *job, pgmb_error *err)
 {
     size_t count = job->group.n_cases;
-    pgmb_arena *arena = &job->worker->arena;
-    pgmb_evidence *evidence = pgmb_arena_alloc(arena, count, sizeof *evidence);
-    const char **faults = (const char **)pgmb_arena_alloc(arena, count, sizeof *faults);
-    pgmb_answer *answers = pgmb_arena_alloc(arena, count, sizeof *answers);
-    if (!evidence || !faults || !answers)
+    pgmb_answer *answers = pgmb_arena_alloc(&job->worker->arena, count, sizeof *answers);
+    if (!answers)
         return pgmb_fail_memory(err);
-    for (size_t i = 0; i < count; i++) {
-        evidence[i] = job->cases[i].evidence;
-        faults[i] = job->cases[i].fault;
-    }
     timing taken = {0};
-    PGMB_TRY(infer(job, evidence, faults, count, answers, &taken, err));
+    PGMB_TRY(infer(job, answers, &taken, err));
     for (size_t i = 0; i < count; i++) {
         pgmb_record *record = &job->records[i];
         record->answer = answers[i];
         record->seconds += taken.seconds / (double)count;
         record->run.spread_seconds = taken.spread_seconds / (double)count;
-        if (!pgmb_advise(&job->model->item.request, &record->answer, arena))
-            return pgmb_fail_memory(err);
     }
     return PGMB_OK;
 }
@@ -316,8 +305,8 @@ static pgmb_status make_piece(work *job, size_t *offset, bool *is_reused, pgmb_e
     pgmb_case *cases = pgmb_arena_alloc(&job->worker->arena, group.n_cases, sizeof *cases);
     if (!cases)
         return pgmb_fail_memory(err);
-    PGMB_TRY(
-        pgmb_item_cases(item, group.first_case, group.n_cases, &job->worker->arena, cases, err));
+    PGMB_TRY(pgmb_solver_cases(&item->solver, &item->cases, group.first_case, group.n_cases,
+                               &job->worker->arena, cases, err));
     job->cases = cases;
     PGMB_TRY(start_records(job, err));
 
@@ -358,7 +347,7 @@ pgmb_status pgmb_group_run(pgmb_worker *worker, pgmb_model_run *model, pgmb_case
     const pgmb_memory *memory = &item->batch->memory;
     size_t kept = worker->workspace.answers.total_bytes + worker->arena.total_bytes +
                   worker->piece.bytes.capacity + worker->piece.plain.capacity;
-    size_t share = memory->most_threads / item->request.n_threads * PGMB_THREAD_BYTES;
+    size_t share = memory->most_threads / item->solver.request.n_threads * PGMB_THREAD_BYTES;
     if (kept + item->needs.scratch_bytes > share)
         pgmb_worker_release(worker);
     return status;

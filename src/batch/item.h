@@ -4,19 +4,18 @@
 
 #include "batch/batch.h"
 #include "batch/footprint.h"
+#include "solver/solver.h"
 
 typedef struct pgmb_batch_item {
     pgmb_batch *batch;
     pgmb_entry entry;
     pgmb_loaded loaded;
-    pgmb_model lowered; /* what inference gets */
-    pgmb_request request;
+    pgmb_solver solver;
+    pgmb_deadline deadline;
     double read_seconds;
 
-    size_t n_cases;
+    pgmb_case_source cases;
     const char *evidence_file; /* or NULL */
-    pgmb_binding binding;      /* of the batch's cases, if it has any */
-    pgmb_evidence added;       /* to every case */
 
     /* A group is the cases of one call to the engine. Its size is a power of two, up to
      * PGMB_CASE_BLOCK, and depends only on the model, its first case and the options. */
@@ -26,13 +25,6 @@ typedef struct pgmb_batch_item {
     size_t claim_bytes;
     _Atomic double postponed_seconds;
 } pgmb_batch_item;
-
-/* One case as the options give it. */
-typedef struct pgmb_case {
-    pgmb_evidence evidence;
-    const char *id;    /* or NULL */
-    const char *fault; /* why it cannot be answered, or NULL */
-} pgmb_case;
 
 /* Waits its turn for memory, then loads the model at a position. PGMB_NOT_A_MODEL is for a file to
  * skip. Whatever the outcome the entry is set, and the item must be closed. It must not move,
@@ -45,10 +37,6 @@ void pgmb_item_close(pgmb_batch_item *item);
  * little; and claims the memory for several to run at once. */
 pgmb_status pgmb_item_divide(pgmb_batch_item *item, pgmb_workspace *workspace, pgmb_arena *arena,
                              pgmb_error *err);
-
-/* Fills cases[0..count) with what lives in the arena or the model. */
-pgmb_status pgmb_item_cases(const pgmb_batch_item *item, size_t first, size_t count,
-                            pgmb_arena *arena, pgmb_case *cases, pgmb_error *err);
 
 /* Claims the memory that writing so many bytes of answers takes, where only inference could tell
  * their size. Fails with PGMB_TOO_LARGE. */

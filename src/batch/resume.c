@@ -16,32 +16,32 @@ pgmb_hex pgmb_hex_of(uint64_t hash)
 
 uint64_t pgmb_hash_of_options(const pgmb_settings *settings)
 {
-    const pgmb_request *request = &settings->request;
+    const pgmb_solver_options *options = &settings->solver;
     uint64_t hash = 0;
     pgmb_hash_text(&hash, PACKAGE_VERSION);
-    pgmb_hash_count(&hash, request->tasks);
-    pgmb_hash_count(&hash, request->engine);
-    pgmb_hash_count(&hash, request->sample_count);
-    pgmb_hash_count(&hash, request->seed);
+    pgmb_hash_count(&hash, options->tasks);
+    pgmb_hash_count(&hash, options->engine);
+    pgmb_hash_count(&hash, options->n_draws);
+    pgmb_hash_count(&hash, options->seed);
     pgmb_hash_count(&hash, settings->repeats);
     return hash;
 }
 
 uint64_t pgmb_hash_with_limits(uint64_t hash, const pgmb_settings *settings)
 {
-    const pgmb_request *request = &settings->request;
-    pgmb_hash_count(&hash, request->fallback);
-    pgmb_hash_count(&hash, request->ibound);
-    pgmb_hash_count(&hash, request->max_iterations);
-    pgmb_hash_real(&hash, request->damping);
-    pgmb_hash_real(&hash, request->max_work);
-    pgmb_hash_count(&hash, settings->memory_bytes);
+    const pgmb_solver_options *options = &settings->solver;
+    pgmb_hash_count(&hash, options->fallback);
+    pgmb_hash_count(&hash, options->ibound);
+    pgmb_hash_count(&hash, options->max_iterations);
+    pgmb_hash_real(&hash, options->damping);
+    pgmb_hash_real(&hash, options->limits.max_work);
+    pgmb_hash_count(&hash, options->limits.memory_bytes);
     return hash;
 }
 
 uint64_t pgmb_hash_of_item(uint64_t options_hash, const pgmb_batch_item *item)
 {
-    const pgmb_request *request = &item->request;
+    const pgmb_request *request = &item->solver.request;
     size_t n_states = request->samples.count * item->loaded.model->n_variables;
     uint64_t hash = options_hash;
     pgmb_hash_count(&hash, item->loaded.hash);

@@ -85,18 +85,18 @@ static uint64_t hash_of_batch(const runner *run)
 {
     const pgmb_batch *batch = run->batch;
     pgmb_settings settings = batch->settings;
-    settings.memory_bytes = 0;
-    settings.request.max_work = 0;
+    settings.solver.limits.memory_bytes = 0;
+    settings.solver.limits.max_work = 0;
     uint64_t hash = pgmb_hash_with_limits(run->options_hash, &settings);
     pgmb_hash_count(&hash, pgmb_inputs_hash(&batch->inputs));
     pgmb_hash_count(&hash, run->plan->about.n_shards);
     pgmb_hash_count(&hash, 2U * settings.no_evidence + settings.load.read.factors_multiply);
     pgmb_hash_count(&hash, batch->pairing.evidence.count);
-    pgmb_hash_text(&hash, settings.query);
+    pgmb_hash_text(&hash, settings.solver.query_names);
     pgmb_hash_text(&hash, settings.columns.id_column);
     pgmb_hash_text(&hash, settings.columns.ignore_columns);
-    for (size_t i = 0; i < settings.n_observations; i++)
-        pgmb_hash_text(&hash, settings.observations[i]);
+    for (size_t i = 0; i < settings.solver.n_observations; i++)
+        pgmb_hash_text(&hash, settings.solver.observations[i]);
     pgmb_hash_bytes(&hash, batch->evidence.source.bytes, batch->evidence.source.size);
     pgmb_hash_bytes(&hash, batch->samples.input.source.bytes, batch->samples.input.source.size);
     pgmb_hash_count(&hash, batch->samples.csv.hash);
@@ -137,7 +137,7 @@ static void run_group(void *context, size_t index, size_t helper)
     size_t first = block * PGMB_CASE_BLOCK + index % per_block * item->group_cases;
     pgmb_case_group group = {{job->position, (uint32_t)index, index + 1 == job->n_groups},
                              first,
-                             PGMB_MIN(item->group_cases, item->n_cases - first)};
+                             PGMB_MIN(item->group_cases, item->cases.count - first)};
 
     /* A task of its own: while the engine waits inside it, OpenMP lets this thread run only the
      * task's descendants, and so not another group with the same worker. */
@@ -155,7 +155,7 @@ static pgmb_status open_model(model_job *job, pgmb_arena *arena, pgmb_error *err
     pgmb_batch_item *item = &job->model.item;
     pgmb_record *record = &job->model.record;
     pgmb_status status = pgmb_item_open(item, run->batch, job->position, arena, err);
-    size_t n_cases = status == PGMB_OK ? item->n_cases : 1;
+    size_t n_cases = status == PGMB_OK ? item->cases.count : 1;
     *record = (pgmb_record){.model = item->entry.name, .run = run->plan->about};
     record->seconds = record->run.read_seconds = item->read_seconds / (double)n_cases;
     record->run.path = item->entry.path;
@@ -172,8 +172,8 @@ static pgmb_status open_model(model_job *job, pgmb_arena *arena, pgmb_error *err
         record->run.model_hash = job->content.digits;
     }
     PGMB_TRY(status);
-    if (!pgmb_record_set_model(record, item->loaded.model, item->request.query, item->request.tasks,
-                               arena))
+    if (!pgmb_record_set_model(record, item->loaded.model, item->solver.request.query,
+                               item->solver.request.tasks, arena))
         return pgmb_fail_memory(err);
     job->model.hash = pgmb_hash_of_item(run->options_hash, item);
 
@@ -186,7 +186,7 @@ static pgmb_status open_model(model_job *job, pgmb_arena *arena, pgmb_error *err
 static void run_groups(model_job *job, size_t n_expected)
 {
     const pgmb_batch_item *item = &job->model.item;
-    size_t n_cases = count_in_share(job->ours, item->n_cases, PGMB_CASE_BLOCK);
+    size_t n_cases = count_in_share(job->ours, item->cases.count, PGMB_CASE_BLOCK);
     if (n_cases > n_expected)
         job->run->plan->observer.expect(n_cases - n_expected);
     job->n_groups = pgmb_divide_up(n_cases, item->group_cases);
@@ -283,7 +283,7 @@ static void pull_models(runner *run)
 static pgmb_status run_team(runner *run, pgmb_error *err)
 {
     pgmb_batch *batch = run->batch;
-    size_t n_threads = batch->settings.request.n_threads;
+    size_t n_threads = batch->settings.solver.limits.n_threads;
     run->workers = calloc(n_threads, sizeof *run->workers);
     if (!run->workers)
         return pgmb_fail_memory(err);

@@ -2,13 +2,12 @@
 
 #include "cli/format_options.h"
 #include "io/path.h"
+#include "solver/options.h"
 
 void cli_batch_options_init(cli_batch_options *options, pgmb_settings *settings)
 {
-    *settings = (pgmb_settings){.request = pgmb_default_request(),
-                                .memory_bytes = pgmb_default_memory_bytes(),
-                                .repeats = 1};
-    pgmb_request *request = &settings->request;
+    *settings = (pgmb_settings){.repeats = 1};
+    pgmb_limits *limits = &settings->solver.limits;
     *options = (cli_batch_options){
         .settings = settings,
         .group = {
@@ -26,17 +25,17 @@ void cli_batch_options_init(cli_batch_options *options, pgmb_settings *settings)
              .text = &settings->columns.id_column},
             {"ignore-columns", 0, "LIST", "comma-separated columns that are not variables",
              .list = &settings->columns.ignore_columns},
-            cli_threads_option(&request->n_threads),
+            cli_threads_option(&limits->n_threads),
             {"memory", 0, "SIZE",
              "peak memory of the whole process, such as 4G (default: three quarters of what is "
              "allowed)",
-             .bytes = &settings->memory_bytes, .least = PGMB_LEAST_MEMORY_BYTES},
+             .bytes = &limits->memory_bytes, .least = PGMB_LEAST_MEMORY_BYTES},
             {"timeout", 0, "SECONDS", "give up on a model after this long (default: never)",
-             .real = &settings->timeout_seconds},
+             .real = &limits->timeout_seconds},
             {"max-work", 0, "N", "refuse a model that needs more multiply-adds (default: 2^40)",
-             .real = &request->max_work, .least = 1},
+             .real = &limits->max_work, .least = 1},
             {"seed", 0, "N", "of the search for plans, and of samples (default: 0)",
-             .count = &request->seed},
+             .count = &settings->solver.seed},
             {.group = cli_format_options},
         }};
 }
@@ -52,10 +51,6 @@ static pgmb_status check_evidence(const pgmb_settings *settings, pgmb_error *err
     if (settings->columns.ignore_columns && !settings->cases_path && !settings->samples_path)
         return pgmb_fail(err, PGMB_ERROR,
                          "--ignore-columns is for a spreadsheet, and none is given");
-    for (size_t i = 0; i < settings->n_observations; i++)
-        if (!strchr(settings->observations[i], '='))
-            return pgmb_fail(err, PGMB_ERROR, "-e %s: expected VARIABLE=STATE",
-                             settings->observations[i]);
     return PGMB_OK;
 }
 
@@ -72,8 +67,10 @@ pgmb_status cli_batch_options_apply(cli_batch_options *options, cli_operands pat
 {
     pgmb_settings *settings = options->settings;
     cli_apply_format_options(&settings->load);
-    settings->observations = options->observations.items;
-    settings->n_observations = options->observations.count;
+    settings->solver.observations = options->observations.items;
+    settings->solver.n_observations = options->observations.count;
+    pgmb_request request;
+    PGMB_TRY(pgmb_request_of(&settings->solver, &request, err));
     PGMB_TRY(check_evidence(settings, err));
     if (settings->evidence_path && pgmb_path_is_directory(settings->evidence_path)) {
         settings->evidence_directory = settings->evidence_path;

@@ -109,6 +109,8 @@ int cli_usage_error(const char *format, ...) PGMB_PRINTF(1, 2);
 int cli_fail(const pgmb_error *err);
 /* Names the subcommand that cli_usage_error points to. */
 void cli_set_command(const char *name);
+/* Makes the library's messages say --max-work for max_work, and so on. */
+void cli_name_options_by_flag(void);
 
 /* ---- Interruption ---- */
 

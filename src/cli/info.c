@@ -44,15 +44,15 @@ static pgmb_status check_cases(const pgmb_batch_item *item, pgmb_arena *arena, p
 {
     pgmb_case cases[PGMB_CASE_BLOCK];
     pgmb_arena_mark mark = pgmb_arena_tell(arena);
-    for (size_t start = 0; start < item->n_cases; start += item->group_cases) {
-        size_t count = PGMB_MIN(item->group_cases, item->n_cases - start);
-        PGMB_TRY(pgmb_item_cases(item, start, count, arena, cases, err));
+    for (size_t start = 0; start < item->cases.count; start += item->group_cases) {
+        size_t count = PGMB_MIN(item->group_cases, item->cases.count - start);
+        PGMB_TRY(pgmb_solver_cases(&item->solver, &item->cases, start, count, arena, cases, err));
         for (size_t i = 0; i < count; i++)
             if (cases[i].fault)
                 return pgmb_fail(err, PGMB_ERROR, "%s", cases[i].fault);
         pgmb_arena_rewind(arena, mark);
     }
-    return pgmb_item_cases(item, 0, 1, arena, first, err);
+    return pgmb_solver_cases(&item->solver, &item->cases, 0, 1, arena, first, err);
 }
 
 static pgmb_status predict(const pgmb_batch_item *item, pgmb_arena *arena, cli_info_row *row,
@@ -65,7 +65,7 @@ static pgmb_status predict(const pgmb_batch_item *item, pgmb_arena *arena, cli_i
     pgmb_batch *batch = item->batch;
     pgmb_workspace workspace = {.budget = batch->memory.budget, .plans = batch->plans};
     pgmb_answer answer = {0};
-    pgmb_predict(&workspace, &item->lowered, &item->request, first.evidence, &answer);
+    pgmb_solver_plan(&item->solver, &workspace, &first, item->deadline, &answer);
     row->effort = answer.effort;
     row->has_plan = answer.status == PGMB_OK || answer.effort.work > 0;
     pgmb_error_format(err, NULL, 0, "%s", answer.message ? answer.message : "");
@@ -82,8 +82,8 @@ static cli_info_row inspect(pgmb_batch *batch, size_t position, pgmb_arena *aren
     row.model = item.entry.name;
     if (item.loaded.model) {
         row.format = item.loaded.format->name;
-        bool has_cases = item.binding.csv || item.loaded.model->n_cases > 0;
-        row.n_cases = has_cases ? item.n_cases : 0;
+        bool has_cases = item.cases.binding.csv || item.loaded.model->n_cases > 0;
+        row.n_cases = has_cases ? item.cases.count : 0;
         measure(item.loaded.model, &row);
     }
     if (row.status == PGMB_OK)
@@ -122,7 +122,7 @@ static pgmb_status inspect_all(info_command *info, cli_operands paths, pgmb_erro
         cli_progress_start(batch->inputs.count, "models");
 
 #pragma omp parallel for ordered schedule(dynamic)                                                 \
-    num_threads((int)batch->settings.request.n_threads)
+    num_threads((int)batch->settings.solver.limits.n_threads)
     for (size_t position = 0; position < batch->inputs.count; position++) {
         if (batch->cancelled)
             continue;
@@ -170,7 +170,7 @@ int pgmb_command_info(int argc, char **argv)
     cli_batch_options_init(&info.shared, &info.batch.settings);
     const cli_option options[] = {
         {"query", 0, "VARS", "predict for the marginals of just these variables",
-         .text = &info.batch.settings.query},
+         .list = &info.batch.settings.solver.query_names},
         {"output", 'o', "FILE",
          "write to FILE: .txt, .csv, .tsv or .jsonl, each also with .gz (default: text on standard "
          "output)",

@@ -1,5 +1,4 @@
 /* pgm-batch learn: maximum-likelihood tables for a given structure. */
-#include "batch/advice.h"
 #include "cli/cli.h"
 #include "cli/format_options.h"
 #include "formats/common/registry.h"
@@ -121,9 +120,6 @@ static pgmb_status fit_and_save(learning *run, pgmb_model *model, pgmb_error *er
     pgmb_model *learned = NULL;
     pgmb_learn_report report = {0};
     pgmb_status status = pgmb_learn(model, &run->options, &learned, &report, err);
-    if (report.limit != PGMB_LIMIT_NONE)
-        pgmb_error_format(err, NULL, 0, "%s; raise %s", err->message,
-                          pgmb_limit_option(report.limit));
     if (!learned && model->refusal && strcmp(err->message, model->refusal) == 0)
         return status; /* The refusal has its file and line. */
     if (!learned)

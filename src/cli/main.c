@@ -99,6 +99,7 @@ int main(int argc, char **argv)
 {
     cli_handle_signals();
     pgmb_hdf5_claim();
+    cli_name_options_by_flag();
     int status = dispatch(argc, argv);
     cli_raise_caught_signal();
     if (fflush(stdout) != 0 || ferror(stdout)) {

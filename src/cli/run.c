@@ -94,7 +94,7 @@ static cli_operands parse(run_command *run, int argc, char **argv)
         {"query", 0, "VARS",
          "the variables of mar, maxmar, joint and mmap (default: all, or for the last two "
          "FILE.query)",
-         .list = &settings->query},
+         .list = &settings->solver.query_names},
         {"samples", 0, "FILE",
          "data for grad, as CSV or lines of indices (default: the model's own, or FILE.samples)",
          .text = &settings->samples_path},
@@ -110,7 +110,7 @@ static cli_operands parse(run_command *run, int argc, char **argv)
         {"iterations", 0, "N", "bp: the most sweeps (default: 500)", .count = &run->iterations,
          .least = 1, .most = MOST_COUNT},
         {"damping", 0, "X", "bp: the share of the old message that is kept, below 1 (default: 0)",
-         .real = &settings->request.damping},
+         .real = &settings->solver.damping},
         {"resume", 0, NULL, "keep what an earlier run to this output finished",
          .flag = &output->resuming},
         {"force", 0, NULL, "go on although an unfinished run, or earlier answers, would be lost",
@@ -127,25 +127,23 @@ static cli_operands parse(run_command *run, int argc, char **argv)
     return parse_with(options, argc, argv);
 }
 
-static pgmb_status make_request(run_command *run, pgmb_error *err)
+static pgmb_status complete_options(run_command *run, pgmb_error *err)
 {
     pgmb_settings *settings = &run->batch.settings;
-    pgmb_request *request = &settings->request;
-    request->tasks = run->plan.output.tasks = run->tasks ? run->tasks : PGMB_TASK_MAR;
-    request->engine = (pgmb_engine)run->engine;
+    pgmb_solver_options *solver = &settings->solver;
+    solver->tasks = run->plan.output.tasks = run->tasks ? run->tasks : PGMB_TASK_MAR;
+    solver->engine = (pgmb_engine)run->engine;
     if (run->fallback >= 0)
-        request->fallback = (pgmb_engine)(PGMB_ENGINE_BP + run->fallback);
-    request->sample_count = PGMB_MAX(run->sample_count, 1);
-    request->ibound = (uint32_t)run->ibound;
-    request->max_iterations = (uint32_t)run->iterations;
+        solver->fallback = (pgmb_engine)(PGMB_ENGINE_BP + run->fallback);
+    solver->n_draws = run->sample_count;
+    solver->ibound = (uint32_t)run->ibound;
+    solver->max_iterations = (uint32_t)run->iterations;
     if (settings->repeats > 1)
         run->plan.about.repeats = (uint32_t)settings->repeats;
 
-    if (request->damping >= 1)
-        return pgmb_fail(err, PGMB_ERROR, "--damping: must be below 1");
-    if (run->sample_count && !(request->tasks & PGMB_TASK_SAMPLE))
+    if (run->sample_count && !(solver->tasks & PGMB_TASK_SAMPLE))
         return pgmb_fail(err, PGMB_ERROR, "--count is for the task sample; add -t sample");
-    if (settings->samples_path && !(request->tasks & PGMB_TASK_GRAD))
+    if (settings->samples_path && !(solver->tasks & PGMB_TASK_GRAD))
         return pgmb_fail(err, PGMB_ERROR, "--samples is for the task grad; add -t grad");
     return PGMB_OK;
 }
@@ -155,7 +153,7 @@ static pgmb_status check_query_fits(const run_command *run, pgmb_error *err)
 {
     const pgmb_output *output = &run->plan.output;
     if (output->format == &pgmb_results_uai && output->tasks & PGMB_TASK_MAR &&
-        run->batch.settings.query)
+        run->batch.settings.solver.query_names)
         return pgmb_fail(err, PGMB_ERROR,
                          "a .MAR file holds every variable; run the task mar without --query");
     return PGMB_OK;
@@ -244,7 +242,7 @@ static int execute(run_command *run, cli_operands paths, char **argv)
         return cli_fail(&err);
     if (!run->quiet)
         print_notes(run);
-    plan->about.threads = (uint32_t)batch->settings.request.n_threads;
+    plan->about.threads = (uint32_t)batch->settings.solver.limits.n_threads;
     if (plan->journal_path)
         cli_catch_signals(&batch->cancelled);
 
@@ -268,7 +266,7 @@ int pgmb_command_run(int argc, char **argv)
     pgmb_output *output = &run.plan.output;
     pgmb_error err;
     int status = CLI_USAGE;
-    if (make_request(&run, &err) == PGMB_OK && pgmb_output_resolve(output, &err) == PGMB_OK &&
+    if (complete_options(&run, &err) == PGMB_OK && pgmb_output_resolve(output, &err) == PGMB_OK &&
         check_query_fits(&run, &err) == PGMB_OK &&
         cli_batch_options_apply(&run.shared, paths, output->path, &err) == PGMB_OK &&
         place_journal(&run, &err) == PGMB_OK)

@@ -1,5 +1,4 @@
 /* Maximum-likelihood tables: the options, the start, the choice of method, and the new model. */
-#include "api/setup.h"
 #include "base/float_mode.h"
 #include "base/random.h"
 #include "infer/core/indexing.h"
@@ -10,6 +9,8 @@
 #include "model/conditional.h"
 #include "model/limits.h"
 #include "model/names.h"
+#include "solver/advice.h"
+#include "solver/options.h"
 
 #include <math.h>
 #include <string.h>
@@ -249,8 +250,10 @@ static pgmb_status run_lesson(lesson *work, pgmb_error *err)
     pgmb_workspace_close(&workspace);
     work->learner.job = NULL;
     work->learner.report.limit = job.limit;
-    if (status != PGMB_OK)
+    if (status != PGMB_OK) {
         *err = job.error;
+        pgmb_advise_raising(job.limit, err);
+    }
     return status;
 }
 

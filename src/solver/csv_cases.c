@@ -1,5 +1,6 @@
 #include "solver/csv_cases.h"
 
+#include "base/option_name.h"
 #include "model/names.h"
 
 #include <strings.h>
@@ -22,8 +23,8 @@ static pgmb_status bind_column(const pgmb_binding *binding, size_t index, uint32
         index == csv->id_column)
         return PGMB_OK;
     return pgmb_fail_at(err, csv->name, csv->header_line,
-                        "column %zu: %s; list any other column in --ignore-columns", index + 1,
-                        err->message);
+                        "column %zu: %s; list any other column in %s", index + 1, err->message,
+                        pgmb_option_name("ignore_columns"));
 }
 
 pgmb_status pgmb_bind(pgmb_binding *binding, const pgmb_csv *csv, const pgmb_model *model,

@@ -1,9 +1,13 @@
 /* From a caller's options to what the engine takes. Queries and learning share it. */
-#ifndef PGMB_API_SETUP_H
-#define PGMB_API_SETUP_H
+#ifndef PGMB_SOLVER_OPTIONS_H
+#define PGMB_SOLVER_OPTIONS_H
 
 #include "infer/infer.h"
 
+/* Checks what can be without a model, and makes a request of all but the query, the samples and the
+ * deadline. */
+pgmb_status pgmb_request_of(const pgmb_solver_options *options, pgmb_request *request,
+                            pgmb_error *err);
 /* Checks the limits and sets them in a default request, all but the timeout. */
 pgmb_status pgmb_request_within(const pgmb_limits *limits, pgmb_request *request, pgmb_error *err);
 /* The deadline of a call that starts now. */

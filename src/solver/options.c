@@ -1,9 +1,13 @@
-#include "api/setup.h"
+#include "solver/options.h"
 
 #include "base/error.h"
+#include "base/option_name.h"
+
+#include <string.h>
 
 enum {
-    MOST_THREADS = 4096
+    MOST_THREADS = 4096,
+    ALL_TASKS = 2 * PGMB_TASK_SAMPLE - 1
 };
 
 pgmb_status pgmb_request_within(const pgmb_limits *limits, pgmb_request *request, pgmb_error *err)
@@ -22,6 +26,32 @@ pgmb_status pgmb_request_within(const pgmb_limits *limits, pgmb_request *request
     return PGMB_OK;
 }
 
+pgmb_status pgmb_request_of(const pgmb_solver_options *options, pgmb_request *request,
+                            pgmb_error *err)
+{
+    if (options->tasks > ALL_TASKS || !pgmb_engine_spec_of(options->engine) ||
+        !pgmb_engine_spec_of(options->fallback))
+        return pgmb_fail(err, PGMB_ERROR, "unknown task or engine");
+    if (!(options->damping >= 0 && options->damping < 1))
+        return pgmb_fail(err, PGMB_ERROR, "%s must be at least 0, and below 1",
+                         pgmb_option_name("damping"));
+    for (size_t i = 0; i < options->n_observations; i++)
+        if (!strchr(options->observations[i], '='))
+            return pgmb_fail(err, PGMB_ERROR, "%s %s: expected VARIABLE=STATE",
+                             pgmb_option_name("observations"), options->observations[i]);
+    PGMB_TRY(pgmb_request_within(&options->limits, request, err));
+    if (options->tasks)
+        request->tasks = options->tasks;
+    request->damping = options->damping;
+    request->engine = options->engine;
+    request->fallback = options->fallback;
+    request->sample_count = PGMB_MAX(options->n_draws, 1);
+    request->seed = options->seed;
+    request->ibound = options->ibound;
+    request->max_iterations = options->max_iterations;
+    return PGMB_OK;
+}
+
 pgmb_deadline pgmb_deadline_within(const pgmb_limits *limits)
 {
     if (limits->timeout_seconds > 0)
@@ -37,7 +67,12 @@ pgmb_status pgmb_choose_samples(const pgmb_model *model, const uint32_t *states,
         if (pgmb_sample_check(model, states + i * model->n_variables, err) != PGMB_OK)
             return pgmb_fail(err, PGMB_ERROR, "sample %zu: %s", i, err->message);
     *samples = states ? (pgmb_samples){states, count} : model->samples;
-    return samples->count > 0 ? PGMB_OK : pgmb_fail(err, PGMB_ERROR, "there are no samples");
+    if (samples->count > 0)
+        return PGMB_OK;
+    return pgmb_fail(err, PGMB_ERROR,
+                     "there are no samples: give %s, put them in MODEL.samples beside the model, "
+                     "or list them in the model under `samples`",
+                     pgmb_option_name("samples"));
 }
 
 pgmb_status pgmb_workspace_open(pgmb_workspace *workspace, size_t memory_bytes, pgmb_error *err)

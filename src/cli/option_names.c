@@ -1,0 +1,37 @@
+/* The flags that stand for the library's options in its messages. */
+#include "cli/cli.h"
+
+#include "base/option_name.h"
+
+static const pgmb_option_spelling FLAGS[] = {
+    {"damping", "--damping"},
+    {"engine", "--engine"},
+    {"evidence_path", "--evidence"},
+    {"fallback", "--fallback"},
+    {"force", "--force"},
+    {"format", "--from"},
+    {"ibound", "--ibound"},
+    {"id_column", "--id-column"},
+    {"ignore_columns", "--ignore-columns"},
+    {"is_partial", "--partial"},
+    {"max_iterations", "--iterations"},
+    {"max_work", "--max-work"},
+    {"memory_bytes", "--memory"},
+    {"n_shards", "--shard"},
+    {"n_threads", "--threads"},
+    {"no_evidence", "--no-evidence"},
+    {"observations", "-e"},
+    {"output.format", "--format"},
+    {"output.path", "-o"},
+    {"query_names", "--query"},
+    {"resume", "--resume"},
+    {"samples", "--samples"},
+    {"timeout_seconds", "--timeout"},
+    {"wide", "--wide"},
+    {0},
+};
+
+void cli_name_options_by_flag(void)
+{
+    pgmb_spell_options(FLAGS);
+}
