@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/error.h"
 #include "formats/common/registry.h"
+#include "formats/common/remarks.h"
 #include "io/path.h"
 #include "io/source.h"
 #include "model/model.h"
@@ -27,6 +28,12 @@ static pgmb_status read_sidecar(const pgmb_source *source, pgmb_sidecar sidecar,
                               options->notes_case_faults ? &loaded->case_faults : NULL, err);
 }
 
+static bool is_held_by_model(const pgmb_model *model, pgmb_sidecar sidecar)
+{
+    return (sidecar == PGMB_SIDECAR_EVIDENCE && model->n_cases > 0) ||
+           (sidecar == PGMB_SIDECAR_SAMPLES && model->samples.count > 0);
+}
+
 static pgmb_status load_sidecar(const char *model_path, pgmb_sidecar sidecar,
                                 const pgmb_load_options *options, pgmb_loaded *loaded,
                                 pgmb_error *err)
@@ -35,6 +42,9 @@ static pgmb_status load_sidecar(const char *model_path, pgmb_sidecar sidecar,
     if (!(options->sidecars & sidecar) ||
         !pgmb_sidecar_find(model_path, loaded->format, sidecar, 0, path))
         return PGMB_OK;
+    if (is_held_by_model(loaded->model, sidecar))
+        return pgmb_add_remark(loaded->model, err, "%s is not read, since the model has its own",
+                               path);
     /* Nobody named this file, so nobody would know why a FIFO holds up the batch. */
     struct stat file;
     if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
@@ -49,10 +59,8 @@ static pgmb_status load_sidecar(const char *model_path, pgmb_sidecar sidecar,
 static pgmb_status load_sidecars(const char *path, const pgmb_load_options *options,
                                  pgmb_loaded *loaded, pgmb_error *err)
 {
-    if (loaded->model->n_cases == 0)
-        PGMB_TRY(load_sidecar(path, PGMB_SIDECAR_EVIDENCE, options, loaded, err));
-    if (loaded->model->samples.count == 0)
-        PGMB_TRY(load_sidecar(path, PGMB_SIDECAR_SAMPLES, options, loaded, err));
+    PGMB_TRY(load_sidecar(path, PGMB_SIDECAR_EVIDENCE, options, loaded, err));
+    PGMB_TRY(load_sidecar(path, PGMB_SIDECAR_SAMPLES, options, loaded, err));
     return load_sidecar(path, PGMB_SIDECAR_QUERY, options, loaded, err);
 }
 

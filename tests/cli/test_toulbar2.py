@@ -168,5 +168,36 @@ class PeerTest(FactorFormatTest):
             self.assertEqual(tuple(record["map_assignment"]), self.solve(name))
 
 
+class BoundTest(FactorFormatTest):
+    # Each variable costs 1 or 2, so the totals are 2, 3, 3 and 4.
+    TOTALS = "t 2 2 2 {}\n2 2\n1 0 1 1\n1 2\n1 1 1 1\n1 2\n"
+
+    def test_a_best_total_at_the_bound_is_impossible_in_every_format_that_keeps_it(self):
+        self.write("m.wcsp", self.TOTALS.format(2))
+        self.write("m.cfn", cfn("f {scope [a] costs [0.1 0.9]} g {scope [b] costs [0.7 0.9 0.9]}",
+                                bound="<0.8"))
+        self.command("convert", "m.wcsp", "m.yaml")
+        self.command("convert", "m.yaml", "m.h5")
+        for name in ["m.wcsp", "m.cfn", "m.yaml", "m.h5"]:
+            self.assertEqual(self.records(name, "-t", "map")[0]["status"], "impossible", name)
+        self.assertIn("drops the bound", self.command("convert", "m.wcsp", "m.LG").stderr)
+
+    def test_only_totals_below_the_bound_are_maxima(self):
+        self.write("m.wcsp", self.TOTALS.format(3))
+        self.assertEqual(self.records("m.wcsp", "-t", "map")[0]["map_log_value"], -2)
+        self.assertEqual(self.records("m.wcsp", "-t", "map", "-e", "0=1")[0]["status"],
+                         "impossible")
+
+    def test_a_shared_table_of_four_variables_needs_the_same_default(self):
+        text = "s 5 2 2 100\n2 2 2 2 2\n-4 0 1 2 3 1 1\n0 0 0 0 3\n4 1 2 3 4 {} -1\n"
+        self.write("m.wcsp", text.format(1))
+        self.assertEqual(self.records("m.wcsp", "-t", "map")[0]["map_log_value"], -2)
+        self.assertAllRefused("m.wcsp", [(text.format(7), 5, "another default cost")])
+
+    def test_two_slashes_start_a_comment(self):
+        self.write("m.cfn", cfn("f {scope [a] costs [1 2]}", variables='a [lo // cheap\n "h//i"]'))
+        self.assertEqual(self.names("m.cfn")[1], [["lo", "h//i"]])
+
+
 if __name__ == "__main__":
     unittest.main()
