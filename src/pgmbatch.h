@@ -149,6 +149,34 @@ PGMB_API pgmb_status pgmb_model_read(const char *path, const char *format, pgmb_
 PGMB_API pgmb_status pgmb_model_write(const pgmb_model *model, const char *path, const char *format,
                                       pgmb_error *err);
 
+/* ---- Clique trees of your own ---- */
+
+typedef struct pgmb_clique {
+    const uint32_t *variables; /* its tables have them in this order */
+    size_t n_variables;
+    const uint32_t *factors; /* a factor that no clique lists goes to the first that covers it */
+    size_t n_factors;
+} pgmb_clique;
+
+/* The positions of two cliques. */
+typedef struct pgmb_clique_edge {
+    uint32_t first;
+    uint32_t second;
+} pgmb_clique_edge;
+
+/* A clique tree without its tables, for the solvers of one model to calibrate. */
+typedef struct pgmb_skeleton pgmb_skeleton;
+
+/* Copies the cliques and edges. Fails unless they make a tree that has the running intersection
+ * property and covers every factor. */
+PGMB_API pgmb_status pgmb_skeleton_new(const pgmb_model *model, const pgmb_clique *cliques,
+                                       size_t n_cliques, const pgmb_clique_edge *edges,
+                                       size_t n_edges, pgmb_skeleton **skeleton, pgmb_error *err);
+/* The same from a YAML file, as pgm-batch-tasks(5) describes it. */
+PGMB_API pgmb_status pgmb_skeleton_read(const pgmb_model *model, const char *path,
+                                        pgmb_skeleton **skeleton, pgmb_error *err);
+PGMB_API void pgmb_skeleton_free(pgmb_skeleton *skeleton);
+
 /* ---- Queries ---- */
 
 typedef enum pgmb_task {
@@ -161,7 +189,8 @@ typedef enum pgmb_task {
     PGMB_TASK_MAXCLIQUES = 1 << 6,
     PGMB_TASK_JOINT = 1 << 7,
     PGMB_TASK_MMAP = 1 << 8,
-    PGMB_TASK_SAMPLE = 1 << 9
+    PGMB_TASK_SAMPLE = 1 << 9,
+    PGMB_TASK_MAXJOINT = 1 << 10
 } pgmb_task;
 
 typedef enum pgmb_engine {
@@ -204,6 +233,7 @@ typedef struct pgmb_solver_options {
     const char *query_names;         /* "rain,wet", which then takes the place of `query` */
     const char *const *observations; /* "VARIABLE=STATE" each, to add to every case */
     size_t n_observations;
+    const pgmb_skeleton *skeleton; /* borrowed, for cliques and maxcliques; a tree of our own */
 } pgmb_solver_options;
 
 /* A model, what to ask of it, and the plans found so far. Any number of threads may query it. */
@@ -253,7 +283,13 @@ typedef enum pgmb_quantity {
     PGMB_CLIQUE_MESSAGES, /* a row of (from, to) per message */
     PGMB_MAX_CLIQUE_SCOPES,
     PGMB_MAX_CLIQUE_FACTORS,
-    PGMB_MAX_CLIQUE_MESSAGES
+    PGMB_MAX_CLIQUE_MESSAGES,
+    PGMB_CLIQUE_MESSAGE_SCOPES, /* with a skeleton, a row per message */
+    PGMB_MAX_CLIQUE_MESSAGE_SCOPES,
+    /* More rows of reals. */
+    PGMB_CLIQUE_MESSAGE_TABLES, /* with a skeleton, a row per message */
+    PGMB_MAX_CLIQUE_MESSAGE_TABLES,
+    PGMB_MAX_JOINT /* one row */
 } pgmb_quantity;
 
 /* `index` is the case. Pointers are lent until the result is next used or freed. What the answer

@@ -49,6 +49,15 @@ pgmb_status pgmb_yaml_read_keys(const pgmb_yaml_reader *in, pgmb_yaml_node *map,
     return PGMB_OK;
 }
 
+pgmb_status pgmb_yaml_check_aliases(const pgmb_yaml_reader *in)
+{
+    if (!in->tree.overgrown_line)
+        return PGMB_OK;
+    return pgmb_fail_at(in->err, in->source->name, in->tree.overgrown_line,
+                        "aliases expand to more values than the limit of %zu",
+                        PGMB_MAX_ALIAS_EXPANSION);
+}
+
 pgmb_status pgmb_yaml_find_variable(const pgmb_yaml_reader *in, const pgmb_yaml_node *name,
                                     uint32_t *variable)
 {

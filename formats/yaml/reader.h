@@ -47,6 +47,8 @@ pgmb_status pgmb_yaml_expect(const pgmb_yaml_reader *in, const pgmb_yaml_node *f
 /* Sets values[k] to the value of keys[k], or leaves it NULL. */
 pgmb_status pgmb_yaml_read_keys(const pgmb_yaml_reader *in, pgmb_yaml_node *map,
                                 const char *const *keys, size_t n_keys, pgmb_yaml_node **values);
+/* Fails if the tree's aliases passed the limit on their expansion. */
+pgmb_status pgmb_yaml_check_aliases(const pgmb_yaml_reader *in);
 pgmb_status pgmb_yaml_find_variable(const pgmb_yaml_reader *in, const pgmb_yaml_node *name,
                                     uint32_t *variable);
 

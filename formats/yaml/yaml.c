@@ -189,11 +189,7 @@ static pgmb_status find_root(const pgmb_yaml_reader *in, pgmb_yaml_node **root)
     if (second)
         return pgmb_yaml_fail(in, second,
                               "a second document starts here, but a file holds one model");
-    if (in->tree.overgrown_line)
-        return pgmb_fail_at(in->err, in->source->name, in->tree.overgrown_line,
-                            "aliases expand to more values than the limit of %zu",
-                            PGMB_MAX_ALIAS_EXPANSION);
-    return PGMB_OK;
+    return pgmb_yaml_check_aliases(in);
 }
 
 static pgmb_status read_cutoff(const pgmb_yaml_reader *in, const pgmb_yaml_node *value)

@@ -44,6 +44,11 @@ static const struct {
     [PGMB_MAX_CLIQUE_SCOPES] = {INDEX_ROWS, AT(max_clique_tree.scopes)},
     [PGMB_MAX_CLIQUE_FACTORS] = {INDEX_ROWS, AT(max_clique_tree.factors)},
     [PGMB_MAX_CLIQUE_MESSAGES] = {INDEX_ROWS, AT(max_clique_tree.messages)},
+    [PGMB_CLIQUE_MESSAGE_SCOPES] = {INDEX_ROWS, AT(clique_tree.message_scopes)},
+    [PGMB_MAX_CLIQUE_MESSAGE_SCOPES] = {INDEX_ROWS, AT(max_clique_tree.message_scopes)},
+    [PGMB_CLIQUE_MESSAGE_TABLES] = {REAL_ROWS, AT(clique_tree.message_tables)},
+    [PGMB_MAX_CLIQUE_MESSAGE_TABLES] = {REAL_ROWS, AT(max_clique_tree.message_tables)},
+    [PGMB_MAX_JOINT] = {REALS, AT(max_joint)},
 };
 
 pgmb_status pgmb_result_new(pgmb_result **result, pgmb_error *err)

@@ -12,7 +12,7 @@ static unsigned sidecars_needed(const pgmb_settings *settings)
     if (!settings->samples_path && (tasks & PGMB_TASK_GRAD))
         sidecars |= PGMB_SIDECAR_SAMPLES;
     if (!settings->solver.query_names && settings->solver.n_query == 0 &&
-        (tasks & (PGMB_TASK_MMAP | PGMB_TASK_JOINT)))
+        (tasks & (PGMB_TASK_MMAP | PGMB_JOINT_TASKS)))
         sidecars |= PGMB_SIDECAR_QUERY;
     return sidecars;
 }
@@ -53,6 +53,9 @@ pgmb_status pgmb_batch_open(pgmb_batch *batch, char *const *roots, size_t n_root
     if (settings->evidence_path)
         PGMB_TRY(pgmb_input_open(&batch->evidence, settings->evidence_path, memory->allowance_bytes,
                                  NULL, err));
+    if (settings->skeleton_path)
+        PGMB_TRY(pgmb_input_open(&batch->skeleton, settings->skeleton_path, memory->allowance_bytes,
+                                 NULL, err));
     if (settings->cases_path)
         PGMB_TRY(pgmb_csv_open(&batch->cases, settings->cases_path, &settings->columns, err));
     if (settings->samples_path)
@@ -68,6 +71,7 @@ void pgmb_batch_close(pgmb_batch *batch)
     pgmb_pairing_free(&batch->pairing);
     pgmb_inputs_free(&batch->inputs);
     pgmb_input_close(&batch->evidence);
+    pgmb_input_close(&batch->skeleton);
     pgmb_csv_close(&batch->cases);
     pgmb_sample_file_close(&batch->samples);
     pgmb_memory_free(&batch->memory);

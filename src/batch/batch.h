@@ -19,6 +19,7 @@ typedef struct pgmb_settings {
     const char *evidence_directory;
     const char *cases_path;
     const char *samples_path;
+    const char *skeleton_path;
     pgmb_column_options columns;
     bool no_evidence;
 } pgmb_settings;
@@ -29,6 +30,7 @@ typedef struct pgmb_batch {
     pgmb_inputs inputs;
     pgmb_pairing pairing;
     pgmb_input evidence;
+    pgmb_input skeleton;
     pgmb_csv cases;
     pgmb_sample_file samples;
     pgmb_memory memory;

@@ -32,7 +32,7 @@ static double count_numbers(const pgmb_model *model, const pgmb_request *request
     for (size_t i = 0; i < n_queried; i++) {
         uint32_t cardinality = model->cardinalities[query.count > 0 ? query.values[i] : i];
         n_states += cardinality;
-        if (request->tasks & PGMB_TASK_JOINT)
+        if (request->tasks & PGMB_JOINT_TASKS)
             n_joint = PGMB_MIN(n_joint * cardinality, MOST_BYTES);
     }
     double assignment = model->n_variables / 2.0;
@@ -46,6 +46,7 @@ static double count_numbers(const pgmb_model *model, const pgmb_request *request
         {PGMB_TASK_MMAP, assignment},
         {PGMB_TASK_GRAD, (double)model->total.entries},
         {PGMB_TASK_JOINT, n_joint},
+        {PGMB_TASK_MAXJOINT, n_joint},
         {PGMB_TASK_SAMPLE, (double)request->sample_count * assignment},
     };
     double count = assignment; /* the evidence */
@@ -65,6 +66,6 @@ pgmb_footprint pgmb_footprint_of(const pgmb_model *model, const pgmb_request *re
                          (size_t)model->n_variables * SCRATCH_BYTES_PER_VARIABLE +
                          model->total.states * SCRATCH_BYTES_PER_STATE,
         .case_bytes = RECORD_BYTES + (size_t)PGMB_MIN(written, MOST_BYTES),
-        .is_open_ended = request->tasks & (PGMB_TASK_CLIQUES | PGMB_TASK_MAXCLIQUES),
+        .is_open_ended = request->tasks & PGMB_CLIQUE_TASKS,
     };
 }

@@ -1,5 +1,6 @@
 #include "batch/item.h"
 
+#include "formats/yaml/skeleton.h"
 #include "solver/options.h"
 
 #include <stdlib.h>
@@ -49,6 +50,10 @@ static pgmb_status open_solver(pgmb_batch_item *item, pgmb_error *err)
     pgmb_solver_options options = batch->settings.solver;
     if (batch->settings.samples_path)
         PGMB_TRY(pgmb_sample_file_apply(&batch->samples, item->loaded.model, err));
+    if (batch->settings.skeleton_path)
+        PGMB_TRY(
+            pgmb_skeleton_parse(&batch->skeleton.source, item->loaded.model, &item->skeleton, err));
+    options.skeleton = item->skeleton;
     if (options.n_query == 0) {
         options.query = item->loaded.query.values;
         options.n_query = item->loaded.query.count;
@@ -215,6 +220,7 @@ pgmb_status pgmb_item_open(pgmb_batch_item *item, pgmb_batch *batch, size_t posi
 void pgmb_item_close(pgmb_batch_item *item)
 {
     pgmb_solver_close(&item->solver);
+    pgmb_skeleton_free(item->skeleton);
     pgmb_model_free(item->loaded.model);
     pgmb_memory_claim(&item->batch->memory, &item->claim_bytes, 0, NULL);
 }

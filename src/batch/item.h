@@ -10,6 +10,7 @@ typedef struct pgmb_batch_item {
     pgmb_batch *batch;
     pgmb_entry entry;
     pgmb_loaded loaded;
+    pgmb_skeleton *skeleton; /* or NULL */
     pgmb_solver solver;
     pgmb_deadline deadline;
     double read_seconds;

@@ -47,6 +47,9 @@ uint64_t pgmb_hash_of_item(uint64_t options_hash, const pgmb_batch_item *item)
     pgmb_hash_count(&hash, item->loaded.hash);
     pgmb_hash_bytes(&hash, request->query.values, request->query.count * sizeof(uint32_t));
     pgmb_hash_bytes(&hash, request->samples.states, n_states * sizeof(uint32_t));
+    const pgmb_source *skeleton = &item->batch->skeleton.source;
+    if (request->skeleton)
+        pgmb_hash_bytes(&hash, skeleton->bytes, skeleton->size);
     return hash;
 }
 

@@ -78,7 +78,7 @@ pgmb_status cli_batch_options_apply(cli_batch_options *options, cli_operands pat
     }
 
     char *const files[] = {(char *)settings->evidence_path, (char *)settings->cases_path,
-                           (char *)settings->samples_path};
+                           (char *)settings->samples_path, (char *)settings->skeleton_path};
     if (count_streams(paths.items, paths.count) + count_streams(files, PGMB_COUNT(files)) > 1)
         return pgmb_fail(err, PGMB_ERROR, "only one input can be '-', the standard input");
     PGMB_TRY(cli_check_not_input(output, files, PGMB_COUNT(files), err));

@@ -20,8 +20,9 @@ enum {
 };
 
 /* In the order of pgmb_task's bits. */
-static const char *const task_names[] = {"pr",         "mar",   "map",  "maxmar", "grad", "cliques",
-                                         "maxcliques", "joint", "mmap", "sample", NULL};
+static const char *const task_names[] = {"pr",   "mar",     "map",        "maxmar",
+                                         "grad", "cliques", "maxcliques", "joint",
+                                         "mmap", "sample",  "maxjoint",   NULL};
 
 typedef struct run_command {
     pgmb_batch batch;
@@ -92,12 +93,15 @@ static cli_operands parse(run_command *run, int argc, char **argv)
          .text = &output->format_name, .choices = pgmb_result_format_names},
         {"wide", 0, NULL, "in CSV and TSV, a row per case", .flag = &output->wide},
         {"query", 0, "VARS",
-         "the variables of mar, maxmar, joint and mmap (default: all, or for the last two "
-         "FILE.query)",
+         "the variables of mar, maxmar, joint, maxjoint and mmap (default: all, or for the last "
+         "three FILE.query)",
          .list = &settings->solver.query_names},
         {"samples", 0, "FILE",
          "data for grad, as CSV or lines of indices (default: the model's own, or FILE.samples)",
          .text = &settings->samples_path},
+        {"clique-tree", 0, "FILE",
+         "for cliques and maxcliques: your own cliques and edges, in YAML (default: found for you)",
+         .text = &settings->skeleton_path},
         {"count", 0, "N", "how many samples to draw (default: 1)", .count = &run->sample_count,
          .least = 1, .most = MOST_COUNT},
         {.group = run->shared.group},
@@ -145,6 +149,9 @@ static pgmb_status complete_options(run_command *run, pgmb_error *err)
         return pgmb_fail(err, PGMB_ERROR, "--count is for the task sample; add -t sample");
     if (settings->samples_path && !(solver->tasks & PGMB_TASK_GRAD))
         return pgmb_fail(err, PGMB_ERROR, "--samples is for the task grad; add -t grad");
+    if (settings->skeleton_path && !(solver->tasks & PGMB_CLIQUE_TASKS))
+        return pgmb_fail(err, PGMB_ERROR,
+                         "--clique-tree is for the tasks cliques and maxcliques; add one with -t");
     return PGMB_OK;
 }
 

@@ -29,17 +29,29 @@ static void pick_query_rows(pgmb_job *job, pgmb_real_rows *rows)
     *rows = (pgmb_real_rows){values, offsets, query.count};
 }
 
-/* What lies at or below the model's cutoff is no maximum. */
-static void apply_cutoff(const pgmb_model *model, pgmb_answer *answer)
+/* Returns the largest of them. */
+static double cut_off(const pgmb_model *model, const double *table, size_t count)
 {
-    double *maxima = (double *)answer->max_marginals.values;
-    size_t n_maxima = maxima ? answer->max_marginals.offsets[answer->max_marginals.n_rows] : 0;
-    double best = answer->map_log_value.present ? answer->map_log_value.value : -INFINITY;
-    for (size_t i = 0; i < n_maxima; i++) {
+    double *maxima = (double *)table;
+    double best = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
         best = fmax(best, maxima[i]);
         maxima[i] = maxima[i] > model->log_cutoff ? maxima[i] : -INFINITY;
     }
-    if ((!answer->map_log_value.present && n_maxima == 0) || best > model->log_cutoff)
+    return best;
+}
+
+/* What lies at or below the model's cutoff is no maximum. */
+static void apply_cutoff(const pgmb_model *model, pgmb_answer *answer)
+{
+    pgmb_real_rows maxima = answer->max_marginals;
+    size_t n_maxima = maxima.values ? maxima.offsets[maxima.n_rows] : 0;
+    if (!answer->map_log_value.present && n_maxima + answer->max_joint.count == 0)
+        return;
+    double best = answer->map_log_value.present ? answer->map_log_value.value : -INFINITY;
+    best = fmax(best, cut_off(model, maxima.values, n_maxima));
+    best = fmax(best, cut_off(model, answer->max_joint.values, answer->max_joint.count));
+    if (best > model->log_cutoff)
         return;
     pgmb_real upper = answer->map_log_upper;
     if (answer->status == PGMB_OK || (upper.present && upper.value <= model->log_cutoff)) {

@@ -4,6 +4,12 @@
 
 #include "pgmbatch.h"
 
+enum {
+    /* The tasks that give one table over the query, and those that give a clique tree. */
+    PGMB_JOINT_TASKS = PGMB_TASK_JOINT | PGMB_TASK_MAXJOINT,
+    PGMB_CLIQUE_TASKS = PGMB_TASK_CLIQUES | PGMB_TASK_MAXCLIQUES
+};
+
 /* In each of these, what was not computed is zeroed: `present` is false, or the pointer NULL. */
 typedef struct pgmb_real {
     double value;
@@ -40,6 +46,8 @@ typedef struct pgmb_clique_tree {
     pgmb_real_rows log_potentials;
     pgmb_real_rows beliefs;
     pgmb_index_rows messages;
+    pgmb_index_rows message_scopes; /* these two only where the user gave the skeleton */
+    pgmb_real_rows message_tables;
 } pgmb_clique_tree;
 
 /* What an answer cost. Cases that were solved together share the times equally. */
@@ -70,6 +78,7 @@ typedef struct pgmb_answer {
     pgmb_clique_tree clique_tree;
     pgmb_clique_tree max_clique_tree;
     pgmb_reals joint;
+    pgmb_reals max_joint;
     pgmb_indices mmap_assignment; /* a state per variable of the query */
     pgmb_real mmap_log_value;
     pgmb_index_rows samples;

@@ -37,6 +37,9 @@
 /* Samples times variables (1 GiB). A sample takes a whole row, however few values it gives. */
 #define PGMB_MAX_SAMPLE_VALUES ((size_t)1 << 28)
 
+/* Cliques of a skeleton. All their variables together can be counted in 32 bits. */
+#define PGMB_MAX_CLIQUES ((size_t)1 << 23)
+
 /* Bytes in the name of a model, variable or state. Some networks name states by whole sentences. */
 #define PGMB_MAX_NAME_BYTES ((size_t)4096)
 

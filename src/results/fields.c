@@ -24,7 +24,11 @@
     CLIQUE(tree, "log_potential", log_potentials, REAL, TABLES, words ": initial log potentials"), \
     CLIQUE(tree, "belief", beliefs, REAL, TABLES, words ": calibrated beliefs"), \
     {.object = #tree, AT("messages", answer.tree.messages, INDEX, ROWS), \
-     MEANS(TABLES, #tree ".message", words ": messages in order (from, to)")}
+     MEANS(TABLES, #tree ".message", words ": messages in order (from, to)")}, \
+    {.object = #tree, AT("message_scopes", answer.tree.message_scopes, INDEX, ROWS), \
+     MEANS(VARIABLES, #tree ".message_scope", words ": variables of each message")}, \
+    {.object = #tree, AT("message_tables", answer.tree.message_tables, REAL, ROWS), \
+     MEANS(TABLES, #tree ".message_table", words ": table of each message")}
 
 const pgmb_field pgmb_fields[] = {
     {SINGLE("model", model, TEXT, PLAIN)},
@@ -57,6 +61,7 @@ const pgmb_field pgmb_fields[] = {
     CLIQUE_TREE(max_clique_tree, "max-sum clique tree"),
     {AT("joint_shape", joint_shape, INDEX, LIST)},
     ANSWER(joint, REAL, LIST, QUERY_TABLE, "joint", "joint posterior"),
+    ANSWER(max_joint, REAL, LIST, QUERY_TABLE, "max_joint", "log max-marginal"),
     NUMBER(mmap_log_value, OPTIONAL, "marginal MAP log value"),
     NUMBER(mmap_log_upper, OPTIONAL, "upper bound on the marginal MAP log value"),
     ANSWER(mmap_assignment, INDEX, LIST, QUERY_STATES, "mmap_assignment", "marginal MAP assignment"),

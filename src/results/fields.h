@@ -59,7 +59,7 @@ typedef struct pgmb_field {
 } pgmb_field;
 
 enum {
-    PGMB_N_FIELDS = 69
+    PGMB_N_FIELDS = 74
 };
 
 /* In the order of writing. The fields of one object, and of one list, are neighbours. */

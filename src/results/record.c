@@ -61,7 +61,7 @@ bool pgmb_record_set_model(pgmb_record *record, const pgmb_model *model, pgmb_in
         record->query = query;
     if (model->variable_names)
         record->variable_names = (pgmb_texts){model->variable_names, model->n_variables};
-    if ((tasks & PGMB_TASK_JOINT) && !set_joint_shape(record, model, arena))
+    if ((tasks & PGMB_JOINT_TASKS) && !set_joint_shape(record, model, arena))
         return false;
     return !model->state_names || set_state_names(record, model, arena);
 }

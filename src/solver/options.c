@@ -7,7 +7,7 @@
 
 enum {
     MOST_THREADS = 4096,
-    ALL_TASKS = 2 * PGMB_TASK_SAMPLE - 1
+    ALL_TASKS = 2 * PGMB_TASK_MAXJOINT - 1
 };
 
 pgmb_status pgmb_request_within(const pgmb_limits *limits, pgmb_request *request, pgmb_error *err)

@@ -3,6 +3,7 @@
 #include "base/option_name.h"
 #include "formats/common/sidecar.h"
 #include "infer/reduce/lowering.h"
+#include "model/skeleton.h"
 #include "solver/advice.h"
 #include "solver/options.h"
 #include "solver/words.h"
@@ -35,6 +36,9 @@ static pgmb_status apply_options(pgmb_solver *solver, const pgmb_solver_options 
     PGMB_TRY(pgmb_request_of(options, request, err));
     PGMB_TRY(pgmb_parse_evidence(solver->model, options->observations, options->n_observations,
                                  &solver->arena, &solver->common_evidence, err));
+    if (options->skeleton && options->skeleton->model != solver->model)
+        return pgmb_fail(err, PGMB_ERROR, "the skeleton was made for another model");
+    request->skeleton = options->skeleton;
     PGMB_TRY(set_query(solver, options, err));
     if (request->tasks & PGMB_TASK_GRAD)
         PGMB_TRY(pgmb_choose_samples(solver->model, options->samples, options->n_samples,

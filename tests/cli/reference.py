@@ -5,6 +5,14 @@ import math
 from pathlib import Path
 
 
+def uai(cardinalities, factors):
+    """The text of a Markov network, from (scope, table) pairs."""
+    rows = [["MARKOV"], [len(cardinalities)], cardinalities, [len(factors)]]
+    rows += [[len(scope), *scope] for scope, _ in factors]
+    rows += [[len(table), *table] for _, table in factors]
+    return "".join(" ".join(map(str, row)) + "\n" for row in rows)
+
+
 class Model:
     def __init__(self, path):
         self.kind, *words = Path(path).read_text().split()
@@ -29,13 +37,17 @@ class Model:
             index = index * self.cardinalities[variable] + states[variable]
         return index
 
-    def distribution(self):
-        """The probability of every assignment."""
+    def weights(self):
+        """The product of the tables at every assignment."""
         factors = list(zip(self.scopes, self.tables))
-        weights = {
+        return {
             states: math.prod(table[self.entry(scope, states)] for scope, table in factors)
             for states in itertools.product(*map(range, self.cardinalities))
         }
+
+    def distribution(self):
+        """The probability of every assignment."""
+        weights = self.weights()
         total = sum(weights.values())
         return {states: weight / total for states, weight in weights.items()}
 

@@ -78,7 +78,7 @@ class CommandLineTest(CommandTest):
                     _pgm_batch "$1"; echo "${COMPREPLY[@]}" """
         completion = SOURCE_DIR / "completion" / "pgm-batch.bash"
         for words, offered in [(["co"], "convert compare"), (["d", "--res"], "--resume"),
-                               (["-t", "mar,max"], "mar,maxmar mar,maxcliques"),
+                               (["-t", "mar,max"], "mar,maxmar mar,maxcliques mar,maxjoint"),
                                (["run", "--fallback", "="], "bp wmb anytime"), (["-o", ""], ""),
                                (["info", "--format", "j"], "jsonl")]:
             done = subprocess.run(["bash", "-c", script, "bash", completion, COMMAND, *words],

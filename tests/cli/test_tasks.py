@@ -5,16 +5,9 @@ import math
 import unittest
 
 from harness import DATASETS, TWO_NODES, CommandTest
+from reference import uai
 
 EXACT_ENGINES = ("exact", "brute")
-
-
-def uai(cardinalities, factors):
-    """The text of a Markov network, from (scope, table) pairs."""
-    rows = [["MARKOV"], [len(cardinalities)], cardinalities, [len(factors)]]
-    rows += [[len(scope), *scope] for scope, _ in factors]
-    rows += [[len(table), *table] for _, table in factors]
-    return "".join(" ".join(map(str, row)) + "\n" for row in rows)
 
 
 def complete_graph(size, table):

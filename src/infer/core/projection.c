@@ -43,3 +43,14 @@ pgmb_projection pgmb_project(pgmb_job *job, const uint32_t *cardinalities, pgmb_
         .column_offsets = list_offsets(job, cardinalities, inner, onto, n_columns),
     };
 }
+
+void pgmb_add_logs(pgmb_job *job, const uint32_t *cardinalities, pgmb_indices part,
+                   const double *logs, pgmb_indices whole, double *sums)
+{
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    pgmb_projection onto = pgmb_project(job, cardinalities, whole, part);
+    for (size_t i = 0; i < onto.n_rows; i++)
+        for (size_t j = 0; j < onto.n_columns; j++)
+            *sums++ += logs[onto.row_offsets[i] + onto.column_offsets[j]];
+    pgmb_job_rewind(job, mark);
+}

@@ -20,4 +20,8 @@ typedef struct pgmb_projection {
 pgmb_projection pgmb_project(pgmb_job *job, const uint32_t *cardinalities, pgmb_indices from,
                              pgmb_indices onto);
 
+/* Adds a table of logs over `part` to one over `whole`, which has all of its variables. */
+void pgmb_add_logs(pgmb_job *job, const uint32_t *cardinalities, pgmb_indices part,
+                   const double *logs, pgmb_indices whole, double *sums);
+
 #endif

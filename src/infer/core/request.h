@@ -19,11 +19,12 @@ typedef struct pgmb_request {
     pgmb_engine engine;
     pgmb_engine fallback; /* for what is too large; PGMB_ENGINE_EXACT for none */
 
-    pgmb_indices query;   /* distinct variables; none for all */
-    pgmb_samples samples; /* for grad */
-    size_t sample_count;  /* how many to draw */
-    size_t first_case;    /* the index of the call's first case, which picks its random stream */
-    size_t n_cases;       /* of the model, in all calls: they share the time until the deadline */
+    pgmb_indices query;            /* distinct variables; none for all */
+    pgmb_samples samples;          /* for grad */
+    const pgmb_skeleton *skeleton; /* for the clique trees; or NULL */
+    size_t sample_count;           /* how many to draw */
+    size_t first_case; /* the index of the call's first case, which picks its random stream */
+    size_t n_cases;    /* of the model, in all calls: they share the time until the deadline */
     const char *const
         *faults; /* per case of the call: why it gets an error, or NULL; may be NULL */
     uint64_t seed;

@@ -1,5 +1,5 @@
 /* Every task from its definition, by enumeration: a check on the exact engine, with which it shares
- * no arithmetic. Only the shape of a clique tree comes from there. */
+ * no arithmetic. Only the shape and the messages of a clique tree come from there. */
 #include "infer/engines/brute/brute.h"
 #include "base/random.h"
 #include "infer/core/attempt.h"
@@ -111,10 +111,11 @@ static pgmb_clique_tree find_cliques(pgmb_job *job, const posterior *p, pgmb_evi
     pgmb_clique_tree tree;
     double *beliefs = pgmb_build_clique_tree(job, p->all->model, evidence, &tree);
     tabulate(job, p, maximise, tree.scopes, tree.beliefs.offsets, beliefs);
+    pgmb_pass_messages(job, p->all->model, maximise ? PGMB_MAX_SUM : PGMB_SUM_PRODUCT, &tree);
     return tree;
 }
 
-static pgmb_reals find_joint(pgmb_job *job, const posterior *p, pgmb_indices query,
+static pgmb_reals find_joint(pgmb_job *job, const posterior *p, pgmb_indices query, bool maximise,
                              pgmb_arena *arena)
 {
     double entries = pgmb_scope_entries(p->all->model->cardinalities, query);
@@ -122,7 +123,7 @@ static pgmb_reals find_joint(pgmb_job *job, const posterior *p, pgmb_indices que
     size_t count = (size_t)entries;
     double *joint = pgmb_job_alloc(job, arena, count, sizeof *joint);
     pgmb_index_rows scopes = {query.values, (size_t[]){0, query.count}, 1};
-    tabulate(job, p, false, scopes, (size_t[]){0, count}, joint);
+    tabulate(job, p, maximise, scopes, (size_t[]){0, count}, joint);
     return (pgmb_reals){joint, count};
 }
 
@@ -134,7 +135,7 @@ static void find_mmap(pgmb_job *job, const posterior *p, pgmb_indices query, pgm
     for (size_t i = 0; i < query.count; i++)
         if (p->fixed[query.values[i]] == PGMB_NONE)
             unobserved[scope.count++] = query.values[i];
-    pgmb_reals joint = find_joint(job, p, scope, &job->workspace->scratch);
+    pgmb_reals joint = find_joint(job, p, scope, false, &job->workspace->scratch);
     size_t best = 0;
     for (size_t i = 1; i < joint.count; i++)
         if (joint.values[i] > joint.values[best])
@@ -286,7 +287,10 @@ void pgmb_engine_brute(pgmb_job *job, const pgmb_model *model, pgmb_evidence evi
         answer->max_clique_tree = find_cliques(job, &p, evidence, true);
     if (tasks & PGMB_TASK_JOINT)
         answer->joint =
-            find_joint(job, &p, pgmb_query_variables(job, model), &job->workspace->answers);
+            find_joint(job, &p, pgmb_query_variables(job, model), false, &job->workspace->answers);
+    if (tasks & PGMB_TASK_MAXJOINT)
+        answer->max_joint =
+            find_joint(job, &p, pgmb_query_variables(job, model), true, &job->workspace->answers);
     if (tasks & PGMB_TASK_MMAP)
         find_mmap(job, &p, pgmb_query_variables(job, model), answer);
     if (tasks & PGMB_TASK_SAMPLE)

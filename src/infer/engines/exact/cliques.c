@@ -1,8 +1,9 @@
 /* Calibrated clique trees, for people to read and check.
  *
- * Eliminating the variables in order gives a clique per step, joined to the step of the first
- * variable that it passes on. A clique that lies inside one of its children is merged into that
- * child. Separate components hang from the last clique, by empty separators. */
+ * Unless the user gave a skeleton, eliminating the variables in order gives a clique per step,
+ * joined to the step of the first variable that it passes on. A clique that lies inside one of its
+ * children is merged into that child. Separate components hang from the last clique, by empty
+ * separators. */
 #include "infer/engines/exact/cliques.h"
 
 #include "base/array.h"
@@ -12,6 +13,7 @@
 #include "infer/core/projection.h"
 #include "infer/engines/exact/tasks.h"
 #include "infer/plan/order.h"
+#include "model/skeleton.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -169,13 +171,18 @@ static pgmb_index_rows list_factors(pgmb_job *job, const elimination *e)
     return pgmb_group_by(job, &job->workspace->answers, cliques, e->model->n_factors, e->n_cliques);
 }
 
+static pgmb_index_rows as_pairs(pgmb_job *job, const uint32_t *ends, size_t n_pairs)
+{
+    size_t *offsets = PGMB_KEPT(job, size_t, n_pairs + 1);
+    for (size_t i = 0; i <= n_pairs; i++)
+        offsets[i] = 2 * i;
+    return (pgmb_index_rows){ends, offsets, n_pairs};
+}
+
 /* Towards the last step's clique, and then the same messages backwards. */
 static pgmb_index_rows list_messages(pgmb_job *job, const elimination *e)
 {
     size_t n_messages = 2 * ((size_t)e->n_cliques - 1);
-    size_t *offsets = PGMB_KEPT(job, size_t, n_messages + 1);
-    for (size_t i = 0; i <= n_messages; i++)
-        offsets[i] = 2 * i;
     uint32_t *ends = PGMB_KEPT(job, uint32_t, 2 * n_messages);
     size_t n_ends = 0;
     uint32_t last = e->n_steps - 1;
@@ -189,7 +196,43 @@ static pgmb_index_rows list_messages(pgmb_job *job, const elimination *e)
     }
     for (size_t i = 0; i < n_ends; i++)
         ends[n_ends + i] = ends[n_ends - 1 - i];
-    return (pgmb_index_rows){ends, offsets, n_messages};
+    return as_pairs(job, ends, n_messages);
+}
+
+static void find_shape(pgmb_job *job, const pgmb_model *model, pgmb_clique_tree *tree)
+{
+    elimination e = eliminate_all(job, model);
+    tree->scopes = list_scopes(job, &e);
+    tree->factors = list_factors(job, &e);
+    tree->messages = list_messages(job, &e);
+}
+
+static void *kept_copy(pgmb_job *job, const void *items, size_t count, size_t item_size)
+{
+    return memcpy(pgmb_job_alloc(job, &job->workspace->answers, count, item_size), items,
+                  count * item_size);
+}
+
+/* An answer may outlive the skeleton. */
+static void copy_shape(pgmb_job *job, const pgmb_model *model, const pgmb_skeleton *skeleton,
+                       pgmb_clique_tree *tree)
+{
+    const double tables_per_clique = 5; /* a potential, a belief, two messages and their sum */
+    pgmb_index_rows scopes = skeleton->scopes;
+    double entries = 0;
+    for (size_t c = 0; c < scopes.n_rows; c++)
+        entries += pgmb_scope_entries(model->cardinalities, pgmb_row(scopes, c));
+    pgmb_require_room(job, "the tables of the clique tree",
+                      tables_per_clique * entries * sizeof(double));
+
+    size_t n_messages = 2 * (scopes.n_rows - 1);
+    tree->scopes = (pgmb_index_rows){
+        kept_copy(job, scopes.values, scopes.offsets[scopes.n_rows], sizeof(uint32_t)),
+        kept_copy(job, scopes.offsets, scopes.n_rows + 1, sizeof(size_t)), scopes.n_rows};
+    tree->factors = pgmb_group_by(job, &job->workspace->answers, skeleton->clique_of_factor,
+                                  model->n_factors, scopes.n_rows);
+    tree->messages = as_pairs(
+        job, kept_copy(job, skeleton->messages, 2 * n_messages, sizeof(uint32_t)), n_messages);
 }
 
 static void add_factor(pgmb_job *job, const pgmb_model *model, const pgmb_factor *factor,
@@ -199,10 +242,7 @@ static void add_factor(pgmb_job *job, const pgmb_model *model, const pgmb_factor
     double *logs = PGMB_SCRATCH(job, double, factor->n_entries);
     for (size_t i = 0; i < factor->n_entries; i++)
         logs[i] = pgmb_log_entry(factor, i);
-    pgmb_projection onto = pgmb_project(job, model->cardinalities, scope, pgmb_scope_of(factor));
-    for (size_t i = 0; i < onto.n_rows; i++)
-        for (size_t j = 0; j < onto.n_columns; j++)
-            *log_potential++ += logs[onto.row_offsets[i] + onto.column_offsets[j]];
+    pgmb_add_logs(job, model->cardinalities, pgmb_scope_of(factor), logs, scope, log_potential);
     pgmb_job_rewind(job, mark);
 }
 
@@ -223,15 +263,21 @@ static void apply_evidence(const pgmb_model *model, const uint32_t *fixed, pgmb_
     }
 }
 
+const size_t *pgmb_table_offsets(pgmb_job *job, const pgmb_model *model, pgmb_index_rows scopes)
+{
+    size_t *offsets = PGMB_KEPT(job, size_t, scopes.n_rows + 1);
+    offsets[0] = 0;
+    for (size_t i = 0; i < scopes.n_rows; i++)
+        offsets[i + 1] =
+            offsets[i] + (size_t)pgmb_scope_entries(model->cardinalities, pgmb_row(scopes, i));
+    return offsets;
+}
+
 static pgmb_real_rows list_potentials(pgmb_job *job, const pgmb_model *model,
                                       pgmb_evidence evidence, const pgmb_clique_tree *tree)
 {
     size_t n_cliques = tree->scopes.n_rows;
-    size_t *offsets = PGMB_KEPT(job, size_t, n_cliques + 1);
-    offsets[0] = 0;
-    for (size_t c = 0; c < n_cliques; c++)
-        offsets[c + 1] = offsets[c] + (size_t)pgmb_scope_entries(model->cardinalities,
-                                                                 pgmb_row(tree->scopes, c));
+    const size_t *offsets = pgmb_table_offsets(job, model, tree->scopes);
     double *values = PGMB_KEPT(job, double, offsets[n_cliques]);
     const uint32_t *fixed = pgmb_fixed_states(job, model, evidence);
     for (size_t c = 0; c < n_cliques; c++) {
@@ -251,16 +297,17 @@ double *pgmb_build_clique_tree(pgmb_job *job, const pgmb_model *model, pgmb_evid
                                pgmb_clique_tree *tree)
 {
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    elimination e = eliminate_all(job, model);
-    tree->scopes = list_scopes(job, &e);
-    tree->factors = list_factors(job, &e);
-    tree->messages = list_messages(job, &e);
+    *tree = (pgmb_clique_tree){0};
+    if (job->request->skeleton)
+        copy_shape(job, model, job->request->skeleton, tree);
+    else
+        find_shape(job, model, tree);
     tree->log_potentials = list_potentials(job, model, evidence, tree);
     pgmb_job_rewind(job, mark);
 
     const size_t *offsets = tree->log_potentials.offsets;
-    double *beliefs = PGMB_KEPT(job, double, offsets[e.n_cliques]);
-    tree->beliefs = (pgmb_real_rows){beliefs, offsets, e.n_cliques};
+    double *beliefs = PGMB_KEPT(job, double, offsets[tree->scopes.n_rows]);
+    tree->beliefs = (pgmb_real_rows){beliefs, offsets, tree->scopes.n_rows};
     return beliefs;
 }
 
@@ -270,6 +317,7 @@ void pgmb_task_cliques(pgmb_job *job, const pgmb_model *model, pgmb_evidence evi
     pgmb_clique_tree *tree = &answer->clique_tree;
     double *beliefs = pgmb_build_clique_tree(job, model, evidence, tree);
     pgmb_exact_beliefs(job, model, evidence, PGMB_PROBABILITIES, tree->scopes, beliefs);
+    pgmb_pass_messages(job, model, PGMB_SUM_PRODUCT, tree);
 }
 
 void pgmb_task_maxcliques(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
@@ -280,4 +328,5 @@ void pgmb_task_maxcliques(pgmb_job *job, const pgmb_model *model, pgmb_evidence 
     double best = pgmb_exact_beliefs(job, model, evidence, PGMB_LOG_MAXIMA, tree->scopes, beliefs);
     for (size_t i = 0; i < tree->beliefs.offsets[tree->beliefs.n_rows]; i++)
         beliefs[i] += best;
+    pgmb_pass_messages(job, model, PGMB_MAX_SUM, tree);
 }

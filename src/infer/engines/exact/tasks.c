@@ -77,6 +77,7 @@ void pgmb_exact_tasks(pgmb_job *job, const pgmb_model *model, pgmb_evidence evid
         {PGMB_TASK_CLIQUES, pgmb_task_cliques},
         {PGMB_TASK_MAXCLIQUES, pgmb_task_maxcliques},
         {PGMB_TASK_JOINT, pgmb_task_joint},
+        {PGMB_TASK_MAXJOINT, pgmb_task_maxjoint},
         {PGMB_TASK_MMAP, pgmb_task_mmap},
         {PGMB_TASK_SAMPLE, task_sample},
     };

@@ -10,6 +10,7 @@ pgmb_solve pgmb_task_grad;
 pgmb_solve pgmb_task_cliques;
 pgmb_solve pgmb_task_maxcliques;
 pgmb_solve pgmb_task_joint;
+pgmb_solve pgmb_task_maxjoint;
 pgmb_solve pgmb_task_mmap;
 
 /* Runs those of the exact engine's tasks whose pgmb_task bits are given. */
