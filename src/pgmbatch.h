@@ -40,6 +40,11 @@ typedef struct pgmb_error {
     char message[PGMB_MESSAGE_SIZE]; /* "file:line: cause", where there is a file and a line */
 } pgmb_error;
 
+/* ---- Long calls ---- */
+
+/* Asks the calls that were given it to stop. They then soon fail with PGMB_TIMEOUT. */
+typedef struct pgmb_cancellation pgmb_cancellation;
+
 /* ---- Models ---- */
 
 typedef struct pgmb_model pgmb_model;

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/option_name.h"
 #include "io/hdf5.h"
 #include "io/path.h"
 #include "model/suggest.h"
@@ -172,9 +173,9 @@ static pgmb_status refuse_tie(const pgmb_format *winner, int rank, const int ran
             continue;
         pgmb_model_free(model);
         return pgmb_fail_at(
-            err, source->name, 0,
-            "this could be %s or %s; say which with --from %s (%s) or --from %s (%s)", winner->name,
-            rival->name, winner->name, winner->summary, rival->name, rival->summary);
+            err, source->name, 0, "this could be %s or %s; say which with %s %s (%s) or %s %s (%s)",
+            winner->name, rival->name, pgmb_option_name("format"), winner->name, winner->summary,
+            pgmb_option_name("format"), rival->name, rival->summary);
     }
     return PGMB_OK;
 }
@@ -185,10 +186,12 @@ static pgmb_status read_detected(const pgmb_source *source, const pgmb_read_opti
     int ranks[MOST_FORMATS] = {0};
     rank_formats(source, ranks);
     size_t best = best_of(ranks);
+    if (ranks[best] == 0 && source->size == 0)
+        return pgmb_fail_at(err, source->name, 0, "the file is empty");
     if (ranks[best] == 0)
-        return pgmb_fail_at(err, source->name, 0, "%s",
-                            source->size ? "this is in no known model format; name one with --from"
-                                         : "the file is empty");
+        return pgmb_fail_at(err, source->name, 0,
+                            "this is in no known model format; name one with %s",
+                            pgmb_option_name("format"));
 
     /* If no reader knows the file, the likeliest says why. */
     pgmb_error later;

@@ -1,6 +1,7 @@
 #include "formats/common/save.h"
 
 #include "base/error.h"
+#include "base/option_name.h"
 #include "formats/common/registry.h"
 #include "formats/common/remarks.h"
 #include "formats/common/save_sidecars.h"
@@ -80,8 +81,9 @@ static pgmb_status check_destination(const saver *out, bool is_stream)
     if (is_stream && goes_beside(out, PGMB_SIDECAR_EVIDENCE))
         return pgmb_fail_at(
             out->err, name, 0,
-            "%s keeps evidence in a file of its own; write to a file, or use yaml or hdf5%s",
-            format->name, out->options.offers_no_evidence ? ", or pass --no-evidence" : "");
+            "%s keeps evidence in a file of its own; write to a file, or use yaml or hdf5%s%s",
+            format->name, out->options.offers_no_evidence ? ", or pass " : "",
+            out->options.offers_no_evidence ? pgmb_option_name("no_evidence") : "");
     if (!is_stream && (format == &pgmb_format_lg) != pgmb_path_has_suffix(out->path, ".LG"))
         return pgmb_fail_at(out->err, name, 0,
                             "it would read back as another model: the suffix .LG is what marks "

@@ -1,5 +1,6 @@
 #include "formats/common/save_sidecars.h"
 
+#include "base/option_name.h"
 #include "io/path.h"
 #include "io/source.h"
 #include "model/model.h"
@@ -138,9 +139,10 @@ static pgmb_status find_changes(pgmb_sidecar_changes *changes, const pgmb_model 
             continue;
         bool is_allowed = options->force || (options->rewrites_sidecars && !wanted.is_empty);
         if (exists && !is_allowed)
-            return pgmb_fail_at(err, model_path, 0, "writing it would %s %s; move that away%s",
+            return pgmb_fail_at(err, model_path, 0, "writing it would %s %s; move that away%s%s",
                                 wanted.is_empty ? "delete" : "change", path,
-                                options->offers_force ? ", or pass --force" : "");
+                                options->offers_force ? ", or pass " : "",
+                                options->offers_force ? pgmb_option_name("force") : "");
         changes->changed |= kind;
     }
     return PGMB_OK;

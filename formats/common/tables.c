@@ -1,6 +1,7 @@
 #include "formats/common/tables.h"
 
 #include "base/error.h"
+#include "base/option_name.h"
 #include "io/numbers.h"
 
 #include <math.h>
@@ -114,10 +115,10 @@ pgmb_status pgmb_check_expansion(const pgmb_source *source, size_t n_entries, pg
             "the model expands to more than %zu MiB, the limit for a file of this size",
             most * sizeof(double) >> 20);
     if (source->memory_bytes > 0 && n_entries > source->memory_bytes / sizeof(double))
-        return pgmb_fail(err, PGMB_TOO_LARGE,
-                         "%s: the model expands to more than the %zu bytes that it may take; "
-                         "raise --memory",
-                         source->name, source->memory_bytes);
+        return pgmb_fail(
+            err, PGMB_TOO_LARGE,
+            "%s: the model expands to more than the %zu bytes that it may take; raise %s",
+            source->name, source->memory_bytes, pgmb_option_name("memory_bytes"));
     return PGMB_OK;
 }
 

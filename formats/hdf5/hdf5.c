@@ -6,6 +6,7 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "base/option_name.h"
 #include "formats/common/registry.h"
 #include "model/limits.h"
 #include "model/model.h"
@@ -57,8 +58,8 @@ static pgmb_status measure(member *in, pgmb_error *err)
     size_t bytes = pgmb_bundle_member_bytes(in->bundle, in->index);
     if (memory_bytes && bytes > memory_bytes)
         return pgmb_fail(err, PGMB_TOO_LARGE,
-                         "reading it needs %zu bytes, but the limit is %zu; raise --memory", bytes,
-                         memory_bytes);
+                         "reading it needs %zu bytes, but the limit is %zu; raise %s", bytes,
+                         memory_bytes, pgmb_option_name("memory_bytes"));
     return PGMB_OK;
 }
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "io/scanner.h"
 
+#include "base/option_name.h"
 #include "formats/common/remarks.h"
 #include "formats/common/tables.h"
 #include "formats/uai/dialects.h"
@@ -90,9 +91,12 @@ static pgmb_status read_entries(reader *in, size_t count, double **table)
     if (status != PGMB_ERROR)
         return status;
     bool is_negative = !in->is_log && scanner->token.length > 1 && scanner->token.text[0] == '-';
-    return pgmb_fail(err, PGMB_ERROR, "%s (in the table of factor %u)%s", err->message,
-                     in->model->n_factors,
-                     is_negative ? "; a file of logs needs the suffix .LG, or --from lg" : "");
+    pgmb_error_format(err, NULL, 0, "%s (in the table of factor %u)", err->message,
+                      in->model->n_factors);
+    if (is_negative)
+        pgmb_error_format(err, NULL, 0, "%s; a file of logs needs the suffix .LG, or %s lg",
+                          err->message, pgmb_option_name("format"));
+    return PGMB_ERROR;
 }
 
 /* Puts an error at the line of the scope that starts so many numbers into the list. */

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/option_name.h"
 #include "io/source.h"
 #include "model/names.h"
 
@@ -87,8 +88,9 @@ static pgmb_status check_size(const parser *in)
     size_t bytes = in->source->size + tree->text.count + tree->nodes.count * sizeof(pgmb_yaml_node);
     if (in->source->memory_bytes && bytes > in->source->memory_bytes)
         return pgmb_fail(in->err, PGMB_TOO_LARGE,
-                         "%s: reading it needs more than the limit of %zu bytes; raise --memory",
-                         in->source->name, in->source->memory_bytes);
+                         "%s: reading it needs more than the limit of %zu bytes; raise %s",
+                         in->source->name, in->source->memory_bytes,
+                         pgmb_option_name("memory_bytes"));
     return pgmb_source_poll(in->source, in->err);
 }
 

@@ -1,6 +1,7 @@
 #include "base/deadline.h"
 
 #include "base/error.h"
+#include "base/option_name.h"
 
 #include <math.h>
 #include <omp.h>
@@ -10,11 +11,17 @@ double pgmb_now(void)
     return omp_get_wtime();
 }
 
+bool pgmb_deadline_is_cancelled(const pgmb_deadline *deadline)
+{
+    return (deadline->cancelled && *deadline->cancelled) ||
+           (deadline->cancellation && deadline->cancellation->is_requested);
+}
+
 bool pgmb_deadline_passed(const pgmb_deadline *deadline)
 {
     if (!deadline)
         return false;
-    if (deadline->cancelled && atomic_load_explicit(deadline->cancelled, memory_order_relaxed))
+    if (pgmb_deadline_is_cancelled(deadline))
         return true;
     double postponed = deadline->postponed_seconds ? *deadline->postponed_seconds : 0;
     if (deadline->at_seconds == 0 || pgmb_now() <= deadline->at_seconds + postponed)
@@ -34,9 +41,12 @@ double pgmb_deadline_seconds_left(const pgmb_deadline *deadline)
 
 pgmb_status pgmb_deadline_check(const pgmb_deadline *deadline, pgmb_error *err)
 {
-    if (pgmb_deadline_passed(deadline))
-        return pgmb_fail(err, PGMB_TIMEOUT, "not finished in time; raise --timeout");
-    return PGMB_OK;
+    if (!pgmb_deadline_passed(deadline))
+        return PGMB_OK;
+    if (pgmb_deadline_is_cancelled(deadline))
+        return pgmb_fail(err, PGMB_TIMEOUT, "cancelled");
+    return pgmb_fail(err, PGMB_TIMEOUT, "not finished in time; raise %s",
+                     pgmb_option_name("timeout_seconds"));
 }
 
 void pgmb_deadline_postpone(const pgmb_deadline *deadline, double seconds)

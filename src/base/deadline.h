@@ -6,16 +6,22 @@
 
 #include <stdatomic.h>
 
+struct pgmb_cancellation {
+    atomic_bool is_requested;
+};
+
 /* A zeroed deadline never passes, and neither does a NULL one. */
 typedef struct pgmb_deadline {
-    double at_seconds;                 /* on pgmb_now's clock, or 0 */
-    const atomic_bool *cancelled;      /* passes at once when set; may be NULL */
-    _Atomic double *postponed_seconds; /* added to at_seconds; may be NULL */
-    double allowed_seconds;            /* from its start to at_seconds */
+    double at_seconds;                     /* on pgmb_now's clock, or 0 */
+    const atomic_bool *cancelled;          /* passes at once when set; may be NULL */
+    _Atomic double *postponed_seconds;     /* added to at_seconds; may be NULL */
+    double allowed_seconds;                /* from its start to at_seconds */
+    const pgmb_cancellation *cancellation; /* the caller's, which acts like `cancelled` */
 } pgmb_deadline;
 
 /* Seconds on a monotonic clock. */
 double pgmb_now(void);
+bool pgmb_deadline_is_cancelled(const pgmb_deadline *deadline);
 /* Once true it stays so, whatever is postponed later: work may have been left unfinished. */
 bool pgmb_deadline_passed(const pgmb_deadline *deadline);
 /* Infinite if it has no time. */

@@ -48,9 +48,25 @@ static void note_fork(void)
     has_lost_its_team = true;
 }
 
-static void watch_for_forks(void)
+static void register_fork_handler(void)
 {
     pthread_atfork(NULL, NULL, note_fork);
+}
+
+static void watch_for_forks(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_fork_handler);
+}
+
+void pgmb_parallel_team(size_t n_threads, void (*body)(void *context), void *context)
+{
+    watch_for_forks();
+#pragma omp parallel num_threads(has_lost_its_team ? 1 : (int)n_threads)
+    {
+        PGMB_USE_OWN_FLOAT_MODE();
+        body(context);
+    }
 }
 
 void pgmb_parallel_for(size_t count, size_t n_threads, pgmb_parallel_body *body, void *context)
@@ -62,8 +78,7 @@ void pgmb_parallel_for(size_t count, size_t n_threads, pgmb_parallel_body *body,
     } else if (omp_in_parallel()) {
         drain_with_tasks(&shared, n_workers);
     } else {
-        static pthread_once_t once = PTHREAD_ONCE_INIT;
-        pthread_once(&once, watch_for_forks);
+        watch_for_forks();
 #pragma omp parallel num_threads((int)n_threads)
 #pragma omp single
         drain_with_tasks(&shared, n_workers);

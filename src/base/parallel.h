@@ -12,4 +12,8 @@ typedef void pgmb_parallel_body(void *context, size_t index, size_t worker);
  * outside of one it starts a team. */
 void pgmb_parallel_for(size_t count, size_t n_threads, pgmb_parallel_body *body, void *context);
 
+/* Calls body once on each thread of a new team of up to n_threads. Those that finish early help
+ * with the parallel loops of the others. */
+void pgmb_parallel_team(size_t n_threads, void (*body)(void *context), void *context);
+
 #endif

@@ -1,5 +1,6 @@
 #include "batch/answered.h"
 
+#include "base/option_name.h"
 #include "io/csv.h"
 #include "io/path.h"
 #include "io/source.h"
@@ -112,7 +113,8 @@ pgmb_status pgmb_spare_answers(const pgmb_output *output, pgmb_error *err)
 {
     if (output->force || !pgmb_output_has_answers(output))
         return PGMB_OK;
-    return pgmb_fail_at(err, output->path, 0,
-                        "kept as it was, since it has answers and no new record has one; --force "
-                        "replaces it");
+    return pgmb_fail_at(
+        err, output->path, 0,
+        "kept as it was, since it has answers and no new record has one; %s replaces it",
+        pgmb_option_name("force"));
 }

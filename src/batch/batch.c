@@ -1,7 +1,5 @@
 #include "batch/batch.h"
 
-#include "solver/options.h"
-
 /* A file that will be replaced is not read, so that it cannot fail the model. */
 static unsigned sidecars_needed(const pgmb_settings *settings)
 {
@@ -17,24 +15,13 @@ static unsigned sidecars_needed(const pgmb_settings *settings)
     return sidecars;
 }
 
-static pgmb_status fill_in_defaults(pgmb_solver_options *options, pgmb_error *err)
-{
-    pgmb_request request;
-    PGMB_TRY(pgmb_request_of(options, &request, err));
-    options->tasks = request.tasks;
-    options->n_draws = request.sample_count;
-    options->limits.n_threads = request.n_threads;
-    options->limits.memory_bytes = request.memory_bytes;
-    options->limits.max_work = request.max_work;
-    return PGMB_OK;
-}
-
 pgmb_status pgmb_batch_open(pgmb_batch *batch, char *const *roots, size_t n_roots, pgmb_error *err)
 {
     pgmb_settings *settings = &batch->settings;
     pgmb_memory *memory = &batch->memory;
     pgmb_limits *limits = &settings->solver.limits;
-    PGMB_TRY(fill_in_defaults(&settings->solver, err));
+    if (settings->owns_process)
+        pgmb_tune_malloc(limits->memory_bytes);
     PGMB_TRY(pgmb_memory_init(memory, limits->memory_bytes, err));
     limits->n_threads = PGMB_MIN(limits->n_threads, memory->most_threads);
     settings->load.sidecars = sidecars_needed(settings);
@@ -77,6 +64,12 @@ void pgmb_batch_close(pgmb_batch *batch)
     pgmb_memory_free(&batch->memory);
     if (batch->plans)
         pgmb_plan_cache_free(batch->plans);
+}
+
+bool pgmb_batch_is_cancelled(const pgmb_batch *batch)
+{
+    const pgmb_cancellation *cancellation = batch->settings.cancellation;
+    return batch->cancelled || (cancellation && cancellation->is_requested);
 }
 
 pgmb_status pgmb_batch_fail_empty(const pgmb_batch *batch, pgmb_error *err)

@@ -4,29 +4,12 @@
 
 #include "batch/inputs.h"
 #include "batch/memory.h"
+#include "batch/settings.h"
 #include "infer/infer.h"
-#include "solver/csv_cases.h"
-
-/* What the user asked for. */
-typedef struct pgmb_settings {
-    /* Its limit of memory is for the whole process, and its timeout for each model. */
-    pgmb_solver_options solver;
-    pgmb_load_options load;
-    size_t repeats; /* at least 1 */
-
-    /* Any of these may be NULL. */
-    const char *evidence_path;
-    const char *evidence_directory;
-    const char *cases_path;
-    const char *samples_path;
-    const char *skeleton_path;
-    pgmb_column_options columns;
-    bool no_evidence;
-} pgmb_settings;
 
 typedef struct pgmb_batch {
-    pgmb_settings settings; /* once it is open, with the defaults filled in */
-    atomic_bool cancelled;  /* a signal handler may set it */
+    pgmb_settings settings;
+    atomic_bool cancelled; /* a signal handler may set it */
     pgmb_inputs inputs;
     pgmb_pairing pairing;
     pgmb_input evidence;
@@ -37,10 +20,12 @@ typedef struct pgmb_batch {
     pgmb_plan_cache *plans;
 } pgmb_batch;
 
-/* Given a batch that is zeroed but for its settings, finds the models and reads the files that
- * serve them all. Close it even after a failure. */
+/* Given a batch that is zeroed but for its checked settings, finds the models and reads the files
+ * that serve them all. Close it even after a failure. */
 pgmb_status pgmb_batch_open(pgmb_batch *batch, char *const *roots, size_t n_roots, pgmb_error *err);
 void pgmb_batch_close(pgmb_batch *batch);
+
+bool pgmb_batch_is_cancelled(const pgmb_batch *batch);
 
 /* For when no file turned out to hold a model. */
 pgmb_status pgmb_batch_fail_empty(const pgmb_batch *batch, pgmb_error *err);

@@ -195,16 +195,17 @@ static pgmb_status deliver(work *job, bool is_reused, pgmb_error *err)
     const pgmb_observer *observer = &job->model->plan->observer;
     pgmb_frame frame = frame_of(job);
     /* What was cut short by a signal has not timed out. */
-    if (frame.key == 0 && job->model->item.batch->cancelled)
+    if (frame.key == 0 && pgmb_batch_is_cancelled(job->model->item.batch))
         return PGMB_TIMEOUT;
     const char *bytes = job->worker->piece.bytes.bytes;
     PGMB_TRY(
         pgmb_reorder_put(job->model->reorder, job->group.place, frame, bytes ? bytes : "", err));
     tally(job, frame);
     if (is_reused)
-        observer->reused(frame.counts);
+        observer->reused(observer->context, frame.counts);
     else
-        observer->finished(job->group.place.model, job->records, job->group.n_cases);
+        observer->finished(observer->context, job->group.place.model, job->records,
+                           job->group.n_cases);
     return PGMB_OK;
 }
 
@@ -251,7 +252,7 @@ static pgmb_status replay(work *job, size_t offset, pgmb_error *err)
     pgmb_frame frame;
     PGMB_TRY(pgmb_spool_read(job->model->reorder->spool, offset, &frame, NULL, err));
     count_answers(job->model, frame);
-    job->model->plan->observer.reused(frame.counts);
+    job->model->plan->observer.reused(job->model->plan->observer.context, frame.counts);
     return pgmb_reorder_put_spooled(job->model->reorder, job->group.place, offset, err);
 }
 

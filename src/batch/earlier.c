@@ -1,6 +1,7 @@
 #include "batch/earlier.h"
 
 #include "base/error.h"
+#include "base/option_name.h"
 #include "io/path.h"
 
 #include <stdlib.h>
@@ -116,8 +117,9 @@ pgmb_status pgmb_earlier_match(pgmb_earlier *earlier, const pgmb_inputs *inputs,
         return PGMB_OK;
     return pgmb_fail_at(err, output, 0,
                         "kept as it was, since it has answers for %zu model%s no longer among the "
-                        "inputs, such as %s; add --force to drop those",
-                        n_gone, n_gone == 1 ? "" : "s", first_gone->name);
+                        "inputs, such as %s; add %s to drop those",
+                        n_gone, n_gone == 1 ? "" : "s", first_gone->name,
+                        pgmb_option_name("force"));
 }
 
 size_t pgmb_earlier_answers(const pgmb_earlier *earlier, size_t position, uint64_t content)

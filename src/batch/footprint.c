@@ -10,9 +10,6 @@ enum {
     RECORD_BYTES = 4 * sizeof(pgmb_record) /* with its text, before any numbers */
 };
 
-/* Far above any memory, and far below overflow. */
-static const double MOST_BYTES = 0x1p50;
-
 static size_t model_bytes(const pgmb_model *model)
 {
     size_t names = model->variable_names ? model->n_variables + model->total.states : 0;
@@ -33,7 +30,7 @@ static double count_numbers(const pgmb_model *model, const pgmb_request *request
         uint32_t cardinality = model->cardinalities[query.count > 0 ? query.values[i] : i];
         n_states += cardinality;
         if (request->tasks & PGMB_JOINT_TASKS)
-            n_joint = PGMB_MIN(n_joint * cardinality, MOST_BYTES);
+            n_joint = PGMB_MIN(n_joint * cardinality, (double)PGMB_MOST_FOOTPRINT_BYTES);
     }
     double assignment = model->n_variables / 2.0;
     const struct {
@@ -65,7 +62,7 @@ pgmb_footprint pgmb_footprint_of(const pgmb_model *model, const pgmb_request *re
                          (size_t)model->n_factors * SCRATCH_BYTES_PER_FACTOR +
                          (size_t)model->n_variables * SCRATCH_BYTES_PER_VARIABLE +
                          model->total.states * SCRATCH_BYTES_PER_STATE,
-        .case_bytes = RECORD_BYTES + (size_t)PGMB_MIN(written, MOST_BYTES),
+        .case_bytes = RECORD_BYTES + (size_t)PGMB_MIN(written, (double)PGMB_MOST_FOOTPRINT_BYTES),
         .is_open_ended = request->tasks & PGMB_CLIQUE_TASKS,
     };
 }

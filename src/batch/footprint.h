@@ -9,6 +9,9 @@ enum {
     PGMB_WRITTEN_BYTES_PER_BYTE = 8
 };
 
+/* Far above any memory, and far below overflow. */
+#define PGMB_MOST_FOOTPRINT_BYTES ((size_t)1 << 50)
+
 /* It depends only on the model and on the tasks, so plans may depend on it. */
 typedef struct pgmb_footprint {
     size_t model_bytes;

@@ -1,6 +1,8 @@
 #include "batch/item.h"
 
+#include "base/size_label.h"
 #include "formats/yaml/skeleton.h"
+#include "solver/advice.h"
 #include "solver/options.h"
 
 #include <stdlib.h>
@@ -66,9 +68,11 @@ static pgmb_status open_solver(pgmb_batch_item *item, pgmb_error *err)
 static pgmb_status refuse_size(const pgmb_batch_item *item, const char *what, size_t bytes,
                                pgmb_error *err)
 {
-    pgmb_error_format(err, item->entry.name, 0,
-                      "%s about %zuM, more than the limit of %zuM leaves; raise --memory", what,
-                      (bytes >> 20) + 1, item->batch->settings.solver.limits.memory_bytes >> 20);
+    size_t limit = item->batch->settings.solver.limits.memory_bytes;
+    pgmb_error_format(err, item->entry.name, 0, "%s %s %s, more than the limit of %s leaves", what,
+                      bytes < PGMB_MOST_FOOTPRINT_BYTES ? "about" : "over",
+                      pgmb_size_label((double)bytes).text, pgmb_size_label((double)limit).text);
+    pgmb_advise_raising(pgmb_limit_worth_raising(PGMB_LIMIT_MEMORY, (double)bytes), err);
     return PGMB_TOO_LARGE;
 }
 
@@ -156,7 +160,8 @@ pgmb_status pgmb_item_claim_answers(pgmb_batch_item *item, size_t answer_bytes, 
 static pgmb_status load(pgmb_batch_item *item, pgmb_load_options options, size_t repeats,
                         pgmb_arena *arena, pgmb_error *err)
 {
-    const pgmb_deadline only_cancelled = {.cancelled = &item->batch->cancelled};
+    const pgmb_deadline only_cancelled = {.cancelled = item->deadline.cancelled,
+                                          .cancellation = item->deadline.cancellation};
     double *seconds = pgmb_arena_alloc(arena, repeats, sizeof *seconds);
     if (!seconds)
         return pgmb_fail_memory(err);
@@ -207,6 +212,7 @@ pgmb_status pgmb_item_open(pgmb_batch_item *item, pgmb_batch *batch, size_t posi
     *item = (pgmb_batch_item){.batch = batch, .cases.count = 1};
     item->deadline = pgmb_deadline_within(&batch->settings.solver.limits);
     item->deadline.cancelled = &batch->cancelled;
+    item->deadline.cancellation = batch->settings.cancellation;
     item->deadline.postponed_seconds = &item->postponed_seconds;
     if (!pgmb_inputs_entry(&batch->inputs, position, arena, &item->entry))
         return pgmb_fail_memory(err);

@@ -29,7 +29,7 @@ static void prefer_huge_pages(size_t heap_bytes)
     free(heap);
 }
 
-static void tune_malloc(size_t total_bytes)
+void pgmb_tune_malloc(size_t total_bytes)
 {
     int kept = (int)PGMB_MIN(total_bytes / KEPT_SHARE, MOST_KEPT_BYTES);
     mallopt(M_MMAP_THRESHOLD, kept);
@@ -53,7 +53,6 @@ pgmb_status pgmb_memory_init(pgmb_memory *memory, size_t total_bytes, pgmb_error
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .released = PTHREAD_COND_INITIALIZER,
     };
-    tune_malloc(total_bytes);
     memory->budget = pgmb_budget_new(memory->table_bytes);
     return memory->budget ? PGMB_OK : pgmb_fail_memory(err);
 }

@@ -29,7 +29,10 @@ typedef struct pgmb_memory {
     size_t n_growing;
 } pgmb_memory;
 
-/* Also tunes malloc, for the whole process. A zeroed one may be freed. */
+/* For the whole process, which is to stay within so many bytes. */
+void pgmb_tune_malloc(size_t total_bytes);
+
+/* A zeroed one may be freed. */
 pgmb_status pgmb_memory_init(pgmb_memory *memory, size_t total_bytes, pgmb_error *err);
 void pgmb_memory_free(pgmb_memory *memory);
 

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "base/option_name.h"
 #include "io/path.h"
 #include "io/source.h"
 #include "model/model.h"
@@ -280,11 +281,12 @@ static pgmb_status refuse_strays(const pgmb_pairing *pairing, const char *model,
     if (loaded->model->n_cases == 0 && !loaded->evidence_path)
         stray = find_namesake(strays, model, PGMB_SIDECAR_EVIDENCE);
     if (stray)
-        return pgmb_fail_at(err, model, 0,
-                            "it has no evidence, but %s has its name; pair them with --evidence "
-                            "%.*s, or give --no-evidence",
-                            stray->path, (int)PGMB_MAX(stray->directory.length, 1),
-                            stray->directory.length > 0 ? stray->path : ".");
+        return pgmb_fail_at(
+            err, model, 0,
+            "it has no evidence, but %s has its name; pair them with %s %.*s, or give %s",
+            stray->path, pgmb_option_name("evidence_path"),
+            (int)PGMB_MAX(stray->directory.length, 1),
+            stray->directory.length > 0 ? stray->path : ".", pgmb_option_name("no_evidence"));
     if (loaded->model->samples.count == 0)
         stray = find_namesake(strays, model, PGMB_SIDECAR_SAMPLES);
     if (!stray && !loaded->query.values)

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/hash.h"
+#include "base/option_name.h"
 #include "base/parallel.h"
 #include "batch/answered.h"
 #include "batch/case_group.h"
@@ -12,6 +13,7 @@
 #include "batch/start_order.h"
 #include "io/atomic.h"
 #include "io/path.h"
+#include "results/format.h"
 
 #include <errno.h>
 #include <omp.h>
@@ -130,7 +132,7 @@ static void run_group(void *context, size_t index, size_t helper)
     (void)helper;
     model_job *job = context;
     const pgmb_batch_item *item = &job->model.item;
-    if (item->batch->cancelled)
+    if (pgmb_batch_is_cancelled(item->batch))
         return;
     size_t per_block = PGMB_CASE_BLOCK / item->group_cases;
     size_t block = job->ours.first_block + index / per_block * job->ours.step;
@@ -188,7 +190,7 @@ static void run_groups(model_job *job, size_t n_expected)
     const pgmb_batch_item *item = &job->model.item;
     size_t n_cases = count_in_share(job->ours, item->cases.count, PGMB_CASE_BLOCK);
     if (n_cases > n_expected)
-        job->run->plan->observer.expect(n_cases - n_expected);
+        job->run->plan->observer.expect(job->run->plan->observer.context, n_cases - n_expected);
     job->n_groups = pgmb_divide_up(n_cases, item->group_cases);
     pgmb_parallel_for(job->n_groups, item->most_groups, run_group, job);
 }
@@ -201,7 +203,8 @@ static pgmb_status give_up(model_job *job, pgmb_status status, size_t n_expected
     pgmb_place place = {.model = job->position, .is_last = true};
     if (status == PGMB_NOT_A_MODEL) {
         run->n_skipped++;
-        run->plan->observer.skipped(job->model.item.entry.name, n_expected);
+        run->plan->observer.skipped(run->plan->observer.context, job->model.item.entry.name,
+                                    n_expected);
     } else if (job->ours.first_block == 0 || status != PGMB_ERROR) {
         job->model.record.run.n_cases = 1;
         pgmb_case_group group = {place, job->ours.first_block * PGMB_CASE_BLOCK, 1};
@@ -222,9 +225,9 @@ static void weigh_answers(const model_job *job)
     if (model->has_met_limit && model->n_answers < n_before &&
         !atomic_exchange(&run->loses_answers, true))
         pgmb_error_format(&run->loss, run->plan->output.path, 0,
-                          "kept as it was, since it has answers for %s that the limits of this "
-                          "run did not allow; --force replaces it",
-                          model->item.entry.name);
+                          "kept as it was, since it has answers for %s that the limits of this run "
+                          "did not allow; %s replaces it",
+                          model->item.entry.name, pgmb_option_name("force"));
 }
 
 static pgmb_status run_model(runner *run, size_t position, pgmb_arena *arena, pgmb_error *err)
@@ -266,11 +269,12 @@ static pgmb_start_order choose_start_order(const runner *run, size_t n_threads)
     return pgmb_start_order_of(sizes, first, count, n_threads);
 }
 
-static void pull_models(runner *run)
+static void pull_models(void *context)
 {
+    runner *run = context;
     pgmb_arena arena = {0};
     pgmb_error err;
-    while (!run->batch->cancelled) {
+    while (!pgmb_batch_is_cancelled(run->batch)) {
         size_t turn = run->next_turn++;
         if (turn >= run->batch->inputs.count)
             break;
@@ -292,16 +296,14 @@ static pgmb_status run_team(runner *run, pgmb_error *err)
     size_t n_expected = 0;
     for (size_t position = 0; position < batch->inputs.count; position++)
         n_expected += expected_records(run, position);
-    run->plan->observer.expect(n_expected);
+    run->plan->observer.expect(run->plan->observer.context, n_expected);
     run->start_order = choose_start_order(run, n_threads);
 
     /* A small model alone is done before a team could start; a large one starts its own. */
-    if (batch->inputs.count == 1) {
+    if (batch->inputs.count == 1 && !omp_in_parallel())
         pull_models(run);
-    } else {
-#pragma omp parallel num_threads((int)n_threads)
-        pull_models(run);
-    }
+    else
+        pgmb_parallel_team(n_threads, pull_models, run);
 
     for (size_t i = 0; i < n_threads; i++)
         pgmb_worker_release(&run->workers[i]);
@@ -310,7 +312,7 @@ static pgmb_status run_team(runner *run, pgmb_error *err)
         *err = run->failure;
         return PGMB_ERROR;
     }
-    if (batch->cancelled)
+    if (pgmb_batch_is_cancelled(batch))
         return pgmb_fail(err, PGMB_TIMEOUT, "interrupted");
     return run->n_skipped == batch->inputs.count ? pgmb_batch_fail_empty(batch, err) : PGMB_OK;
 }
@@ -329,8 +331,8 @@ static pgmb_status check_roots(const runner *run, pgmb_error *err)
         if (!run->has_unfinished_work && !pgmb_output_has_answers(output))
             break;
         return pgmb_fail_at(err, file->path, 0,
-                            "%s; the earlier answers for %s are kept, unless you add --force",
-                            cause, output->path);
+                            "%s; the earlier answers for %s are kept, unless you add %s", cause,
+                            output->path, pgmb_option_name("force"));
     }
     return PGMB_OK;
 }
@@ -338,6 +340,8 @@ static pgmb_status check_roots(const runner *run, pgmb_error *err)
 static pgmb_status open_journal(runner *run, pgmb_error *err)
 {
     const pgmb_output *output = &run->plan->output;
+    if (output->format == &pgmb_results_uai)
+        PGMB_TRY(pgmb_path_make_parents(run->plan->journal_path, err));
     PGMB_TRY(pgmb_spool_open_journal(&run->spool, run->plan->journal_path, output->resuming,
                                      output->force, err));
     run->has_unfinished_work = run->spool.has_keys;
@@ -356,7 +360,7 @@ static pgmb_status open_journal(runner *run, pgmb_error *err)
 static pgmb_status check_nothing_is_lost(const runner *run, pgmb_error *err)
 {
     const pgmb_run_plan *plan = run->plan;
-    if (!plan->journal_path || plan->output.force)
+    if (!plan->has_journal || plan->output.force)
         return PGMB_OK;
     if (run->loses_answers)
         return pgmb_fail(err, PGMB_ERROR, "%s", run->loss.message);
@@ -364,14 +368,15 @@ static pgmb_status check_nothing_is_lost(const runner *run, pgmb_error *err)
         return PGMB_OK;
     if (run->has_unfinished_work)
         return pgmb_fail_at(err, plan->journal_path, 0,
-                            "kept, since it has answers and no new record has one; --force "
-                            "discards it");
+                            "kept, since it has answers and no new record has one; %s discards it",
+                            pgmb_option_name("force"));
     return pgmb_spare_answers(&plan->output, err);
 }
 
-pgmb_status pgmb_run_batch(pgmb_batch *batch, const pgmb_run_plan *plan, pgmb_run_ending *ending,
+pgmb_status pgmb_run_batch(pgmb_batch *batch, pgmb_run_plan *plan, pgmb_run_ending *ending,
                            pgmb_error *err)
 {
+    plan->about.threads = (uint32_t)batch->settings.solver.limits.n_threads;
     runner run = {.batch = batch, .plan = plan, .spool = PGMB_SCRATCH_SPOOL};
     run.reorder = (pgmb_reorder_buffer){&run.spool, .lock = PTHREAD_MUTEX_INITIALIZER};
     run.options_hash = pgmb_hash_of_options(&batch->settings);
@@ -379,7 +384,7 @@ pgmb_status pgmb_run_batch(pgmb_batch *batch, const pgmb_run_plan *plan, pgmb_ru
         run.batch_hash = pgmb_hex_of(hash_of_batch(&run));
 
     *ending = (pgmb_run_ending){0};
-    pgmb_status status = plan->journal_path ? open_journal(&run, err) : PGMB_OK;
+    pgmb_status status = plan->has_journal ? open_journal(&run, err) : PGMB_OK;
     if (status == PGMB_OK)
         status = pgmb_result_writer_open(&plan->output, &run.reorder.writer, err);
     if (status == PGMB_OK)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/option_name.h"
 #include "io/scratch.h"
 
 #include <errno.h>
@@ -186,14 +187,16 @@ static pgmb_status read_leftovers(pgmb_spool *spool, bool is_resuming, bool may_
     if (is_other_version && !may_discard)
         return pgmb_fail_at(err, spool->path, 0,
                             "another version of pgm-batch left this unfinished run; finish it with "
-                            "that version, or start over with --force");
+                            "that version, or start over with %s",
+                            pgmb_option_name("force"));
     if (is_other_version || length < sizeof start || (may_discard && !is_resuming))
         spool->size = FIRST_OFFSET;
     PGMB_TRY(pgmb_spool_reindex(spool, err));
     if (spool->has_keys && !is_resuming)
-        return pgmb_fail_at(err, spool->path, 0,
-                            "this holds the work of an unfinished run; continue it with --resume, "
-                            "or start over with --force");
+        return pgmb_fail_at(
+            err, spool->path, 0,
+            "this holds the work of an unfinished run; continue it with %s, or start over with %s",
+            pgmb_option_name("resume"), pgmb_option_name("force"));
     return PGMB_OK;
 }
 

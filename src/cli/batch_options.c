@@ -1,12 +1,10 @@
 #include "cli/batch_options.h"
 
 #include "cli/format_options.h"
-#include "io/path.h"
-#include "solver/options.h"
 
 void cli_batch_options_init(cli_batch_options *options, pgmb_settings *settings)
 {
-    *settings = (pgmb_settings){.repeats = 1};
+    *settings = (pgmb_settings){.repeats = 1, .owns_process = true};
     pgmb_limits *limits = &settings->solver.limits;
     *options = (cli_batch_options){
         .settings = settings,
@@ -40,28 +38,6 @@ void cli_batch_options_init(cli_batch_options *options, pgmb_settings *settings)
         }};
 }
 
-static pgmb_status check_evidence(const pgmb_settings *settings, pgmb_error *err)
-{
-    const char *evidence = settings->evidence_path;
-    if ((evidence != NULL) + (settings->cases_path != NULL) + settings->no_evidence > 1)
-        return pgmb_fail(err, PGMB_ERROR, "give only one of --evidence, --cases and --no-evidence");
-    if (evidence &&
-        (pgmb_path_has_suffix(evidence, ".csv") || pgmb_path_has_suffix(evidence, ".tsv")))
-        return pgmb_fail(err, PGMB_ERROR, "--evidence takes a .evid file; for CSV, use --cases");
-    if (settings->columns.ignore_columns && !settings->cases_path && !settings->samples_path)
-        return pgmb_fail(err, PGMB_ERROR,
-                         "--ignore-columns is for a spreadsheet, and none is given");
-    return PGMB_OK;
-}
-
-static size_t count_streams(char *const *paths, size_t count)
-{
-    size_t n_streams = 0;
-    for (size_t i = 0; i < count; i++)
-        n_streams += paths[i] && pgmb_path_is_stream(paths[i]);
-    return n_streams;
-}
-
 pgmb_status cli_batch_options_apply(cli_batch_options *options, cli_operands paths,
                                     const char *output, pgmb_error *err)
 {
@@ -69,18 +45,5 @@ pgmb_status cli_batch_options_apply(cli_batch_options *options, cli_operands pat
     cli_apply_format_options(&settings->load);
     settings->solver.observations = options->observations.items;
     settings->solver.n_observations = options->observations.count;
-    pgmb_request request;
-    PGMB_TRY(pgmb_request_of(&settings->solver, &request, err));
-    PGMB_TRY(check_evidence(settings, err));
-    if (settings->evidence_path && pgmb_path_is_directory(settings->evidence_path)) {
-        settings->evidence_directory = settings->evidence_path;
-        settings->evidence_path = NULL;
-    }
-
-    char *const files[] = {(char *)settings->evidence_path, (char *)settings->cases_path,
-                           (char *)settings->samples_path, (char *)settings->skeleton_path};
-    if (count_streams(paths.items, paths.count) + count_streams(files, PGMB_COUNT(files)) > 1)
-        return pgmb_fail(err, PGMB_ERROR, "only one input can be '-', the standard input");
-    PGMB_TRY(cli_check_not_input(output, files, PGMB_COUNT(files), err));
-    return cli_check_output(output, paths.items, paths.count, err);
+    return pgmb_settings_check(settings, paths.items, paths.count, output, err);
 }

@@ -90,16 +90,6 @@ pgmb_status cli_parse_choice(const char *text, const char *const *choices, int *
 /* -j, --threads. Sets *n_threads to its default, the CPUs that the process may use. */
 cli_option cli_threads_option(size_t *n_threads);
 
-/* Fails, which is bad usage, if results written to `output` would replace one of the inputs or a
- * model. The output, and any input, may be NULL. */
-pgmb_status cli_check_output(const char *output, char *const *inputs, size_t n_inputs,
-                             pgmb_error *err);
-/* Fails likewise if `output` holds results, which nothing but results may replace. */
-pgmb_status cli_check_not_results(const char *output, pgmb_error *err);
-/* The check of the inputs alone. */
-pgmb_status cli_check_not_input(const char *output, char *const *inputs, size_t n_inputs,
-                                pgmb_error *err);
-
 /* ---- Messages: a line on stderr after "pgm-batch: ". Any thread may call them. ---- */
 
 void cli_message(const char *format, ...) PGMB_PRINTF(1, 2);

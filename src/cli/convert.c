@@ -1,6 +1,7 @@
 /* `pgm-batch convert`: its options, and converting one model. */
 #include "cli/convert.h"
 
+#include "batch/guard.h"
 #include "cli/format_options.h"
 #include "formats/common/bundle.h"
 #include "formats/common/registry.h"
@@ -147,7 +148,7 @@ static int convert(cli_conversion *job)
         return cli_usage_error("--clique-tree is for the format dot");
 
     pgmb_error err;
-    if (cli_check_not_results(output, &err) != PGMB_OK)
+    if (pgmb_check_not_results(output, &err) != PGMB_OK)
         return cli_usage_error("%s", err.message);
 
     bool is_one_file = is_stream || by_suffix;

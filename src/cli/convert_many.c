@@ -1,6 +1,7 @@
 /* `pgm-batch convert` of a directory or a bundle. A model that fails does not stop the others. */
 #include "cli/convert.h"
 
+#include "batch/guard.h"
 #include "batch/inputs.h"
 #include "cli/cli.h"
 #include "formats/common/bundle.h"
@@ -288,7 +289,7 @@ static pgmb_status save_in_tree(batch *all, const item *model, const pgmb_loaded
                                 pgmb_error *err)
 {
     pgmb_error note;
-    PGMB_TRY(cli_check_not_results(model->destination, err));
+    PGMB_TRY(pgmb_check_not_results(model->destination, err));
     PGMB_TRY(pgmb_path_make_parents(model->destination, err));
     PGMB_TRY(cli_convert_model(all->job, model->origin, loaded, model->destination, &note, err));
     show_notes(all, model, loaded, note.message);

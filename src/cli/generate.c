@@ -1,5 +1,6 @@
 /* pgm-batch generate: seeded test graphs. */
 #include "base/parallel.h"
+#include "batch/guard.h"
 #include "cli/cli.h"
 #include "cli/format_options.h"
 #include "formats/common/bundle.h"
@@ -159,7 +160,7 @@ static pgmb_status settle_output(generation *run, pgmb_error *err)
                          !pgmb_path_is_gzip(run->output);
     if (!run->is_directory && run->shapes.count * run->count > 1 && !can_be_bundle)
         return pgmb_fail(err, PGMB_ERROR, "several models need -o DIR or -o BUNDLE.h5");
-    return cli_check_not_results(run->output, err);
+    return pgmb_check_not_results(run->output, err);
 }
 
 /* As in grid_05x05_0. */

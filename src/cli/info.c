@@ -1,4 +1,5 @@
 /* `info`: a row for each model, from reading and planning alone. */
+#include "batch/guard.h"
 #include "batch/item.h"
 #include "cli/batch_options.h"
 #include "cli/format_options.h"
@@ -195,7 +196,7 @@ int pgmb_command_info(int argc, char **argv)
     pgmb_error err;
     int status = CLI_SUCCESS;
     if (choose_format(&info, &err) != PGMB_OK ||
-        cli_check_not_results(info.output, &err) != PGMB_OK ||
+        pgmb_check_not_results(info.output, &err) != PGMB_OK ||
         cli_batch_options_apply(&info.shared, paths, info.output, &err) != PGMB_OK) {
         status = cli_usage_error("%s", err.message);
     } else if (inspect_all(&info, paths, &err) != PGMB_OK) {

@@ -61,10 +61,14 @@ static cells cells_of(const cli_info_row *row)
 
 static void write_bytes(pgmb_sink *out, double bytes)
 {
-    const char *unit = "BKMGTPE";
-    for (; bytes >= BYTES_PER_UNIT && unit[1]; unit++)
-        bytes /= BYTES_PER_UNIT;
-    pgmb_sink_printf(out, "%*.4g%c ", LEAST_COLUMN_WIDTH - 1, ceil(bytes), *unit);
+    const char *unit = "BKMGT";
+    double amount = bytes;
+    for (; amount >= BYTES_PER_UNIT && unit[1]; unit++)
+        amount /= BYTES_PER_UNIT;
+    if (amount >= BYTES_PER_UNIT)
+        pgmb_sink_printf(out, "%*.0e ", LEAST_COLUMN_WIDTH, bytes);
+    else
+        pgmb_sink_printf(out, "%*.4g%c ", LEAST_COLUMN_WIDTH - 1, ceil(amount), *unit);
 }
 
 /* The model's name comes last, where its length upsets no column. */

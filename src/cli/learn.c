@@ -1,4 +1,5 @@
 /* pgm-batch learn: maximum-likelihood tables for a given structure. */
+#include "batch/guard.h"
 #include "cli/cli.h"
 #include "cli/format_options.h"
 #include "formats/common/registry.h"
@@ -181,7 +182,7 @@ static pgmb_status settle_output(learning *run, pgmb_error *err)
                             "the suffix names no format that can be written; choose one with --to");
 
     PGMB_TRY(spare_inputs(run, err));
-    return cli_check_not_results(run->output, err);
+    return pgmb_check_not_results(run->output, err);
 }
 
 static void parse(learning *run, int argc, char **argv)

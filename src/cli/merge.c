@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "batch/answered.h"
+#include "batch/guard.h"
 #include "infer/infer.h"
 #include "results/grid.h"
 #include "results/pack.h"
@@ -139,7 +140,7 @@ int pgmb_command_merge(int argc, char **argv)
     cli_operands paths = cli_parse(&syntax, argc, argv);
     pgmb_error err;
     if (pgmb_output_resolve(&merge.output, &err) != PGMB_OK ||
-        cli_check_output(merge.output.path, paths.items, paths.count, &err) != PGMB_OK)
+        pgmb_check_output(merge.output.path, paths.items, paths.count, &err) != PGMB_OK)
         return cli_usage_error("%s", err.message);
 
     pgmb_status status = merge_all(&merge, paths, &err);

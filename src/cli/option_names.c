@@ -4,6 +4,7 @@
 #include "base/option_name.h"
 
 static const pgmb_option_spelling FLAGS[] = {
+    {"cases_path", "--cases"},
     {"damping", "--damping"},
     {"engine", "--engine"},
     {"evidence_path", "--evidence"},
@@ -26,6 +27,7 @@ static const pgmb_option_spelling FLAGS[] = {
     {"query_names", "--query"},
     {"resume", "--resume"},
     {"samples", "--samples"},
+    {"samples_path", "--samples"},
     {"timeout_seconds", "--timeout"},
     {"wide", "--wide"},
     {0},

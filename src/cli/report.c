@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "analysis/page.h"
+#include "batch/guard.h"
 #include "cli/format_options.h"
 #include "io/path.h"
 
@@ -70,8 +71,8 @@ static pgmb_status check_usage(const reporter *report, cli_operands paths, pgmb_
                              "--reference reads each file twice, so none can be -");
     }
     if (reference)
-        PGMB_TRY(cli_check_output(output, &reference, 1, err));
-    return cli_check_output(output, paths.items, paths.count, err);
+        PGMB_TRY(pgmb_check_output(output, &reference, 1, err));
+    return pgmb_check_output(output, paths.items, paths.count, err);
 }
 
 static cli_operands parse_arguments(reporter *report, int argc, char **argv)

@@ -1,20 +1,15 @@
 #include "batch/runner.h"
-#include "cli/about.h"
 #include "cli/batch_options.h"
 #include "cli/format_options.h"
 #include "cli/summary.h"
-#include "io/path.h"
 #include "results/format.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    MOST_SHARDS = 1 << 24,
     MOST_REPEATS = 1000000,
     MOST_COUNT = INT32_MAX
 };
@@ -29,7 +24,6 @@ typedef struct run_command {
     pgmb_run_plan plan;
     cli_batch_options shared;
     pgmb_arena arena;
-    char journal_path[PATH_MAX + sizeof ".spool"];
 
     unsigned tasks;
     int engine;
@@ -55,7 +49,7 @@ static pgmb_status parse_shard(const char *text, void *context, pgmb_error *err)
     size_t n_shards = 0;
     if (!text[length] || cli_parse_count(part, &shard, err) != PGMB_OK ||
         cli_parse_count(text + length + 1, &n_shards, err) != PGMB_OK || shard < 1 ||
-        shard > n_shards || n_shards > MOST_SHARDS)
+        shard > n_shards || n_shards > PGMB_MOST_SHARDS)
         return pgmb_fail(err, PGMB_ERROR, "'%s' is not I/N, with I from 1 to N", text);
     about->shard = (uint32_t)shard;
     about->n_shards = (uint32_t)n_shards;
@@ -135,15 +129,13 @@ static pgmb_status complete_options(run_command *run, pgmb_error *err)
 {
     pgmb_settings *settings = &run->batch.settings;
     pgmb_solver_options *solver = &settings->solver;
-    solver->tasks = run->plan.output.tasks = run->tasks ? run->tasks : PGMB_TASK_MAR;
+    solver->tasks = run->tasks;
     solver->engine = (pgmb_engine)run->engine;
     if (run->fallback >= 0)
         solver->fallback = (pgmb_engine)(PGMB_ENGINE_BP + run->fallback);
     solver->n_draws = run->sample_count;
     solver->ibound = (uint32_t)run->ibound;
     solver->max_iterations = (uint32_t)run->iterations;
-    if (settings->repeats > 1)
-        run->plan.about.repeats = (uint32_t)settings->repeats;
 
     if (run->sample_count && !(solver->tasks & PGMB_TASK_SAMPLE))
         return pgmb_fail(err, PGMB_ERROR, "--count is for the task sample; add -t sample");
@@ -152,53 +144,6 @@ static pgmb_status complete_options(run_command *run, pgmb_error *err)
     if (settings->skeleton_path && !(solver->tasks & PGMB_CLIQUE_TASKS))
         return pgmb_fail(err, PGMB_ERROR,
                          "--clique-tree is for the tasks cliques and maxcliques; add one with -t");
-    return PGMB_OK;
-}
-
-/* Said before any work, since the writer would refuse the first answer. */
-static pgmb_status check_query_fits(const run_command *run, pgmb_error *err)
-{
-    const pgmb_output *output = &run->plan.output;
-    if (output->format == &pgmb_results_uai && output->tasks & PGMB_TASK_MAR &&
-        run->batch.settings.solver.query_names)
-        return pgmb_fail(err, PGMB_ERROR,
-                         "a .MAR file holds every variable; run the task mar without --query");
-    return PGMB_OK;
-}
-
-/* A pipe or a device is written in place, and so has no journal. */
-static bool is_file_output(const char *path)
-{
-    struct stat file;
-    struct stat standard;
-    if (pgmb_path_is_stream(path))
-        return false;
-    if (stat(path, &file) != 0)
-        return true;
-    return S_ISREG(file.st_mode) &&
-           (fstat(STDOUT_FILENO, &standard) != 0 || standard.st_dev != file.st_dev ||
-            standard.st_ino != file.st_ino);
-}
-
-static pgmb_status place_journal(run_command *run, pgmb_error *err)
-{
-    pgmb_run_plan *plan = &run->plan;
-    const pgmb_output *output = &plan->output;
-    if (output->format == &pgmb_results_uai) {
-        if (plan->about.n_shards > 1 && run->batch.settings.cases_path)
-            return pgmb_fail(err, PGMB_ERROR,
-                             "shards of --cases would share their .MAR files; write .h5 and merge");
-        snprintf(run->journal_path, sizeof run->journal_path, "%s/.pgm-batch-%u.spool",
-                 output->path, plan->about.shard);
-    } else if (is_file_output(output->path)) {
-        /* Runs to one file share a journal, and so its lock, whatever links lead them there. */
-        char followed[PATH_MAX];
-        snprintf(run->journal_path, sizeof run->journal_path, "%s.spool",
-                 pgmb_path_follow_links(output->path, followed));
-    } else {
-        return output->resuming ? pgmb_fail(err, PGMB_ERROR, "--resume needs -o FILE") : PGMB_OK;
-    }
-    plan->journal_path = run->journal_path;
     return PGMB_OK;
 }
 
@@ -230,9 +175,23 @@ static void print_notes(const run_command *run)
                     "evidence; to skip them, delete them or add an id column",
                     cases->name, cases->n_empty_at_end);
     if (output->resuming && !output->is_readable && output->format != &pgmb_results_uai &&
-        access(output->path, F_OK) == 0 && access(run->journal_path, F_OK) != 0)
+        access(output->path, F_OK) == 0 && access(run->plan.journal_path, F_OK) != 0)
         cli_message("%s is finished, and only .h5 and .jsonl can be read back: starting over",
                     output->path);
+}
+
+/* As the records give them. Parsing has moved the options before the operands. */
+static const char *join_options(char **first, char **end, pgmb_arena *arena)
+{
+    pgmb_sink text = {0};
+    for (char **word = first; word < end; word++) {
+        const char *quote = strpbrk(*word, " \t\n") ? "'" : "";
+        pgmb_sink_printf(&text, "%s%s%s%s", word > first ? " " : "", quote, *word, quote);
+    }
+    pgmb_sink_char(&text, '\0');
+    const char *joined = text.failure ? NULL : pgmb_arena_copy(arena, text.bytes, text.size, 1);
+    pgmb_sink_free(&text);
+    return joined;
 }
 
 static int execute(run_command *run, cli_operands paths, char **argv)
@@ -242,19 +201,20 @@ static int execute(run_command *run, cli_operands paths, char **argv)
     cli_verbosity verbosity = run->verbose ? CLI_VERBOSE : run->quiet ? CLI_QUIET : CLI_NORMAL;
     plan->observer = cli_summary_start(verbosity, &batch->inputs.listing.skipped);
     pgmb_error err;
-    if (pgmb_batch_open(batch, paths.items, paths.count, &err) != PGMB_OK ||
-        cli_describe_run(&plan->about, argv, paths, &run->arena, &err) != PGMB_OK ||
-        (plan->output.format == &pgmb_results_uai &&
-         pgmb_path_make_parents(plan->journal_path, &err) != PGMB_OK))
+    plan->about.options = join_options(argv + 1, paths.items, &run->arena);
+    if (!plan->about.options) {
+        cli_message("out of memory");
+        return CLI_FAILURE;
+    }
+    if (pgmb_batch_open(batch, paths.items, paths.count, &err) != PGMB_OK)
         return cli_fail(&err);
     if (!run->quiet)
         print_notes(run);
-    plan->about.threads = (uint32_t)batch->settings.solver.limits.n_threads;
-    if (plan->journal_path)
+    if (plan->has_journal)
         cli_catch_signals(&batch->cancelled);
 
     /* Results that scroll by on the terminal show the progress themselves. */
-    if (!run->quiet && (plan->journal_path || !isatty(STDOUT_FILENO)))
+    if (!run->quiet && (plan->has_journal || !isatty(STDOUT_FILENO)))
         cli_progress_start(0, "records");
     pgmb_run_ending ending;
     pgmb_status status = pgmb_run_batch(batch, plan, &ending, &err);
@@ -273,10 +233,9 @@ int pgmb_command_run(int argc, char **argv)
     pgmb_output *output = &run.plan.output;
     pgmb_error err;
     int status = CLI_USAGE;
-    if (complete_options(&run, &err) == PGMB_OK && pgmb_output_resolve(output, &err) == PGMB_OK &&
-        check_query_fits(&run, &err) == PGMB_OK &&
+    if (complete_options(&run, &err) == PGMB_OK &&
         cli_batch_options_apply(&run.shared, paths, output->path, &err) == PGMB_OK &&
-        place_journal(&run, &err) == PGMB_OK)
+        pgmb_run_plan_complete(&run.plan, &run.batch.settings, &err) == PGMB_OK)
         status = execute(&run, paths, argv);
     else
         cli_usage_error("%s", err.message);

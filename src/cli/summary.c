@@ -62,8 +62,15 @@ static void note_failure(size_t position, const pgmb_record *record)
     }
 }
 
-static void on_finished(size_t position, const pgmb_record *records, size_t count)
+static void on_expected(void *context, size_t count)
 {
+    (void)context;
+    cli_progress_extend(count);
+}
+
+static void on_finished(void *context, size_t position, const pgmb_record *records, size_t count)
+{
+    (void)context;
     size_t n_failed = 0;
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < count; i++) {
@@ -84,8 +91,9 @@ static void on_finished(size_t position, const pgmb_record *records, size_t coun
     cli_progress_advance(count, n_failed);
 }
 
-static void on_reused(const uint64_t counts[PGMB_N_ANSWER_STATUSES])
+static void on_reused(void *context, const uint64_t counts[PGMB_N_ANSWER_STATUSES])
 {
+    (void)context;
     size_t total = 0;
     pthread_mutex_lock(&lock);
     for (size_t status = 0; status < PGMB_N_ANSWER_STATUSES; status++) {
@@ -97,8 +105,9 @@ static void on_reused(const uint64_t counts[PGMB_N_ANSWER_STATUSES])
     cli_progress_skip(total);
 }
 
-static void on_skipped(const char *path, size_t count)
+static void on_skipped(void *context, const char *path, size_t count)
 {
+    (void)context;
     pthread_mutex_lock(&lock);
     pgmb_skipped_add(account.skipped, path);
     pthread_mutex_unlock(&lock);
@@ -112,7 +121,7 @@ pgmb_observer cli_summary_start(cli_verbosity verbosity, pgmb_skipped *skipped)
     account.verbosity = verbosity;
     account.skipped = skipped;
     account.started = pgmb_now();
-    return (pgmb_observer){cli_progress_extend, on_finished, on_reused, on_skipped};
+    return (pgmb_observer){on_expected, on_finished, on_reused, on_skipped, NULL};
 }
 
 static void print_counts(void)

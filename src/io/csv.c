@@ -1,6 +1,7 @@
 /* A CSV file's columns, and the store of its rows. */
 #include "io/csv.h"
 
+#include "base/option_name.h"
 #include "io/scratch.h"
 #include "model/name_index.h"
 #include "model/names.h"
@@ -59,9 +60,8 @@ static const char *after_any_name(const char *list, const pgmb_csv *const *files
 
 static pgmb_status refuse_ignored(pgmb_span name, const pgmb_csv *csv, pgmb_error *err)
 {
-    pgmb_error_format(err, csv->name, csv->header_line,
-                      "there is no column %s, which --ignore-columns names",
-                      pgmb_quote(name.text, name.length).text);
+    pgmb_error_format(err, csv->name, csv->header_line, "there is no column %s, which %s names",
+                      pgmb_quote(name.text, name.length).text, pgmb_option_name("ignore_columns"));
     const char **names = (const char **)calloc(csv->n_columns + 1, sizeof *names);
     for (size_t i = 0; names && i < csv->n_columns; i++)
         names[i] = csv->columns[i].name;
@@ -99,7 +99,8 @@ static pgmb_status find_id_column(pgmb_csv *csv, const char *asked, pgmb_error *
     csv->id_column = SIZE_MAX;
     if (asked)
         return pgmb_fail_at(err, csv->name, csv->header_line,
-                            "the header has no column '%s', which --id-column names", asked);
+                            "the header has no column '%s', which %s names", asked,
+                            pgmb_option_name("id_column"));
     return PGMB_OK;
 }
 

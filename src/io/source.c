@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/option_name.h"
 #include "io/path.h"
 #include "model/limits.h"
 
@@ -99,9 +100,9 @@ static pgmb_status resize(pgmb_input *input, size_t capacity, pgmb_error *err)
     size_t memory_bytes = input->source.memory_bytes;
     if (memory_bytes && capacity > memory_bytes)
         return pgmb_fail(err, PGMB_TOO_LARGE,
-                         "%s: reading it needs %zu bytes or more, but the limit is %zu; raise "
-                         "--memory",
-                         input->source.name, capacity, memory_bytes);
+                         "%s: reading it needs %zu bytes or more, but the limit is %zu; raise %s",
+                         input->source.name, capacity, memory_bytes,
+                         pgmb_option_name("memory_bytes"));
     char *buffer = pgmb_realloc_huge(input->buffer, capacity + 1);
     if (!buffer)
         return pgmb_fail_memory(err);

@@ -112,7 +112,7 @@ typedef struct any_rows {
     size_t n_rows;
 } any_rows;
 
-size_t pgmb_element_size(pgmb_element element)
+size_t pgmb_element_size(pgmb_field_element element)
 {
     static const size_t sizes[] = {
         [PGMB_ELEMENT_TEXT] = sizeof(const char *),
@@ -123,7 +123,7 @@ size_t pgmb_element_size(pgmb_element element)
     return sizes[element];
 }
 
-static bool get_single(const pgmb_field *field, const void *member, pgmb_value *value)
+static bool get_single(const pgmb_field *field, const void *member, pgmb_field_value *value)
 {
     bool always = field->storage == PGMB_STORED_PLAIN;
     switch (field->storage) {
@@ -156,10 +156,10 @@ static bool get_single(const pgmb_field *field, const void *member, pgmb_value *
     }
 }
 
-bool pgmb_field_get(const pgmb_field *field, const pgmb_record *record, pgmb_value *value)
+bool pgmb_field_get(const pgmb_field *field, const pgmb_record *record, pgmb_field_value *value)
 {
     const void *member = (const char *)record + field->offset;
-    *value = (pgmb_value){0};
+    *value = (pgmb_field_value){0};
     if (field->shape == PGMB_SHAPE_SINGLE)
         return get_single(field, member, value);
     if (field->shape == PGMB_SHAPE_ROWS) {
@@ -187,7 +187,8 @@ static bool is_first_in_file(const pgmb_record *record)
            record->case_index / PGMB_SHARD_BLOCK < PGMB_MAX(record->run.n_shards, 1);
 }
 
-bool pgmb_field_get_stored(const pgmb_field *field, const pgmb_record *record, pgmb_value *value)
+bool pgmb_field_get_stored(const pgmb_field *field, const pgmb_record *record,
+                           pgmb_field_value *value)
 {
     if (field->meaning == PGMB_MEANS_NAMES && !is_first_in_file(record))
         return false;
@@ -203,7 +204,7 @@ static bool set_status(pgmb_status *status, const char *name)
     return false;
 }
 
-static bool set_single(const pgmb_field *field, void *member, const pgmb_value *value)
+static bool set_single(const pgmb_field *field, void *member, const pgmb_field_value *value)
 {
     if (field->storage == PGMB_STORED_STATUS)
         return set_status(member, value->single.text);
@@ -224,7 +225,7 @@ static bool set_single(const pgmb_field *field, void *member, const pgmb_value *
     return true;
 }
 
-bool pgmb_field_set(const pgmb_field *field, pgmb_record *record, const pgmb_value *value)
+bool pgmb_field_set(const pgmb_field *field, pgmb_record *record, const pgmb_field_value *value)
 {
     void *member = (char *)record + field->offset;
     if (field->shape == PGMB_SHAPE_SINGLE)

@@ -6,19 +6,19 @@
 
 #include <string.h>
 
-typedef enum pgmb_element {
+typedef enum pgmb_field_element {
     PGMB_ELEMENT_TEXT,  /* const char * */
     PGMB_ELEMENT_REAL,  /* double */
     PGMB_ELEMENT_INDEX, /* uint32_t */
     PGMB_ELEMENT_COUNT  /* uint64_t; only ever single */
-} pgmb_element;
+} pgmb_field_element;
 
-typedef enum pgmb_shape {
+typedef enum pgmb_field_shape {
     PGMB_SHAPE_SINGLE,
     PGMB_SHAPE_LIST,
     PGMB_SHAPE_PAIRS, /* a list, shown two elements at a time */
     PGMB_SHAPE_ROWS
-} pgmb_shape;
+} pgmb_field_shape;
 
 /* How a single element is kept in the record. */
 typedef enum pgmb_storage {
@@ -50,8 +50,8 @@ typedef struct pgmb_field {
     const char *key;
     size_t offset; /* in a pgmb_record */
     size_t size;   /* of that member */
-    pgmb_element element;
-    pgmb_shape shape;
+    pgmb_field_element element;
+    pgmb_field_shape shape;
     pgmb_storage storage;
     pgmb_meaning meaning;
     const char *quantity; /* what a table calls one element of an answer */
@@ -66,7 +66,7 @@ enum {
 extern const pgmb_field pgmb_fields[];
 
 /* Any field's content. */
-typedef struct pgmb_value {
+typedef struct pgmb_field_value {
     union {
         const char *text;
         double real;
@@ -76,9 +76,9 @@ typedef struct pgmb_value {
     size_t n_elements;
     const size_t *offsets; /* of rows */
     size_t n_rows;
-} pgmb_value;
+} pgmb_field_value;
 
-size_t pgmb_element_size(pgmb_element element);
+size_t pgmb_element_size(pgmb_field_element element);
 
 /* A quick test that two records share the field's bytes or pointers, as most of a group's do. It
  * may be false of equal values. */
@@ -98,10 +98,11 @@ static inline bool pgmb_field_is_shared(const pgmb_field *field, const pgmb_reco
 }
 
 /* False if the record lacks the field. A single index comes as a count. */
-bool pgmb_field_get(const pgmb_field *field, const pgmb_record *record, pgmb_value *value);
+bool pgmb_field_get(const pgmb_field *field, const pgmb_record *record, pgmb_field_value *value);
 /* Likewise, but names count only where a file holds them. */
-bool pgmb_field_get_stored(const pgmb_field *field, const pgmb_record *record, pgmb_value *value);
+bool pgmb_field_get_stored(const pgmb_field *field, const pgmb_record *record,
+                           pgmb_field_value *value);
 /* The record borrows what the value points to. False for an unknown name or too large an index. */
-bool pgmb_field_set(const pgmb_field *field, pgmb_record *record, const pgmb_value *value);
+bool pgmb_field_set(const pgmb_field *field, pgmb_record *record, const pgmb_field_value *value);
 
 #endif

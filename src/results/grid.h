@@ -23,7 +23,7 @@ typedef struct pgmb_cell {
 typedef struct pgmb_grid {
     const pgmb_field *field;
     const pgmb_record *record;
-    pgmb_value value;
+    pgmb_field_value value;
     size_t n_rows; /* 1 unless the field has rows */
 } pgmb_grid;
 

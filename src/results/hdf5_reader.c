@@ -75,13 +75,13 @@ static pgmb_status take_text(hdf5_reader *reader, size_t index, pgmb_arena *aren
     return *text ? PGMB_OK : pgmb_fail_memory(err);
 }
 
-static pgmb_status take_single(hdf5_reader *reader, size_t f, pgmb_arena *arena, pgmb_value *value,
-                               bool *present, pgmb_error *err)
+static pgmb_status take_single(hdf5_reader *reader, size_t f, pgmb_arena *arena,
+                               pgmb_field_value *value, bool *present, pgmb_error *err)
 {
     const void *item;
     size_t i = reader->next_record;
     PGMB_TRY(view(&reader->windows[f][PGMB_PART_VALUES], i, i + 1, &item, err));
-    pgmb_element element = pgmb_fields[f].element;
+    pgmb_field_element element = pgmb_fields[f].element;
     if (element == PGMB_ELEMENT_REAL) {
         value->single.real = *(const double *)item;
         *present = !isnan(value->single.real);
@@ -97,8 +97,8 @@ static pgmb_status take_single(hdf5_reader *reader, size_t f, pgmb_arena *arena,
 }
 
 /* Turns a span of rows into the span of their values. */
-static pgmb_status take_rows(window *rows, size_t span[2], pgmb_arena *arena, pgmb_value *value,
-                             pgmb_error *err)
+static pgmb_status take_rows(window *rows, size_t span[2], pgmb_arena *arena,
+                             pgmb_field_value *value, pgmb_error *err)
 {
     const uint64_t *starts;
     if (span[0] > span[1] || span[1] >= rows->column.length)
@@ -119,8 +119,8 @@ static pgmb_status take_rows(window *rows, size_t span[2], pgmb_arena *arena, pg
     return PGMB_OK;
 }
 
-static pgmb_status take_list(hdf5_reader *reader, size_t f, pgmb_arena *arena, pgmb_value *value,
-                             bool *present, pgmb_error *err)
+static pgmb_status take_list(hdf5_reader *reader, size_t f, pgmb_arena *arena,
+                             pgmb_field_value *value, bool *present, pgmb_error *err)
 {
     window *parts = reader->windows[f];
     size_t i = reader->next_record;
@@ -157,7 +157,7 @@ static pgmb_status next_hdf5(void *state, pgmb_record *record, pgmb_arena *arena
         return PGMB_OK;
     for (size_t f = 0; f < PGMB_N_FIELDS; f++) {
         const window *values = &reader->windows[f][PGMB_PART_VALUES];
-        pgmb_value value = {0};
+        pgmb_field_value value = {0};
         bool present = false;
         if (values->column.id <= 0)
             continue;

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/option_name.h"
 #include "results/escape.h"
 #include "results/format.h"
 
@@ -133,8 +134,9 @@ static uint32_t add_text(hdf5_writer *writer, const char *text)
 {
     size_t index = writer->text_offsets.length - 1;
     if (index > UINT32_MAX)
-        writer->status = pgmb_fail_at(&writer->error, writer->target.name, 0,
-                                      "too many names for one file; use --shard");
+        writer->status =
+            pgmb_fail_at(&writer->error, writer->target.name, 0,
+                         "too many names for one file; use %s", pgmb_option_name("n_shards"));
     text = escape(writer, text);
     put(writer, &writer->text_values, text, strlen(text) + 1);
     put_offset(writer, &writer->text_offsets, writer->text_values.length);
@@ -153,10 +155,10 @@ static uint32_t index_of(hdf5_writer *writer, const char *text)
     return slot->index;
 }
 
-static void put_single(hdf5_writer *writer, size_t f, const pgmb_value *value, size_t times)
+static void put_single(hdf5_writer *writer, size_t f, const pgmb_field_value *value, size_t times)
 {
     column *to = &writer->columns[f][PGMB_PART_VALUES];
-    pgmb_element element = pgmb_fields[f].element;
+    pgmb_field_element element = pgmb_fields[f].element;
     uint64_t count = value ? value->single.count : 0;
     if (element == PGMB_ELEMENT_TEXT && value)
         count = index_of(writer, value->single.text);
@@ -168,7 +170,7 @@ static void put_single(hdf5_writer *writer, size_t f, const pgmb_value *value, s
         put_repeated(writer, to, &(uint32_t){(uint32_t)count}, times);
 }
 
-static void put_list(hdf5_writer *writer, size_t f, const pgmb_value *value)
+static void put_list(hdf5_writer *writer, size_t f, const pgmb_field_value *value)
 {
     column *values = &writer->columns[f][PGMB_PART_VALUES];
     if (value->n_rows > 0)
@@ -184,7 +186,7 @@ static void put_list(hdf5_writer *writer, size_t f, const pgmb_value *value)
 }
 
 /* For so many records that have the same value; NULL if they lack the field. */
-static void put_field(hdf5_writer *writer, size_t f, const pgmb_value *value, size_t times)
+static void put_field(hdf5_writer *writer, size_t f, const pgmb_field_value *value, size_t times)
 {
     if (pgmb_fields[f].shape == PGMB_SHAPE_SINGLE) {
         put_single(writer, f, value, times);
@@ -236,7 +238,7 @@ static void append_field(hdf5_writer *writer, size_t f, const pgmb_record *recor
     const pgmb_field *field = &pgmb_fields[f];
     const column *values = &writer->columns[f][PGMB_PART_VALUES];
     for (size_t first = 0, end = 1; first < count; first = end++) {
-        pgmb_value value;
+        pgmb_field_value value;
         bool present = pgmb_field_get_stored(field, &records[first], &value);
         while (end < count && field->meaning != PGMB_MEANS_NAMES &&
                pgmb_field_is_shared(field, &records[first], &records[end]))

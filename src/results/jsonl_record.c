@@ -47,7 +47,7 @@ static pgmb_status read_number(pgmb_scanner *scanner, double *number)
     return isfinite(*number) && scanner->token.kind == PGMB_TOKEN_WORD ? PGMB_OK : PGMB_ERROR;
 }
 
-static pgmb_status read_element(parser *in, pgmb_element element, void *to)
+static pgmb_status read_element(parser *in, pgmb_field_element element, void *to)
 {
     pgmb_scanner *scanner = &in->scanner;
     if (element == PGMB_ELEMENT_REAL)
@@ -80,7 +80,7 @@ static pgmb_status add_element(void *context, pgmb_token key)
 {
     (void)key;
     parser *in = context;
-    pgmb_element element = pgmb_fields[in->field].element;
+    pgmb_field_element element = pgmb_fields[in->field].element;
     size_t size = pgmb_element_size(element);
     char *room = pgmb_sink_reserve(&in->elements, size);
     if (!room)
@@ -119,7 +119,7 @@ static pgmb_status add_row_of_object(void *context, pgmb_token key)
     return in->offsets.count == before + 1 ? PGMB_OK : PGMB_ERROR;
 }
 
-static pgmb_status read_list(parser *in, const pgmb_field *field, pgmb_value *value)
+static pgmb_status read_list(parser *in, const pgmb_field *field, pgmb_field_value *value)
 {
     in->elements.size = in->n_elements = in->offsets.count = 0;
     if (!pgmb_array_push(&in->offsets, 0))
@@ -128,7 +128,7 @@ static pgmb_status read_list(parser *in, const pgmb_field *field, pgmb_value *va
         PGMB_TRY(read_array(in, add_element));
     else
         PGMB_TRY(read_array(in, field->list ? add_row_of_object : add_row));
-    *value = (pgmb_value){
+    *value = (pgmb_field_value){
         .elements = pgmb_arena_copy(in->arena, in->elements.bytes, in->elements.size, 1),
         .n_elements = in->n_elements,
         .offsets = pgmb_arena_copy(in->arena, in->offsets.items, in->offsets.count, sizeof(size_t)),
@@ -138,7 +138,7 @@ static pgmb_status read_list(parser *in, const pgmb_field *field, pgmb_value *va
 
 static pgmb_status read_value(parser *in, const pgmb_field *field)
 {
-    pgmb_value value = {0};
+    pgmb_field_value value = {0};
     bool is_flag = field->storage == PGMB_STORED_FLAG;
     bool is_index = field->element == PGMB_ELEMENT_INDEX;
     if (is_flag && accept_word(&in->scanner, "true"))

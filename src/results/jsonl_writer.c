@@ -23,7 +23,7 @@ static void put_key(pgmb_sink *out, const char *key)
     pgmb_sink_char(out, ':');
 }
 
-static void put_element(pgmb_sink *out, pgmb_element element, const void *elements, size_t i)
+static void put_element(pgmb_sink *out, pgmb_field_element element, const void *elements, size_t i)
 {
     if (element == PGMB_ELEMENT_TEXT) {
         pgmb_write_json_string(out, ((const char *const *)elements)[i]);
@@ -43,8 +43,8 @@ static void put_element(pgmb_sink *out, pgmb_element element, const void *elemen
     out->size = (size_t)(text - out->bytes);
 }
 
-static void put_list(pgmb_sink *out, const pgmb_field *field, const pgmb_value *value, size_t start,
-                     size_t end)
+static void put_list(pgmb_sink *out, const pgmb_field *field, const pgmb_field_value *value,
+                     size_t start, size_t end)
 {
     pgmb_sink_char(out, '[');
     for (size_t i = start; i < end; i++)
@@ -52,7 +52,7 @@ static void put_list(pgmb_sink *out, const pgmb_field *field, const pgmb_value *
     close_with(out, ']');
 }
 
-static void put_value(pgmb_sink *out, const pgmb_field *field, const pgmb_value *value)
+static void put_value(pgmb_sink *out, const pgmb_field *field, const pgmb_field_value *value)
 {
     if (field->storage == PGMB_STORED_FLAG) {
         pgmb_sink_text(out, value->single.real != 0 ? "true," : "false,");
@@ -83,7 +83,7 @@ static const pgmb_field *put_objects(pgmb_sink *out, const pgmb_field *first, si
     for (size_t row = 0; row < count; row++) {
         pgmb_sink_char(out, '{');
         for (const pgmb_field *field = first; field <= last; field++) {
-            pgmb_value value;
+            pgmb_field_value value;
             if (pgmb_field_get(field, record, &value) && row < value.n_rows) {
                 put_key(out, field->key);
                 put_list(out, field, &value, value.offsets[row], value.offsets[row + 1]);
@@ -113,7 +113,7 @@ static void put_record(pgmb_sink *out, const pgmb_record *record)
     const char *object = NULL;
     pgmb_sink_char(out, '{');
     for (const pgmb_field *field = pgmb_fields; field < pgmb_fields + PGMB_N_FIELDS; field++) {
-        pgmb_value value;
+        pgmb_field_value value;
         if (!pgmb_field_get_stored(field, record, &value))
             continue;
         change_object(out, object, field->object);

@@ -54,12 +54,12 @@ static void put_text(pgmb_sink *out, const char *text)
     put_padded(out, text, strlen(text) + 1);
 }
 
-static void put_offsets(pgmb_sink *out, const pgmb_field *field, const pgmb_value *value,
+static void put_offsets(pgmb_sink *out, const pgmb_field *field, const pgmb_field_value *value,
                         const pgmb_record *last)
 {
     static const size_t no_rows[] = {0};
     size_t size = (value->n_rows + 1) * sizeof(size_t);
-    pgmb_value before;
+    pgmb_field_value before;
     if (value->n_rows > 0 && pgmb_field_get(field, last, &before) &&
         before.n_rows == value->n_rows && memcmp(before.offsets, value->offsets, size) == 0) {
         put_word(out, SAME_ROWS);
@@ -69,7 +69,7 @@ static void put_offsets(pgmb_sink *out, const pgmb_field *field, const pgmb_valu
     put_padded(out, value->n_rows > 0 ? value->offsets : no_rows, size);
 }
 
-static void put_value(pgmb_sink *out, const pgmb_field *field, const pgmb_value *value,
+static void put_value(pgmb_sink *out, const pgmb_field *field, const pgmb_field_value *value,
                       const pgmb_record *last)
 {
     if (field->shape == PGMB_SHAPE_SINGLE) {
@@ -99,7 +99,7 @@ static void put_record(pgmb_sink *out, const pgmb_record *record, const pgmb_rec
     size_t mask_at = out->size;
     pgmb_sink_write(out, &mask, sizeof mask);
     for (size_t f = 0; f < PGMB_N_FIELDS; f++) {
-        pgmb_value value;
+        pgmb_field_value value;
         if (pgmb_field_is_shared(&pgmb_fields[f], record, last))
             continue;
         set_bit(mask.changed, f);
@@ -164,7 +164,7 @@ static const char **take_texts(unpacker *in, size_t count)
 }
 
 static bool take_offsets(unpacker *in, const pgmb_field *field, const pgmb_record *last,
-                         pgmb_value *value)
+                         pgmb_field_value *value)
 {
     const uint64_t *n_rows = take(in, 1, WORD);
     if (n_rows && *n_rows == SAME_ROWS) {
@@ -184,10 +184,10 @@ static bool take_offsets(unpacker *in, const pgmb_field *field, const pgmb_recor
 }
 
 static bool take_value(unpacker *in, const pgmb_field *field, const pgmb_record *last,
-                       pgmb_value *value)
+                       pgmb_field_value *value)
 {
     bool is_text = field->element == PGMB_ELEMENT_TEXT;
-    *value = (pgmb_value){0};
+    *value = (pgmb_field_value){0};
     if (field->shape == PGMB_SHAPE_SINGLE) {
         const void *data = is_text ? take_text(in) : take(in, 1, WORD);
         if (is_text)
@@ -213,7 +213,7 @@ static bool take_changes(unpacker *in, pgmb_record *record)
     const masks *mask = take(in, 1, sizeof *mask);
     for (size_t f = 0; mask && f < PGMB_N_FIELDS; f++) {
         const pgmb_field *field = &pgmb_fields[f];
-        pgmb_value value;
+        pgmb_field_value value;
         if (!has_bit(mask->changed, f))
             continue;
         if (!has_bit(mask->present, f))

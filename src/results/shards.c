@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/option_name.h"
 #include "results/reader.h"
 
 #include <inttypes.h>
@@ -116,8 +117,9 @@ static pgmb_status open_inputs(pgmb_shards *shards, char *const *paths, size_t c
             shards->n_empty++;
         else if (count > 1 && !shards->may_lack_shards)
             return pgmb_fail_at(err, next->path, 0,
-                                "the file is empty (zero bytes), so its records may have "
-                                "been lost; --partial merges what there is");
+                                "the file is empty (zero bytes), so its records may have been "
+                                "lost; %s merges what there is",
+                                pgmb_option_name("is_partial"));
     }
     return PGMB_OK;
 }
@@ -142,11 +144,11 @@ static void end_model(pgmb_shards *shards)
 {
     const shared_model *model = &shards->model;
     if (model->n_records < model->n_cases && !model->has_failed && !*shards->gap.message)
-        pgmb_error_format(&shards->gap, NULL, 0,
-                          "mismatched shards: they have %" PRIu64 " of the %" PRIu64
-                          " cases of %s; did the model change between their runs? --partial "
-                          "merges what there is",
-                          model->n_records, model->n_cases, model->name.message);
+        pgmb_error_format(
+            &shards->gap, NULL, 0,
+            "mismatched shards: they have %" PRIu64 " of the %" PRIu64
+            " cases of %s; did the model change between their runs? %s merges what there is",
+            model->n_records, model->n_cases, model->name.message, pgmb_option_name("is_partial"));
 }
 
 static pgmb_status check_model(pgmb_shards *shards, const input *from, pgmb_error *err)
@@ -196,9 +198,10 @@ static pgmb_status check_complete(pgmb_shards *shards, pgmb_error *err)
     if (n_missing <= shards->n_empty)
         return *shards->gap.message ? pgmb_fail(err, PGMB_ERROR, "%s", shards->gap.message)
                                     : PGMB_OK;
-    return pgmb_fail(err, PGMB_ERROR, "missing shard%s %s%s%s; --partial merges what there is",
+    return pgmb_fail(err, PGMB_ERROR, "missing shard%s %s%s%s; %s merges what there is",
                      n_missing > 1 ? "s" : "", list, n_missing > MOST_LISTED ? " and more" : "",
-                     shards->n_empty > 0 ? " (some may be the files without records)" : "");
+                     shards->n_empty > 0 ? " (some may be the files without records)" : "",
+                     pgmb_option_name("is_partial"));
 }
 
 static bool comes_before(const pgmb_record *a, const pgmb_record *b)

@@ -2,6 +2,7 @@
  * per case. */
 #include "base/array.h"
 #include "base/error.h"
+#include "base/option_name.h"
 #include "io/path.h"
 #include "io/source.h"
 #include "results/format.h"
@@ -92,7 +93,8 @@ static bool exists(const char *path)
 
 static pgmb_status refuse_to_replace(const char *path, pgmb_error *err)
 {
-    return pgmb_fail_at(err, path, 0, "exists already; choose another directory, or give --force");
+    return pgmb_fail_at(err, path, 0, "exists already; choose another directory, or give %s",
+                        pgmb_option_name("force"));
 }
 
 static bool have_same_content(const char *a, const char *b)
@@ -190,7 +192,8 @@ static pgmb_status put_line(uai_writer *writer, const pgmb_record *record, size_
     if (has_answer && tasks[t].bit == PGMB_TASK_MAR && record->query.count > 0)
         return pgmb_fail_at(err, record->model, 0,
                             "a .MAR file holds every variable, so it cannot be limited to a query; "
-                            "run the task mar apart from mmap and joint, and without --query");
+                            "run the task mar apart from mmap and joint, and without %s",
+                            pgmb_option_name("query_names"));
     if (has_answer && !is_open(file))
         PGMB_TRY(open_file(writer, record, t, err));
     if (!is_open(file))

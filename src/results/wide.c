@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/option_name.h"
 #include "results/table.h"
 
 #include <errno.h>
@@ -104,7 +105,8 @@ static pgmb_status index_columns(wide_writer *writer, const char *names, size_t 
             return pgmb_fail_memory(err);
         if (found->last_section == writer->n_sections)
             return pgmb_fail_at(err, writer->output->path, 0,
-                                "two columns would be called %s; leave out --wide", names);
+                                "two columns would be called %s; leave out %s", names,
+                                pgmb_option_name("wide"));
         found->last_section = writer->n_sections;
         writer->indices.items[i] = found->index;
     }
@@ -112,9 +114,9 @@ static pgmb_status index_columns(wide_writer *writer, const char *names, size_t 
     double width = (double)writer->columns.count * (double)writer->n_sections;
     if (width > SMALL_TABLE_CELLS && width > MOST_SPARSENESS * writer->filled_width)
         return pgmb_fail_at(err, writer->output->path, 0,
-                            "the models share too few variables for one wide table (%zu columns "
-                            "so far); leave out --wide",
-                            writer->columns.count);
+                            "the models share too few variables for one wide table (%zu columns so "
+                            "far); leave out %s",
+                            writer->columns.count, pgmb_option_name("wide"));
     return PGMB_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/option_name.h"
 #include "io/path.h"
 #include "results/format.h"
 #include "results/pack.h"
@@ -54,13 +55,12 @@ static pgmb_status choose_format(pgmb_output *output, pgmb_error *err)
     if (output->format)
         return PGMB_OK;
     if (output->format_name)
-        return pgmb_fail(err, PGMB_ERROR,
-                         "--format: '%s' is not one of text, jsonl, csv, tsv, hdf5, uai",
-                         output->format_name);
+        return pgmb_fail(err, PGMB_ERROR, "%s: '%s' is not one of text, jsonl, csv, tsv, hdf5, uai",
+                         pgmb_option_name("output.format"), output->format_name);
     return pgmb_fail(err, PGMB_ERROR,
                      "%s: the suffix names no result format; use .h5, .jsonl, .csv, .tsv or .txt "
-                     "(all but .h5 also with .gz), or give --format",
-                     output->path);
+                     "(all but .h5 also with .gz), or give %s",
+                     output->path, pgmb_option_name("output.format"));
 }
 
 static pgmb_status check_destination(const pgmb_output *output, pgmb_error *err)
@@ -70,8 +70,8 @@ static pgmb_status check_destination(const pgmb_output *output, pgmb_error *err)
     if (!is_uai && output->format != &pgmb_results_hdf5)
         return PGMB_OK;
     if (pgmb_path_is_stream(output->path))
-        return pgmb_fail(err, PGMB_ERROR, "the format %s needs -o %s", output->format->name,
-                         is_uai ? "DIR" : "FILE");
+        return pgmb_fail(err, PGMB_ERROR, "the format %s needs %s %s", output->format->name,
+                         pgmb_option_name("output.path"), is_uai ? "DIR" : "FILE");
     if (output->gzip)
         return pgmb_fail(err, PGMB_ERROR, "the format %s cannot be gzipped", output->format->name);
     if (is_uai && (output->tasks & ~uai_tasks))
@@ -86,8 +86,9 @@ pgmb_status pgmb_output_resolve(pgmb_output *output, pgmb_error *err)
         output->path = "-";
     PGMB_TRY(choose_format(output, err));
     if (output->wide && !output->format->wide)
-        return pgmb_fail(err, PGMB_ERROR,
-                         "--wide is for CSV and TSV; give -o FILE.csv or --format");
+        return pgmb_fail(err, PGMB_ERROR, "%s is for CSV and TSV; give %s FILE.csv or %s",
+                         pgmb_option_name("wide"), pgmb_option_name("output.path"),
+                         pgmb_option_name("output.format"));
     if (output->format->wide && (output->wide || output->tasks == PGMB_TASK_SAMPLE))
         output->format = output->format->wide;
     output->gzip = pgmb_path_is_gzip(output->path) ||

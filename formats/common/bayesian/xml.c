@@ -1,6 +1,7 @@
 #include "formats/common/bayesian/xml.h"
 
 #include "base/error.h"
+#include "base/option_name.h"
 #include "model/limits.h"
 
 #define XML_DTD /* expat.h declares its limits on entities only with this */
@@ -92,10 +93,11 @@ static void check_size(document *doc)
     else if (doc->arena.total_bytes > PGMB_MAX_INFLATED_BYTES)
         refuse(doc, "the elements take more than the limit of %zu bytes", PGMB_MAX_INFLATED_BYTES);
     else if (memory_bytes > 0 && doc->arena.total_bytes > memory_bytes)
-        stop(doc, pgmb_fail(doc->err, PGMB_TOO_LARGE,
-                            "%s: the elements take more than the %zu bytes that a model may take; "
-                            "raise --memory",
-                            doc->source->name, memory_bytes));
+        stop(doc,
+             pgmb_fail(
+                 doc->err, PGMB_TOO_LARGE,
+                 "%s: the elements take more than the %zu bytes that a model may take; raise %s",
+                 doc->source->name, memory_bytes, pgmb_option_name("memory_bytes")));
 }
 
 static void on_doctype(void *context, const char *name, const char *system_id,

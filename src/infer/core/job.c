@@ -38,9 +38,7 @@ void pgmb_job_unwind(pgmb_job *job, pgmb_status status)
 
 void pgmb_job_exceed(pgmb_job *job, pgmb_limit limit, double needed)
 {
-    /* Days of a large machine, and all of its memory. */
-    static const double within_reach[] = {[PGMB_LIMIT_WORK] = 0x1p54, [PGMB_LIMIT_MEMORY] = 0x1p42};
-    job->limit = needed <= within_reach[limit] ? limit : PGMB_LIMIT_NONE;
+    job->limit = pgmb_limit_worth_raising(limit, needed);
     pgmb_job_unwind(job, PGMB_TOO_LARGE);
 }
 

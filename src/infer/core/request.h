@@ -55,6 +55,9 @@ typedef struct pgmb_workspace {
 
 void pgmb_workspace_free(pgmb_workspace *workspace);
 
+/* The limit, or PGMB_LIMIT_NONE if no machine has so many multiply-adds or bytes. */
+pgmb_limit pgmb_limit_worth_raising(pgmb_limit limit, double needed);
+
 /* Task `mar` by the exact engine on one thread, under the default limits. */
 pgmb_request pgmb_default_request(void);
 

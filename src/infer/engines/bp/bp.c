@@ -61,5 +61,6 @@ void pgmb_engine_bp(pgmb_job *job, const pgmb_model *model, pgmb_evidence eviden
     }
     answer->converged = pgmb_real_of(has_converged);
     if (!has_converged && !answer->message && !job->was_late)
-        answer->message = "belief propagation did not converge; raise --damping or --iterations";
+        answer->message =
+            "belief propagation did not converge; raise the damping or the iterations";
 }

@@ -4,6 +4,7 @@
  * sample Z(s, e) is one product of entries, so those samples are only counted. */
 #include "infer/engines/exact/grad.h"
 
+#include "base/option_name.h"
 #include "base/sum.h"
 #include "infer/contract/exact.h"
 #include "infer/core/attempt.h"
@@ -36,8 +37,9 @@ void pgmb_require_samples(pgmb_job *job)
 {
     if (job->request->samples.count == 0)
         pgmb_job_fail(job, PGMB_ERROR,
-                      "grad needs samples: give --samples FILE, put them in MODEL.samples beside "
-                      "the model, or list them in the model under `samples`");
+                      "grad needs samples: give %s FILE, put them in MODEL.samples beside the "
+                      "model, or list them in the model under `samples`",
+                      pgmb_option_name("samples_path"));
 }
 
 static noreturn void fail_contradiction(pgmb_job *job, const pgmb_model *model, size_t sample,

@@ -1,6 +1,7 @@
-/* Results never replace an input or a model, nor a model results. */
-#include "cli/cli.h"
+#include "batch/guard.h"
 
+#include "base/array.h"
+#include "base/error.h"
 #include "formats/common/load.h"
 #include "formats/common/registry.h"
 #include "io/path.h"
@@ -85,8 +86,8 @@ static bool is_existing_file(const char *path, struct stat *file)
     return path && !pgmb_path_is_stream(path) && stat(path, file) == 0 && S_ISREG(file->st_mode);
 }
 
-pgmb_status cli_check_not_input(const char *output, char *const *inputs, size_t n_inputs,
-                                pgmb_error *err)
+pgmb_status pgmb_check_not_input(const char *output, char *const *inputs, size_t n_inputs,
+                                 pgmb_error *err)
 {
     struct stat file;
     if (!is_existing_file(output, &file))
@@ -97,7 +98,7 @@ pgmb_status cli_check_not_input(const char *output, char *const *inputs, size_t 
     return PGMB_OK;
 }
 
-pgmb_status cli_check_not_results(const char *output, pgmb_error *err)
+pgmb_status pgmb_check_not_results(const char *output, pgmb_error *err)
 {
     struct stat file;
     if (is_existing_file(output, &file) &&
@@ -107,10 +108,10 @@ pgmb_status cli_check_not_results(const char *output, pgmb_error *err)
     return PGMB_OK;
 }
 
-pgmb_status cli_check_output(const char *output, char *const *inputs, size_t n_inputs,
-                             pgmb_error *err)
+pgmb_status pgmb_check_output(const char *output, char *const *inputs, size_t n_inputs,
+                              pgmb_error *err)
 {
-    PGMB_TRY(cli_check_not_input(output, inputs, n_inputs, err));
+    PGMB_TRY(pgmb_check_not_input(output, inputs, n_inputs, err));
     struct stat file;
     if (!is_existing_file(output, &file))
         return PGMB_OK;
