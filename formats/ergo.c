@@ -75,7 +75,12 @@ static pgmb_status read_entries(ergo_reader *reader, uint32_t child)
     pgmb_scanner *scanner = &reader->scanner;
     pgmb_factor *table = &reader->nodes[child].table;
     uint32_t count = 0;
-    PGMB_TRY(pgmb_scan_u32(scanner, "a number of entries", PGMB_MAX_TABLE_ENTRIES, &count));
+    char next = pgmb_scan_peek(scanner);
+    bool is_training = scanner->source->training;
+    if (!is_training || (next && strchr(PGMB_DIGITS, next)))
+        PGMB_TRY(pgmb_scan_u32(scanner, "a number of entries", PGMB_MAX_TABLE_ENTRIES, &count));
+    if (count == 0 && is_training)
+        return PGMB_OK;
     if (count != table->n_entries)
         return pgmb_scan_fail(scanner, "the table of variable %u has %u entries, but needs %zu",
                               child, count, table->n_entries);
@@ -128,6 +133,18 @@ static pgmb_status declare_unnamed(ergo_reader *reader)
     return pgmb_scan_end(scanner);
 }
 
+/* In training, a node may have been left without entries. */
+static pgmb_status add_table(pgmb_network *network, const node *own)
+{
+    if (own->table.table)
+        return pgmb_network_add_table(network, &own->table, own->parents_at);
+    for (uint32_t i = 0; i < own->table.arity; i++)
+        if (!pgmb_array_push(&network->scope, own->table.scope[i]))
+            return pgmb_fail_memory(network->err);
+    PGMB_TRY(pgmb_network_start_table(network, own->parents_at));
+    return pgmb_network_end_table(network, PGMB_ERROR, own->parents_at);
+}
+
 static pgmb_status read_all(ergo_reader *reader)
 {
     pgmb_scanner *scanner = &reader->scanner;
@@ -147,8 +164,7 @@ static pgmb_status read_all(ergo_reader *reader)
     }
     PGMB_TRY(next ? declare_named(reader) : declare_unnamed(reader));
     for (uint32_t v = 0; v < reader->n_nodes; v++)
-        PGMB_TRY(pgmb_network_add_table(&reader->network, &reader->nodes[v].table,
-                                        reader->nodes[v].parents_at));
+        PGMB_TRY(add_table(&reader->network, &reader->nodes[v]));
     return pgmb_remark_on_stray_table(reader->network.model, scanner->err);
 }
 

@@ -196,8 +196,7 @@ static pgmb_status read_table(pgmb_network *network, const pgmb_xml_element *nod
         PGMB_TRY(reverse_parents(network));
     PGMB_TRY(pgmb_network_add_to_scope(network, id_of(node), node->at));
     PGMB_TRY(pgmb_network_start_table(network, node->at));
-    PGMB_TRY(read_entries(network, node));
-    return pgmb_network_add_table(network, &network->table, node->at);
+    return pgmb_network_end_table(network, read_entries(network, node), node->at);
 }
 
 /* UINT64_MAX if it has none. */

@@ -31,14 +31,14 @@ static pgmb_status read_definition(pgmb_network *network, const pgmb_xml_element
     const pgmb_xml_element *child = NULL;
     const pgmb_xml_element *table = NULL;
     PGMB_TRY(pgmb_xml_child(network, definition, "FOR", true, &child));
-    PGMB_TRY(pgmb_xml_child(network, definition, "TABLE", true, &table));
+    PGMB_TRY(pgmb_xml_child(network, definition, "TABLE", !network->source->training, &table));
     for (const pgmb_xml_element *given = pgmb_xml_first(definition, "GIVEN"); given;
          given = pgmb_xml_next(given))
         PGMB_TRY(pgmb_network_add_to_scope(network, pgmb_span_trim(given->text), given->at));
     PGMB_TRY(pgmb_network_add_to_scope(network, pgmb_span_trim(child->text), child->at));
     PGMB_TRY(pgmb_network_start_table(network, definition->at));
-    PGMB_TRY(pgmb_xml_scan_table(network, table));
-    return pgmb_network_add_table(network, &network->table, definition->at);
+    pgmb_status status = table ? pgmb_xml_scan_table(network, table) : PGMB_ERROR;
+    return pgmb_network_end_table(network, status, definition->at);
 }
 
 static pgmb_status read_document(pgmb_network *network, const pgmb_xml_element *root)

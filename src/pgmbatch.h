@@ -340,6 +340,9 @@ typedef struct pgmb_learn_options {
     /* Called after each iteration; returning false stops there. */
     bool (*progress)(const pgmb_learn_report *report, void *context);
     void *context;
+    const double *weights; /* how many times each sample counts; once */
+    double prior_weight;   /* the model's own tables count as so many samples */
+    bool tie;              /* factors that share a table are fitted as one */
 } pgmb_learn_options;
 
 /* A new model with the same variables, scopes and cases, and maximum-likelihood tables.

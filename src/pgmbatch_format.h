@@ -21,6 +21,8 @@ typedef struct pgmb_source {
     const char *path;    /* of a regular file that holds exactly these bytes, or NULL */
     size_t memory_bytes; /* a model that needs more is PGMB_TOO_LARGE; 0 for no such limit */
     const struct pgmb_deadline *deadline;
+    struct pgmb_training
+        *training; /* not NULL if the tables are to be learned, and may be absent */
 } pgmb_source;
 
 /* Writes "name:line: cause" for the line that holds the byte `at`, or "name: cause" if `at` is

@@ -70,6 +70,7 @@ pgmb_status pgmb_load(const char *path, const pgmb_load_options *options, pgmb_l
     *loaded = (pgmb_loaded){0};
     pgmb_input input;
     PGMB_TRY(pgmb_input_open(&input, path, options->memory_bytes, options->deadline, err));
+    input.source.training = options->training;
     const pgmb_source *source = &input.source;
     loaded->format = options->format;
     pgmb_status status =

@@ -13,6 +13,7 @@ typedef struct pgmb_load_options {
     bool notes_case_faults; /* a bad case in FILE.evid then fails no other */
     size_t memory_bytes;    /* a larger input is PGMB_TOO_LARGE */
     const pgmb_deadline *deadline;
+    struct pgmb_training *training; /* see training.h; or NULL */
 } pgmb_load_options;
 
 /* Free it with pgmb_model_free(model): the other pointers are into the model's arena. */

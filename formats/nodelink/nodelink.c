@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "formats/common/registry.h"
 #include "formats/common/tables.h"
+#include "formats/common/training.h"
 #include "io/numbers.h"
 #include "model/names.h"
 
@@ -98,10 +99,12 @@ static pgmb_status add_factor(const nodelink_reader *reader, pgmb_nodelink_attri
                               const uint32_t *scope, uint32_t arity)
 {
     const pgmb_scanner *scanner = &reader->graph.scanner;
-    pgmb_factor factor = {.scope = scope,
-                          .arity = arity,
-                          .table = reader->graph.entries.items + potential.start,
-                          .n_entries = potential.count};
+    pgmb_factor factor = {.scope = scope, .arity = arity, .n_entries = potential.count};
+    if (!potential.at)
+        return pgmb_scan_locate(
+            scanner, NULL,
+            pgmb_add_placeholder(scanner->source, reader->model, &factor, scanner->err));
+    factor.table = reader->graph.entries.items + potential.start;
     return pgmb_scan_locate(scanner, potential.at,
                             pgmb_model_add_factor(reader->model, &factor, scanner->err));
 }
@@ -109,8 +112,9 @@ static pgmb_status add_factor(const nodelink_reader *reader, pgmb_nodelink_attri
 static pgmb_status add_unary_factor(const nodelink_reader *reader, uint32_t v)
 {
     pgmb_nodelink_attribute potential = reader->graph.nodes.items[v].potential;
+    /* A bare graph, which only training takes, gets every potential. */
     if (!potential.at)
-        return PGMB_OK;
+        return reader->graph.has_potentials ? PGMB_OK : add_factor(reader, potential, &v, 1);
     if (potential.count != reader->cardinalities[v])
         return pgmb_nodelink_fail(&reader->graph, potential.at,
                                   "this unary_potential has %u entries, but K is %u",
@@ -127,8 +131,9 @@ static pgmb_status add_binary_factor(const nodelink_reader *reader, size_t e)
     const uint32_t *ends = reader->graph.edges.items[e].nodes;
     uint32_t n_rows = reader->cardinalities[ends[0]];
     uint32_t n_columns = reader->cardinalities[ends[1]];
-    if (potential.count != (size_t)n_rows * n_columns ||
-        (potential.n_rows > 0 && potential.n_rows != n_rows))
+    bool fits = potential.count == (size_t)n_rows * n_columns &&
+                (potential.n_rows == 0 || potential.n_rows == n_rows);
+    if (potential.at && !fits)
         return pgmb_nodelink_fail(
             &reader->graph, potential.at,
             "this binary_potential needs %u rows, for the lower node %s, of %u entries, "
@@ -206,7 +211,7 @@ static pgmb_status add_samples(nodelink_reader *reader)
 static pgmb_status build_model(nodelink_reader *reader)
 {
     const pgmb_nodelink *graph = &reader->graph;
-    if (!graph->has_potentials)
+    if (!graph->has_potentials && !graph->scanner.source->training)
         return pgmb_fail(graph->scanner.err, PGMB_NOT_A_MODEL,
                          "%s: no model: no node has a unary_potential, and no edge a "
                          "binary_potential",

@@ -194,7 +194,8 @@ static pgmb_status parse_edge(void *context, pgmb_token key)
     pgmb_nodelink_edge edge = {.at = graph->scanner.cursor, .ends = {no_id, no_id}};
     PGMB_TRY(check_push(graph, pgmb_array_push(&graph->edges, edge)));
     PGMB_TRY(pgmb_json_members(&graph->scanner, parse_edge_member, graph));
-    if (!graph->edges.items[graph->edges.count - 1].potential.at) {
+    if (!graph->edges.items[graph->edges.count - 1].potential.at &&
+        !graph->scanner.source->training) {
         graph->objection = "this edge has no binary_potential";
         graph->objection_at = edge.at;
     }
@@ -276,7 +277,7 @@ pgmb_status pgmb_nodelink_parse(pgmb_nodelink *graph, const pgmb_source *source,
     *graph = (pgmb_nodelink){0};
     pgmb_scanner_init(&graph->scanner, source, &pgmb_json_syntax, err);
     /* Other JSON is only checked, so that it takes no memory however large it is. */
-    if (strcasestr(source->bytes, "ary_potential"))
+    if (source->training || strcasestr(source->bytes, "ary_potential"))
         PGMB_TRY(pgmb_json_members(&graph->scanner, parse_member, graph));
     else
         PGMB_TRY(pgmb_json_skip(&graph->scanner));

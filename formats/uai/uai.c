@@ -8,6 +8,7 @@
 #include "base/option_name.h"
 #include "formats/common/remarks.h"
 #include "formats/common/tables.h"
+#include "formats/common/training.h"
 #include "formats/uai/dialects.h"
 #include "formats/uai/writer.h"
 #include "model/conditional.h"
@@ -121,8 +122,13 @@ static pgmb_status read_table(reader *in, uint32_t *scopes, size_t start)
                                                &factor.n_entries, scanner->err);
     PGMB_TRY(blame_scope(in, start, status));
 
-    uint64_t count;
-    PGMB_TRY(pgmb_scan_unsigned(scanner, "a table size", UINT64_MAX, &count));
+    const pgmb_source *source = scanner->source;
+    uint64_t count = 0;
+    if (!source->training || pgmb_scan_peek(scanner))
+        PGMB_TRY(pgmb_scan_unsigned(scanner, "a table size", UINT64_MAX, &count));
+    if (count == 0 && source->training)
+        return blame_scope(in, start,
+                           pgmb_add_placeholder(source, in->model, &factor, scanner->err));
     if (count != factor.n_entries)
         return pgmb_scan_fail(scanner, "factor %u has %zu entries, but its scope needs %zu",
                               in->model->n_factors, (size_t)count, factor.n_entries);

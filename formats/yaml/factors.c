@@ -1,7 +1,9 @@
 /* The factors of a YAML model: their scopes, and tables that are flat, nested or shared. */
 #include "formats/yaml/reader.h"
 
+#include "formats/common/training.h"
 #include "io/numbers.h"
+#include "model/conditional.h"
 #include "model/names.h"
 
 #include <math.h>
@@ -101,6 +103,25 @@ static pgmb_status share_table(const pgmb_yaml_reader *in, pgmb_yaml_node *table
     return pgmb_model_adopt_factor(model, factor, in->err);
 }
 
+/* In training the table may be NULL, or hold anything. */
+static pgmb_status add_factor(const pgmb_yaml_reader *in, pgmb_yaml_node *map,
+                              pgmb_yaml_node *table, pgmb_factor *factor)
+{
+    pgmb_status status = table ? read_table(in, table, factor) : PGMB_ERROR;
+    if (status == PGMB_OK && in->source->training && factor->is_conditional &&
+        pgmb_first_stray_row(in->model, factor) != PGMB_NO_ROW)
+        in->source->training->has_placeholders = true;
+    if (status == PGMB_OK)
+        status = pgmb_model_adopt_factor(in->model, factor, in->err);
+    else if (pgmb_is_placeholder(in->source, status))
+        status = pgmb_add_placeholder(in->source, in->model, factor, in->err);
+    else
+        return status;
+    if (table)
+        table->mark = in->model->n_factors % (2 * PGMB_MAX_FACTORS);
+    return pgmb_yaml_locate(in, map, status);
+}
+
 /* ---- Factors ---- */
 
 enum {
@@ -141,7 +162,7 @@ static pgmb_status read_factor(const pgmb_yaml_reader *in, pgmb_yaml_node *map)
         return pgmb_yaml_fail(in, map,
                               "a factor needs either 'scope', or 'variable' and perhaps 'given'");
     pgmb_yaml_node *table = values[TABLE] ? values[TABLE] : values[LOG_TABLE];
-    if (!table || (values[TABLE] && values[LOG_TABLE]))
+    if ((!table && !in->source->training) || (values[TABLE] && values[LOG_TABLE]))
         return pgmb_yaml_fail(in, map, "a factor needs either 'table' or 'log_table'");
 
     uint32_t scope[PGMB_MAX_ARITY + 1];
@@ -154,12 +175,9 @@ static pgmb_status read_factor(const pgmb_yaml_reader *in, pgmb_yaml_node *map)
         in, map,
         pgmb_model_table_size(in->model, scope, factor.arity, &factor.n_entries, in->err)));
 
-    if (table->mark)
+    if (table && table->mark)
         return pgmb_yaml_locate(in, map, share_table(in, table, &factor));
-    PGMB_TRY(read_table(in, table, &factor));
-    PGMB_TRY(pgmb_yaml_locate(in, map, pgmb_model_adopt_factor(in->model, &factor, in->err)));
-    table->mark = in->model->n_factors % (2 * PGMB_MAX_FACTORS);
-    return PGMB_OK;
+    return add_factor(in, map, table, &factor);
 }
 
 pgmb_status pgmb_yaml_read_factors(const pgmb_yaml_reader *in, pgmb_yaml_node *list)

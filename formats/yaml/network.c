@@ -5,6 +5,7 @@
 
 #include "formats/common/bayesian/dag.h"
 #include "formats/common/remarks.h"
+#include "formats/common/training.h"
 
 #include <string.h>
 
@@ -74,7 +75,9 @@ pgmb_status pgmb_yaml_check_network(const pgmb_yaml_reader *in, pgmb_yaml_node *
 {
     if (!in->model->variable_names)
         return pgmb_remark_on_stray_table(in->model, in->err);
-    if (pgmb_is_all_conditional(in->model))
+    if (pgmb_is_all_conditional(in->model)) {
+        PGMB_TRY(pgmb_add_missing_roots(in->source, in->model, in->err));
         PGMB_TRY(check_structure(in, variables, factors));
-    return in->model->refusal ? PGMB_OK : check_rows(in, factors);
+    }
+    return in->model->refusal || in->source->training ? PGMB_OK : check_rows(in, factors);
 }

@@ -49,6 +49,18 @@ pgmb_status pgmb_yaml_read_keys(const pgmb_yaml_reader *in, pgmb_yaml_node *map,
     return PGMB_OK;
 }
 
+pgmb_yaml_node *pgmb_yaml_value_of(const pgmb_yaml_reader *in, pgmb_yaml_node *map, const char *key)
+{
+    pgmb_yaml_node *cursor = map + 1;
+    for (uint32_t i = 0; map->kind == PGMB_YAML_MAP && i < map->count; i += 2) {
+        const pgmb_yaml_node *own = pgmb_yaml_take(in, &cursor);
+        pgmb_yaml_node *value = pgmb_yaml_take(in, &cursor);
+        if (own->kind == PGMB_YAML_SCALAR && strcmp(pgmb_yaml_scalar(in, own), key) == 0)
+            return value;
+    }
+    return NULL;
+}
+
 pgmb_status pgmb_yaml_check_aliases(const pgmb_yaml_reader *in)
 {
     if (!in->tree.overgrown_line)

@@ -47,10 +47,24 @@ pgmb_status pgmb_yaml_expect(const pgmb_yaml_reader *in, const pgmb_yaml_node *f
 /* Sets values[k] to the value of keys[k], or leaves it NULL. */
 pgmb_status pgmb_yaml_read_keys(const pgmb_yaml_reader *in, pgmb_yaml_node *map,
                                 const char *const *keys, size_t n_keys, pgmb_yaml_node **values);
+/* NULL if the node is no map, or lacks the key. */
+pgmb_yaml_node *pgmb_yaml_value_of(const pgmb_yaml_reader *in, pgmb_yaml_node *map,
+                                   const char *key);
 /* Fails if the tree's aliases passed the limit on their expansion. */
 pgmb_status pgmb_yaml_check_aliases(const pgmb_yaml_reader *in);
 pgmb_status pgmb_yaml_find_variable(const pgmb_yaml_reader *in, const pgmb_yaml_node *name,
                                     uint32_t *variable);
+
+/* Whether the scalar means that there is no value, unless a state has that name. */
+bool pgmb_yaml_is_missing(const pgmb_yaml_reader *in, const pgmb_yaml_node *scalar);
+
+/* `key` is NULL in a list of variables, which have no names. */
+pgmb_status pgmb_yaml_read_variable(pgmb_yaml_reader *in, pgmb_yaml_node *key,
+                                    pgmb_yaml_node *states);
+/* In training, adds the variables of a map and any others that the factors name. States that are
+ * not given come from the samples. `variables` and `samples` may be NULL. */
+pgmb_status pgmb_yaml_read_outline(pgmb_yaml_reader *in, pgmb_yaml_node *variables,
+                                   pgmb_yaml_node *factors, pgmb_yaml_node *samples);
 
 pgmb_status pgmb_yaml_read_factors(const pgmb_yaml_reader *in, pgmb_yaml_node *list);
 /* The table of a factor that has been read. */

@@ -25,8 +25,8 @@ static pgmb_status read_state_names(pgmb_yaml_reader *in, pgmb_yaml_node *list)
     return PGMB_OK;
 }
 
-/* `key` is NULL in a list of variables, which have no names. */
-static pgmb_status read_variable(pgmb_yaml_reader *in, pgmb_yaml_node *key, pgmb_yaml_node *states)
+pgmb_status pgmb_yaml_read_variable(pgmb_yaml_reader *in, pgmb_yaml_node *key,
+                                    pgmb_yaml_node *states)
 {
     if (key)
         PGMB_TRY(pgmb_yaml_expect(in, key, PGMB_YAML_SCALAR, "the name of a variable"));
@@ -51,12 +51,19 @@ static pgmb_status read_variables(pgmb_yaml_reader *in, pgmb_yaml_node *variable
         return pgmb_yaml_unexpected(in, variables, "a map from each variable to its states");
     for (pgmb_yaml_node *cursor = variables + 1; cursor < pgmb_yaml_next(&in->tree, variables);) {
         pgmb_yaml_node *key = variables->kind == PGMB_YAML_MAP ? pgmb_yaml_take(in, &cursor) : NULL;
-        PGMB_TRY(read_variable(in, key, pgmb_yaml_take(in, &cursor)));
+        PGMB_TRY(pgmb_yaml_read_variable(in, key, pgmb_yaml_take(in, &cursor)));
     }
     return PGMB_OK;
 }
 
 /* ---- Evidence and samples ---- */
+
+bool pgmb_yaml_is_missing(const pgmb_yaml_reader *in, const pgmb_yaml_node *scalar)
+{
+    const char *text = pgmb_yaml_scalar(in, scalar);
+    return scalar->is_null || scalar->count == 0 || strcmp(text, "NA") == 0 ||
+           strcmp(text, "?") == 0 || strcmp(text, "*") == 0;
+}
 
 static pgmb_status find_state(const pgmb_yaml_reader *in, const pgmb_yaml_node *name,
                               uint32_t variable, uint32_t *state)
@@ -64,9 +71,7 @@ static pgmb_status find_state(const pgmb_yaml_reader *in, const pgmb_yaml_node *
     PGMB_TRY(pgmb_yaml_expect(in, name, PGMB_YAML_SCALAR, "a state"));
     const char *text = pgmb_yaml_scalar(in, name);
     *state = pgmb_match_state(in->model, variable, text, name->count);
-    bool is_missing = name->is_null || name->count == 0 || strcmp(text, "NA") == 0 ||
-                      strcmp(text, "?") == 0 || strcmp(text, "*") == 0;
-    if (*state != PGMB_NONE || is_missing)
+    if (*state != PGMB_NONE || pgmb_yaml_is_missing(in, name))
         return PGMB_OK;
     return pgmb_yaml_locate(
         in, name, pgmb_resolve_state(in->model, variable, text, name->count, state, in->err));
@@ -158,6 +163,9 @@ static const char *const model_keys[] = {"name",     "variables", "factors",
 
 static bool looks_like_model(const pgmb_yaml_reader *in, pgmb_yaml_node *root)
 {
+    /* The skeleton of a clique tree may list factors too. */
+    if (pgmb_yaml_value_of(in, root, "cliques") && !pgmb_yaml_value_of(in, root, "variables"))
+        return false;
     pgmb_yaml_node *cursor = root + 1;
     for (uint32_t i = 0; root->kind == PGMB_YAML_MAP && i < root->count; i++) {
         const pgmb_yaml_node *child = pgmb_yaml_take(in, &cursor);
@@ -210,16 +218,24 @@ static pgmb_status read_document(pgmb_yaml_reader *in)
     pgmb_yaml_node *root, *values[MODEL_KEYS] = {0};
     PGMB_TRY(find_root(in, &root));
     PGMB_TRY(pgmb_yaml_read_keys(in, root, model_keys, MODEL_KEYS, values));
-    if (!values[VARIABLES] || !values[FACTORS])
-        return pgmb_yaml_fail(in, root, "the key '%s' is missing",
-                              model_keys[values[VARIABLES] ? FACTORS : VARIABLES]);
+    bool is_outline =
+        in->source->training && (!values[VARIABLES] || values[VARIABLES]->kind == PGMB_YAML_MAP);
+    if (!values[FACTORS])
+        return pgmb_yaml_fail(in, root, "the key 'factors' is missing");
+    if (!values[VARIABLES] && !is_outline)
+        return pgmb_yaml_fail(in, root,
+                              "the key 'variables' is missing, which only learning from scratch "
+                              "can do without");
     pgmb_yaml_node *name = values[NAME];
     if (name && !name->is_null) {
         PGMB_TRY(pgmb_yaml_expect(in, name, PGMB_YAML_SCALAR, "the name of the model"));
         PGMB_TRY(pgmb_yaml_locate(
             in, name, pgmb_model_set_name(in->model, pgmb_yaml_scalar(in, name), in->err)));
     }
-    PGMB_TRY(read_variables(in, values[VARIABLES]));
+    if (is_outline)
+        PGMB_TRY(pgmb_yaml_read_outline(in, values[VARIABLES], values[FACTORS], values[SAMPLES]));
+    else
+        PGMB_TRY(read_variables(in, values[VARIABLES]));
     PGMB_TRY(pgmb_yaml_read_factors(in, values[FACTORS]));
     PGMB_TRY(pgmb_yaml_check_network(in, values[VARIABLES], values[FACTORS]));
     PGMB_TRY(read_cutoff(in, values[LOG_CUTOFF]));

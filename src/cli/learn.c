@@ -6,8 +6,9 @@
 #include "formats/common/save.h"
 #include "formats/common/save_sidecars.h"
 #include "io/path.h"
+#include "learn/inputs.h"
 #include "model/names.h"
-#include "solver/csv_cases.h"
+#include "model/shared_tables.h"
 
 #include <float.h>
 #include <math.h>
@@ -20,8 +21,8 @@ enum {
 };
 
 typedef struct learning {
-    const char *model_path, *samples_path, *output, *format_name;
-    pgmb_column_options columns;
+    pgmb_learning_files files;
+    const char *output, *format_name;
     pgmb_learn_options options;
     pgmb_save_options save;
     bool is_quiet, is_verbose;
@@ -39,13 +40,28 @@ static bool show_progress(const pgmb_learn_report *report, void *context)
     return true;
 }
 
-static size_t count_zeros(const pgmb_model *model)
+static size_t count_entries_up_to(const pgmb_model *model, double least)
 {
     size_t count = 0;
     for (const pgmb_factor *f = model->factors; f < model->factors + model->n_factors; f++)
         for (size_t i = 0; i < f->n_entries; i++)
-            count += f->table[i] == (f->is_log ? -INFINITY : 0);
+            count += f->table[i] <= (f->is_log ? log(least) : least);
     return count;
+}
+
+/* EM never quite reaches the zeros that it is heading for. */
+static void hint_at_smoothing(const learning *run, const pgmb_model *learned, size_t n_samples,
+                              pgmb_learn_method method)
+{
+    const double share_of_a_sample = 0.01;
+    const pgmb_learn_options *options = &run->options;
+    bool is_em = method == PGMB_LEARN_EM;
+    size_t count = count_entries_up_to(learned, is_em ? share_of_a_sample / (double)n_samples : 0);
+    if (count == 0 || options->warm_start || options->prior > 0 || options->prior_weight > 0)
+        return;
+    cli_message("%zu of %zu entries are %s; %s would smooth them", count, learned->total.entries,
+                is_em ? "zero or nearly so" : "zero, as no sample has them",
+                method == PGMB_LEARN_LBFGS ? "--l2" : "--prior");
 }
 
 static void summarize(const learning *run, const pgmb_model *learned, size_t n_samples,
@@ -59,11 +75,7 @@ static void summarize(const learning *run, const pgmb_model *learned, size_t n_s
                     has_converged ? "converged" : "stopped", report->iterations,
                     report->method == PGMB_LEARN_EM ? "EM" : "L-BFGS", n_samples,
                     report->log_likelihood);
-    size_t n_zeros = count_zeros(learned);
-    if (n_zeros > 0 && !run->options.warm_start)
-        cli_message("%zu of %zu entries are zero, as no sample has them; %s would smooth them",
-                    n_zeros, learned->total.entries,
-                    report->method == PGMB_LEARN_LBFGS ? "--l2" : "--prior");
+    hint_at_smoothing(run, learned, n_samples, report->method);
 }
 
 static bool is_hidden(const pgmb_model *model, uint32_t variable)
@@ -91,6 +103,23 @@ static void name_hidden_variables(const pgmb_model *model)
                     count == 1 ? "a variable is" : "these variables are", names.message);
 }
 
+static pgmb_status check_ties(const learning *run, const pgmb_model *model, pgmb_error *err)
+{
+    uint32_t *owners = pgmb_table_owners(model);
+    if (!owners)
+        return pgmb_fail_memory(err);
+    size_t n_shared = 0;
+    for (uint32_t f = 0; f < model->n_factors; f++)
+        n_shared += owners[f] != f;
+    free(owners);
+    if (run->options.tie && n_shared == 0)
+        cli_message("--tie has no effect, as no factors share a table; in YAML, give them "
+                    "an anchor and its aliases");
+    else if (!run->options.tie && n_shared > 0 && !run->is_quiet)
+        cli_message("factors that share a table each get their own; --tie would fit them as one");
+    return PGMB_OK;
+}
+
 /* It is better to fail before a long fit. The learned model will have the evidence, but no samples.
  */
 static pgmb_status prepare_output(const learning *run, const pgmb_model *model, pgmb_error *err)
@@ -105,12 +134,12 @@ static pgmb_status prepare_output(const learning *run, const pgmb_model *model, 
 
 static pgmb_status fit_and_save(learning *run, pgmb_model *model, pgmb_error *err)
 {
-    if (run->samples_path)
-        PGMB_TRY(pgmb_samples_load(run->samples_path, model, &run->columns, err));
     if (model->samples.count == 0)
-        return pgmb_fail_at(err, run->samples_path ? run->samples_path : run->model_path, 0,
-                            "there are no samples; give some with --samples FILE");
+        return pgmb_fail_at(
+            err, run->files.samples_path ? run->files.samples_path : run->files.model_path, 0,
+            "there are no samples; give some with --samples FILE");
     PGMB_TRY(prepare_output(run, model, err));
+    PGMB_TRY(check_ties(run, model, err));
     if (!run->is_quiet)
         name_hidden_variables(model);
     if (run->is_verbose || (!run->is_quiet && isatty(STDERR_FILENO)))
@@ -124,7 +153,7 @@ static pgmb_status fit_and_save(learning *run, pgmb_model *model, pgmb_error *er
     if (!learned && model->refusal && strcmp(err->message, model->refusal) == 0)
         return status; /* The refusal has its file and line. */
     if (!learned)
-        return pgmb_fail_at(err, run->model_path, 0, "%s", err->message);
+        return pgmb_fail_at(err, run->files.model_path, 0, "%s", err->message);
     if (!run->is_quiet)
         summarize(run, learned, model->samples.count, &report, status == PGMB_OK);
     if (status != PGMB_OK)
@@ -159,12 +188,12 @@ static pgmb_status spare_input(const learning *run, const char *input, pgmb_erro
 
 static pgmb_status spare_inputs(const learning *run, pgmb_error *err)
 {
-    PGMB_TRY(spare_input(run, run->model_path, err));
-    if (run->samples_path)
-        PGMB_TRY(spare_input(run, run->samples_path, err));
+    PGMB_TRY(spare_input(run, run->files.model_path, err));
+    if (run->files.samples_path)
+        PGMB_TRY(spare_input(run, run->files.samples_path, err));
     char beside[PATH_MAX];
     for (pgmb_sidecar kind = 1; kind < PGMB_SIDECAR_ALL; kind *= 2)
-        if (pgmb_sidecar_find(run->model_path, run->save.format, kind, 0, beside))
+        if (pgmb_sidecar_find(run->files.model_path, run->save.format, kind, 0, beside))
             PGMB_TRY(spare_input(run, beside, err));
     return PGMB_OK;
 }
@@ -193,9 +222,13 @@ static void parse(learning *run, int argc, char **argv)
     const cli_option options[] = {
         {"output", 'o', "FILE", "the learned model (default: standard output)", .text = &run->output},
         {"to", 0, "FORMAT[.gz]", "its format (default: by the suffix of FILE, or yaml)", .text = &run->format_name},
-        {"samples", 0, "FILE", "CSV with a header, or lines of state indices (default: the model's own, or MODEL.samples)", .text = &run->samples_path},
-        {"id-column", 0, "NAME", "a column of the CSV that labels its rows (default id)", .text = &run->columns.id_column},
-        {"ignore-columns", 0, "LIST", "other columns that are not variables", .list = &run->columns.ignore_columns},
+        {"samples", 0, "FILE", "CSV with a header, or lines of state indices (default: the model's own, or MODEL.samples)", .text = &run->files.samples_path},
+        {"id-column", 0, "NAME", "a column of the CSV that labels its rows (default id)", .text = &run->files.columns.id_column},
+        {"ignore-columns", 0, "LIST", "other columns that are not variables", .list = &run->files.columns.ignore_columns},
+        {"ignore-unknown-columns", 0, NULL, "pass over every column that is not a variable, and say which", .flag = &run->files.columns.ignore_unknown_columns},
+        {"weight-column", 0, "NAME", "a column that says how many times each row counts (default: once)", .text = &run->files.columns.weight_column},
+        {"tie", 0, NULL, "fit the factors that share a table as one", .flag = &fit->tie},
+        {"prior-weight", 0, "N", "count the model's own tables as N samples (default 0)", .real = &fit->prior_weight},
         {"prior", 0, "X", "Bayesian networks: add X to every count (default 0)", .real = &fit->prior},
         {"l2", 0, "X", "Markov networks: a penalty of X/2 times the sum of the squared log-potentials (default 0)", .real = &fit->l2},
         {"warm-start", 0, NULL, "start from the model's tables, and keep their zeros", .flag = &fit->warm_start},
@@ -217,10 +250,13 @@ static void parse(learning *run, int argc, char **argv)
         "Fit the tables of a model to samples by maximum likelihood: a Bayesian network by\n"
         "counting, or by EM where values are missing; any other model by L-BFGS.",
         options, .min_operands = 1, .max_operands = 1};
-    run->model_path = cli_parse(&syntax, argc, argv).items[0];
+    run->files.model_path = cli_parse(&syntax, argc, argv).items[0];
     fit->seed = seed;
-    if (run->columns.ignore_columns && !run->samples_path)
-        exit(cli_usage_error("--ignore-columns is for a spreadsheet, and none is given"));
+    run->files.needs_tables = fit->warm_start || fit->prior_weight > 0;
+    const pgmb_column_options *columns = &run->files.columns;
+    if ((columns->ignore_columns || columns->weight_column) && !run->files.samples_path)
+        exit(cli_usage_error("%s is for a spreadsheet, and none is given",
+                             columns->weight_column ? "--weight-column" : "--ignore-columns"));
 }
 
 int pgmb_command_learn(int argc, char **argv)
@@ -231,14 +267,17 @@ int pgmb_command_learn(int argc, char **argv)
     if (settle_output(&run, &err) != PGMB_OK)
         return cli_usage_error("%s", err.message);
 
-    pgmb_load_options load = {.sidecars = PGMB_SIDECAR_EVIDENCE |
-                                          (run.samples_path ? 0 : PGMB_SIDECAR_SAMPLES)};
-    cli_apply_format_options(&load);
-    run.save.write.factors_multiply = load.read.factors_multiply;
-    pgmb_loaded loaded;
-    if (pgmb_load(run.model_path, &load, &loaded, &err) != PGMB_OK)
+    cli_apply_format_options(&run.files.load);
+    run.save.write.factors_multiply = run.files.load.read.factors_multiply;
+    pgmb_learning_inputs inputs;
+    if (pgmb_read_learning_inputs(&run.files, &inputs, &err) != PGMB_OK)
         return cli_fail(&err);
-    pgmb_status status = fit_and_save(&run, loaded.model, &err);
-    pgmb_model_free(loaded.model);
+    if (inputs.unknown_columns.message[0] && !run.is_quiet)
+        cli_message("%s", inputs.unknown_columns.message);
+    if (inputs.found_states.message[0] && !run.is_quiet)
+        cli_message("%s", inputs.found_states.message);
+    run.options.weights = inputs.weights;
+    pgmb_status status = fit_and_save(&run, inputs.model, &err);
+    pgmb_model_free(inputs.model);
     return status == PGMB_OK ? CLI_SUCCESS : cli_fail(&err);
 }

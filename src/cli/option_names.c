@@ -14,6 +14,7 @@ static const pgmb_option_spelling FLAGS[] = {
     {"ibound", "--ibound"},
     {"id_column", "--id-column"},
     {"ignore_columns", "--ignore-columns"},
+    {"ignore_unknown_columns", "--ignore-unknown-columns"},
     {"is_partial", "--partial"},
     {"max_iterations", "--iterations"},
     {"max_work", "--max-work"},
@@ -29,6 +30,7 @@ static const pgmb_option_spelling FLAGS[] = {
     {"samples", "--samples"},
     {"samples_path", "--samples"},
     {"timeout_seconds", "--timeout"},
+    {"weight_column", "--weight-column"},
     {"wide", "--wide"},
     {0},
 };

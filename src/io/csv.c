@@ -86,21 +86,26 @@ pgmb_status pgmb_check_ignored_columns(const pgmb_column_options *options,
     return PGMB_OK;
 }
 
-static pgmb_status find_id_column(pgmb_csv *csv, const char *asked, pgmb_error *err)
+static size_t column_named(const pgmb_csv *csv, const char *name)
 {
-    const char *name = asked ? asked : "id";
-    for (size_t i = 0; i < csv->n_columns; i++) {
-        if (is_named(csv->columns[i].name, (pgmb_span){name, strlen(name)})) {
-            csv->id_column = i;
-            csv->columns[i].is_ignored |= asked != NULL;
-            return PGMB_OK;
-        }
-    }
-    csv->id_column = SIZE_MAX;
-    if (asked)
+    for (size_t i = 0; i < csv->n_columns; i++)
+        if (is_named(csv->columns[i].name, (pgmb_span){name, strlen(name)}))
+            return i;
+    return SIZE_MAX;
+}
+
+/* Finds the column that an option names, if it is given. That column is then no variable. */
+static pgmb_status reserve_column(pgmb_csv *csv, const char *option, const char *name,
+                                  size_t *column, pgmb_error *err)
+{
+    if (!name)
+        return PGMB_OK;
+    *column = column_named(csv, name);
+    if (*column == SIZE_MAX)
         return pgmb_fail_at(err, csv->name, csv->header_line,
-                            "the header has no column '%s', which %s names", asked,
-                            pgmb_option_name("id_column"));
+                            "the header has no column '%s', which %s names", name,
+                            pgmb_option_name(option));
+    csv->columns[*column].is_ignored = true;
     return PGMB_OK;
 }
 
@@ -124,7 +129,11 @@ pgmb_status pgmb_csv_set_header(pgmb_csv *csv, pgmb_csv_row row, const char *cel
         if (!is_blank)
             csv->n_required = i + 1;
     }
-    return find_id_column(csv, options->id_column, err);
+    csv->ignores_unknown_columns = options->ignore_unknown_columns;
+    csv->id_column = column_named(csv, "id");
+    csv->weight_column = SIZE_MAX;
+    PGMB_TRY(reserve_column(csv, "id_column", options->id_column, &csv->id_column, err));
+    return reserve_column(csv, "weight_column", options->weight_column, &csv->weight_column, err);
 }
 
 static pgmb_status store_last_page(pgmb_csv *csv, pgmb_error *err)
@@ -197,6 +206,43 @@ pgmb_status pgmb_csv_rows(const pgmb_csv *csv, size_t first, size_t count, pgmb_
     for (size_t i = start.first_row; i < first; i++)
         *row = pgmb_row_next(*row);
     return PGMB_OK;
+}
+
+pgmb_status pgmb_csv_each_row(const pgmb_csv *csv, pgmb_row_visitor *visit, void *context,
+                              pgmb_error *err)
+{
+    const size_t rows_per_fetch = 256;
+    pgmb_arena fetched = {0};
+    pgmb_status status = PGMB_OK;
+    for (size_t first = 0; first < csv->n_rows && status == PGMB_OK; first += rows_per_fetch) {
+        size_t count = PGMB_MIN(rows_per_fetch, csv->n_rows - first);
+        const pgmb_csv_row *row = NULL;
+        pgmb_arena_reset(&fetched);
+        status = pgmb_csv_rows(csv, first, count, &fetched, &row, err);
+        for (size_t i = 0; i < count && status == PGMB_OK; i++, row = pgmb_row_next(row))
+            status = visit(csv, row, context, err);
+    }
+    pgmb_arena_free(&fetched);
+    return status;
+}
+
+const char *pgmb_row_cell(const pgmb_csv_row *row, size_t column)
+{
+    if (column >= row->n_cells)
+        return "";
+    const char *text = pgmb_row_cells(row);
+    for (size_t i = 0; i < column; i++)
+        text += strlen(text) + 1;
+    return text;
+}
+
+bool pgmb_cell_is_missing(const pgmb_csv *csv, pgmb_span cell)
+{
+    (void)csv;
+    cell = pgmb_span_trim(cell);
+    if (cell.length == 1)
+        return cell.text[0] == '?' || cell.text[0] == '*';
+    return cell.length == 0 || (cell.length == 2 && strncasecmp(cell.text, "NA", 2) == 0);
 }
 
 void pgmb_csv_close(pgmb_csv *csv)

@@ -8,13 +8,16 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "io/sink.h"
+#include "model/name_index.h"
 
 #include <string.h>
 
 /* A zeroed one gives the defaults. Names match without regard to case. */
 typedef struct pgmb_column_options {
-    const char *id_column;      /* NULL for "id", which need not be there */
-    const char *ignore_columns; /* comma-separated names, or NULL */
+    const char *id_column;       /* NULL for "id", which need not be there */
+    const char *ignore_columns;  /* comma-separated names, or NULL */
+    const char *weight_column;   /* or NULL */
+    bool ignore_unknown_columns; /* those that are no variable of the model */
 } pgmb_column_options;
 
 /* Its cells follow it, each ending with a NUL. */
@@ -41,8 +44,10 @@ typedef struct pgmb_csv {
     size_t header_line;
     pgmb_column *columns;
     size_t n_columns;
-    size_t n_required; /* cells in a row: up to the last column with a name */
-    size_t id_column;  /* SIZE_MAX if there is none */
+    size_t n_required;    /* cells in a row: up to the last column with a name */
+    size_t id_column;     /* SIZE_MAX if there is none */
+    size_t weight_column; /* likewise */
+    bool ignores_unknown_columns;
     size_t n_rows;
     size_t n_empty_at_end; /* rows that may be cases, or may be what a spreadsheet left */
     uint64_t hash;         /* of all the cells */
@@ -74,6 +79,12 @@ pgmb_status pgmb_check_ignored_columns(const pgmb_column_options *options,
 pgmb_status pgmb_csv_rows(const pgmb_csv *csv, size_t first, size_t count, pgmb_arena *arena,
                           const pgmb_csv_row **row, pgmb_error *err);
 
+/* Visits every row in order, until a visit fails. */
+typedef pgmb_status pgmb_row_visitor(const pgmb_csv *csv, const pgmb_csv_row *row, void *context,
+                                     pgmb_error *err);
+pgmb_status pgmb_csv_each_row(const pgmb_csv *csv, pgmb_row_visitor *visit, void *context,
+                              pgmb_error *err);
+
 static inline const char *pgmb_row_cells(const pgmb_csv_row *row)
 {
     return (const char *)(row + 1);
@@ -83,6 +94,12 @@ static inline const pgmb_csv_row *pgmb_row_next(const pgmb_csv_row *row)
 {
     return (const pgmb_csv_row *)((const char *)row + row->size);
 }
+
+/* The text of one cell; "" if the row ends before it. */
+const char *pgmb_row_cell(const pgmb_csv_row *row, size_t column);
+
+/* Whether the cell means that there is no value, unless a state has that name. */
+bool pgmb_cell_is_missing(const pgmb_csv *csv, pgmb_span cell);
 
 /* Without the apostrophe that keeps a spreadsheet from running the text as a formula. */
 static inline const char *pgmb_cell_unguarded(const char *cell)

@@ -31,25 +31,25 @@ static void normalize_logs(double *logs, double *values, size_t length)
     }
 }
 
-/* Returns the largest change. A row that no sample reaches stays as a warm start gave it, and is
- * otherwise uniform. */
+/* Returns the largest change. A row that no sample reaches stays as the model had it, if its tables
+ * are used, and is otherwise uniform. */
 static double normalize_counts(pgmb_learner *learner, const double *counts, size_t first,
                                size_t length)
 {
     double *logs = learner->logs;
-    double prior = learner->options.prior;
+    const double *prior = learner->prior_counts;
     double total = 0;
     for (size_t i = first; i < first + length; i++)
         if (logs[i] > -INFINITY)
-            total += counts[i] + prior;
+            total += counts[i] + prior[i];
     if (total == 0 && learner->options.warm_start)
         return 0;
 
     double change = 0;
     for (size_t i = first; i < first + length; i++) {
-        double value = 1 / (double)length;
+        double value = learner->own_logs ? exp(learner->own_logs[i]) : 1 / (double)length;
         if (total > 0)
-            value = logs[i] > -INFINITY ? (counts[i] + prior) / total : 0;
+            value = logs[i] > -INFINITY ? (counts[i] + prior[i]) / total : 0;
         if (value > 0 && learner->report.method == PGMB_LEARN_EM)
             value = fmax(value, LEAST_ESTIMATE);
         change = fmax(change, fabs(value - learner->values[i]));
@@ -64,10 +64,12 @@ static double update_tables(pgmb_learner *learner, const double *counts)
 {
     const pgmb_model *model = &learner->model;
     double change = 0;
-    size_t at = 0;
-    for (const pgmb_factor *f = model->factors; f < model->factors + model->n_factors; f++) {
-        size_t length = model->cardinalities[pgmb_child_of(f)];
-        for (size_t end = at + f->n_entries; at < end; at += length) {
+    for (uint32_t f = 0; f < model->n_factors; f++) {
+        if (learner->owners[f] != f)
+            continue;
+        size_t length = pgmb_row_length(model, &model->factors[f]);
+        size_t at = learner->first_entries[f];
+        for (size_t end = at + model->factors[f].n_entries; at < end; at += length) {
             if (counts)
                 change = fmax(change, normalize_counts(learner, counts, at, length));
             else
@@ -95,14 +97,6 @@ static bool step(climb *em)
     report->residual = report->method == PGMB_LEARN_EM ? change : 0;
     report->log_likelihood = pgmb_expected_counts(learner, em->counts);
     return pgmb_learner_advance(learner);
-}
-
-static double log_prior(const pgmb_learner *learner)
-{
-    double total = 0;
-    for (size_t i = 0; i < learner->n_entries; i++)
-        total += learner->logs[i] > -INFINITY ? learner->logs[i] : 0;
-    return learner->options.prior * total;
 }
 
 static void remember(climb *em, size_t which)
@@ -141,12 +135,12 @@ static double leap_to(climb *em, double length)
 static void leap(climb *em)
 {
     pgmb_learner *learner = em->learner;
-    double objective = learner->report.log_likelihood + log_prior(learner);
+    double objective = learner->report.log_likelihood + pgmb_log_prior(learner);
     update_tables(learner, em->counts);
     remember(em, 2);
     double length = leap_length(em);
     double log_likelihood = leap_to(em, length);
-    if (length > 1 && log_likelihood + log_prior(learner) < objective) {
+    if (length > 1 && log_likelihood + pgmb_log_prior(learner) < objective) {
         leap_to(em, 1);
         em->reach = fmax(1, length / REACH_GROWTH);
     } else if (length == em->reach) {

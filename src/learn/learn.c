@@ -1,10 +1,8 @@
-/* Maximum-likelihood tables: the options, the start, the choice of method, and the new model. */
+/* Maximum-likelihood tables: the options, the choice of method, and the new model. */
 #include "base/float_mode.h"
-#include "base/random.h"
 #include "infer/core/indexing.h"
 #include "infer/reduce/barren.h"
 #include "infer/reduce/components.h"
-#include "infer/reduce/lowering.h"
 #include "learn/learner.h"
 #include "model/conditional.h"
 #include "model/limits.h"
@@ -25,7 +23,8 @@ enum {
 typedef struct lesson {
     const pgmb_model *original;
     pgmb_samples samples;
-    const bool *is_fitted; /* per factor; the others keep their tables */
+    const uint32_t *owners; /* per factor: the first of those that it is tied to */
+    uint32_t *fitted_as; /* per owner: its factor in the learner, or PGMB_NONE to keep its table */
     pgmb_learner learner;
     pgmb_model *learned;
 } lesson;
@@ -40,11 +39,12 @@ bool pgmb_learner_advance(pgmb_learner *learner)
            learner->report.iterations < options->max_iterations;
 }
 
-static bool *find_seen_variables(pgmb_job *job, uint32_t n_variables, pgmb_samples samples)
+static bool *find_seen_variables(pgmb_job *job, uint32_t n_variables, pgmb_samples samples,
+                                 const pgmb_learner *learner)
 {
     bool *is_seen = PGMB_ZEROED(job, bool, n_variables);
     for (size_t i = 0; i < samples.count; i++)
-        for (uint32_t v = 0; v < n_variables; v++)
+        for (uint32_t v = 0; v < n_variables && pgmb_sample_weight(learner, i) > 0; v++)
             is_seen[v] |= samples.states[i * n_variables + v] != PGMB_NONE;
     return is_seen;
 }
@@ -90,10 +90,12 @@ static void choose_factors(lesson *work, bool is_bayesian)
 {
     pgmb_job *job = work->learner.job;
     const pgmb_model *original = work->original;
-    bool *is_seen = find_seen_variables(job, original->n_variables, work->samples);
+    bool *is_seen = find_seen_variables(job, original->n_variables, work->samples, &work->learner);
     bool *is_fitted = PGMB_SCRATCH(job, bool, original->n_factors);
     (is_bayesian ? mark_ancestors : mark_components)(job, original, is_seen, is_fitted);
-    work->is_fitted = is_fitted;
+    work->owners = pgmb_tie_factors(job, original, work->learner.options.tie);
+    work->fitted_as = pgmb_unset_indices(job, original->n_factors);
+    work->learner.owners = PGMB_SCRATCH(job, uint32_t, original->n_factors);
 
     pgmb_model *model = &work->learner.model;
     *model = (pgmb_model){.n_variables = original->n_variables,
@@ -106,6 +108,9 @@ static void choose_factors(lesson *work, bool is_bayesian)
         if (!is_fitted[f])
             continue;
         const pgmb_factor *factor = &original->factors[f];
+        uint32_t *owner = &work->fitted_as[work->owners[f]];
+        *owner = PGMB_MIN(*owner, model->n_factors);
+        work->learner.owners[model->n_factors] = *owner;
         model->factors[model->n_factors++] = *factor;
         for (uint32_t i = 0; i < factor->arity; i++)
             is_ignored[factor->scope[i]] = false;
@@ -113,36 +118,6 @@ static void choose_factors(lesson *work, bool is_bayesian)
     for (uint32_t v = 0; v < original->n_variables; v++)
         model->cardinalities[v] = is_ignored[v] ? 1 : original->cardinalities[v];
     work->learner.is_ignored = is_ignored;
-}
-
-/* Gives every factor a table of logs of its own: zeros, or for a warm start what it had. */
-static void lay_out_tables(pgmb_learner *learner)
-{
-    pgmb_job *job = learner->job;
-    pgmb_model *model = &learner->model;
-    learner->n_entries = pgmb_entry_offsets(job, &job->workspace->scratch, model)[model->n_factors];
-    learner->logs = PGMB_ZEROED(job, double, learner->n_entries);
-    pgmb_model start = *model;
-    if (learner->options.warm_start &&
-        pgmb_lower(model, &job->workspace->scratch, &start, &job->error) != PGMB_OK)
-        pgmb_job_unwind(job, PGMB_NO_MEMORY);
-    double *logs = learner->logs;
-    for (uint32_t f = 0; f < model->n_factors; f++) {
-        pgmb_factor *factor = &model->factors[f];
-        for (size_t i = 0; learner->options.warm_start && i < factor->n_entries; i++)
-            logs[i] = pgmb_log_entry(&start.factors[f], i);
-        factor->table = logs;
-        factor->is_log = true;
-        logs += factor->n_entries;
-    }
-}
-
-/* From uniform tables, nothing would ever tell the states of an unobserved variable apart. */
-static void break_symmetry(pgmb_learner *learner)
-{
-    pgmb_random random = pgmb_random_stream(learner->options.seed, 0);
-    for (size_t i = 0; i < learner->n_entries; i++)
-        learner->logs[i] = pgmb_random_uniform(&random) - 1.0 / 2;
 }
 
 static pgmb_status add_table(const pgmb_learner *learner, pgmb_factor factor, size_t first,
@@ -164,6 +139,32 @@ static pgmb_status add_table(const pgmb_learner *learner, pgmb_factor factor, si
     return pgmb_model_adopt_factor(learned, &factor, err);
 }
 
+/* A table that is no set of distributions only held a place, and becomes uniform. So does any other
+ * of nothing but zeros. */
+static pgmb_status keep_table(const pgmb_learner *learner, pgmb_factor factor, pgmb_model *learned,
+                              pgmb_error *err)
+{
+    bool is_bayesian = learner->report.method != PGMB_LEARN_LBFGS;
+    bool is_placeholder = is_bayesian ? pgmb_first_stray_row(learned, &factor) != PGMB_NO_ROW
+                                      : pgmb_largest(factor.table, factor.n_entries) ==
+                                            (factor.is_log ? -INFINITY : 0);
+    if (!is_placeholder)
+        return pgmb_model_add_factor(learned, &factor, err);
+    return pgmb_model_add_uniform_factor(learned, &factor, err);
+}
+
+static pgmb_status add_learned_factor(const lesson *work, uint32_t f, pgmb_error *err)
+{
+    const pgmb_factor *factor = &work->original->factors[f];
+    if (work->owners[f] != f)
+        return pgmb_model_share_factor(work->learned, work->owners[f], factor->scope, factor->arity,
+                                       err);
+    if (work->fitted_as[f] == PGMB_NONE)
+        return keep_table(&work->learner, *factor, work->learned, err);
+    return add_table(&work->learner, *factor, work->learner.first_entries[work->fitted_as[f]],
+                     work->learned, err);
+}
+
 static pgmb_status build_learned(lesson *work, pgmb_error *err)
 {
     const pgmb_model *original = work->original;
@@ -173,15 +174,8 @@ static pgmb_status build_learned(lesson *work, pgmb_error *err)
         PGMB_TRY(pgmb_model_add_variable(work->learned, pgmb_model_variable_name(original, v),
                                          original->cardinalities[v],
                                          pgmb_state_list(original, v).names, err));
-    size_t first = 0;
-    for (uint32_t f = 0; f < original->n_factors; f++) {
-        if (!work->is_fitted[f]) {
-            PGMB_TRY(pgmb_model_add_factor(work->learned, &original->factors[f], err));
-            continue;
-        }
-        PGMB_TRY(add_table(&work->learner, original->factors[f], first, work->learned, err));
-        first += original->factors[f].n_entries;
-    }
+    for (uint32_t f = 0; f < original->n_factors; f++)
+        PGMB_TRY(add_learned_factor(work, f, err));
     for (size_t c = 0; c < original->n_cases; c++)
         PGMB_TRY(pgmb_model_add_case(work->learned, original->cases[c], err));
     return PGMB_OK;
@@ -198,8 +192,14 @@ static void learn_in_job(pgmb_job *job, void *context)
                       "the learned tables would have more entries than the limit of %zu",
                       PGMB_MAX_STORED_ENTRIES);
     bool is_bayesian = pgmb_is_bayesian(job, original);
-    if (original->refusal && (learner->options.warm_start || !is_bayesian))
+    bool uses_tables = learner->options.warm_start || learner->options.prior_weight > 0;
+    if (original->refusal && (uses_tables || !is_bayesian))
         pgmb_job_fail(job, PGMB_ERROR, "%s", original->refusal);
+    uint32_t stray = pgmb_first_stray_table(original);
+    if (is_bayesian && learner->options.prior_weight > 0 && stray != PGMB_NONE)
+        pgmb_job_fail(job, PGMB_ERROR,
+                      "the table of variable %s cannot count as samples: its rows do not sum to 1",
+                      pgmb_variable_label(original, pgmb_child_of(&original->factors[stray])).text);
     if (is_bayesian && learner->options.l2 > 0)
         pgmb_job_fail(job, PGMB_ERROR, "a Bayesian network takes a prior, not an L2 penalty");
     if (!is_bayesian && learner->options.prior > 0)
@@ -207,10 +207,10 @@ static void learn_in_job(pgmb_job *job, void *context)
                       "a model that is not a Bayesian network takes an L2 penalty, not a prior");
 
     choose_factors(work, is_bayesian);
-    lay_out_tables(learner);
+    pgmb_lay_out_parameters(learner);
     pgmb_collect_statistics(learner, work->samples);
-    if (learner->data.n_partial > 0 && !learner->options.warm_start)
-        break_symmetry(learner);
+    pgmb_set_prior(learner);
+    pgmb_choose_start(learner);
     if (is_bayesian)
         pgmb_learn_bayesian(learner);
     else
@@ -221,14 +221,28 @@ static void learn_in_job(pgmb_job *job, void *context)
         pgmb_job_unwind(job, status);
 }
 
+static bool is_in_range(double real)
+{
+    return real >= 0 && real <= PGMB_LARGEST_WEIGHT;
+}
+
+static pgmb_status check_weights(const double *weights, size_t count, pgmb_error *err)
+{
+    for (size_t i = 0; weights && i < count; i++)
+        if (!is_in_range(weights[i]))
+            return pgmb_fail(err, PGMB_ERROR, "the weight of sample %zu must be from 0 to %g", i,
+                             PGMB_LARGEST_WEIGHT);
+    return PGMB_OK;
+}
+
 static pgmb_status settle_options(pgmb_learn_options *options, pgmb_error *err)
 {
-    const double largest = 1e100; /* sums and squares of it stay finite */
-    const double reals[] = {options->prior, options->l2, options->tolerance};
+    const double reals[] = {options->prior, options->prior_weight, options->l2, options->tolerance};
     for (size_t i = 0; i < PGMB_COUNT(reals); i++)
-        if (!(reals[i] >= 0 && reals[i] <= largest))
-            return pgmb_fail(err, PGMB_ERROR, "prior, l2 and tolerance must be from 0 to %g",
-                             largest);
+        if (!is_in_range(reals[i]))
+            return pgmb_fail(err, PGMB_ERROR,
+                             "prior, prior_weight, l2 and tolerance must be from 0 to %g",
+                             PGMB_LARGEST_WEIGHT);
     if (options->tolerance == 0)
         options->tolerance = DEFAULT_TOLERANCE;
     if (options->max_iterations == 0)
@@ -268,6 +282,7 @@ pgmb_status pgmb_learn(const pgmb_model *model, const pgmb_learn_options *option
         *settled = *options;
     PGMB_TRY(settle_options(settled, err));
     PGMB_TRY(pgmb_choose_samples(model, settled->samples, settled->n_samples, &work.samples, err));
+    PGMB_TRY(check_weights(settled->weights, work.samples.count, err));
 
     pgmb_status status = run_lesson(&work, err);
     if (report)

@@ -3,9 +3,9 @@
  *     log Z - (sum over samples of log Z(sample)) / N + l2 / 2N * (sum of squared logs),
  *
  * whose derivative by an entry is its probability under the model less its frequency in the data.
+ * The model's own tables, as a prior, count as further complete samples.
  */
 #include "base/sum.h"
-#include "infer/contract/exact.h"
 #include "learn/learner.h"
 
 #include <lbfgs.h>
@@ -33,31 +33,30 @@ static void evaluate_in_job(pgmb_job *job, void *context)
 {
     descent *fit = context;
     pgmb_learner *learner = fit->learner;
-    double n_samples = learner->data.n_samples;
+    double n_samples = learner->data.n_samples + learner->options.prior_weight;
     double l2 = learner->options.l2;
     pgmb_job_poll(job);
     for (size_t i = 0; i < learner->n_entries; i++)
         learner->logs[i] = fit->start[i] + fit->scales[i] * fit->x[i];
 
     double log_weight = pgmb_expected_counts(learner, fit->expected);
-    double log_z = 0;
-    memset(fit->gradient, 0, learner->n_entries * sizeof *fit->gradient);
-    pgmb_exact_derivatives(job, &learner->model, &(pgmb_evidence){0}, &n_samples, 1, &log_z,
-                           fit->gradient);
+    double log_z = pgmb_model_counts(learner, n_samples, fit->gradient);
 
     pgmb_sum squares = {0};
     double residual = 0;
     for (size_t i = 0; i < learner->n_entries; i++) {
         double entry = learner->logs[i] > -INFINITY ? learner->logs[i] : 0;
-        double slope = (fit->gradient[i] - fit->expected[i] + l2 * entry) / n_samples;
+        double count = fit->expected[i] + learner->prior_counts[i];
+        double slope = (fit->gradient[i] - count + l2 * entry) / n_samples;
         pgmb_sum_add(&squares, entry * entry);
         residual = fmax(residual, fabs(slope));
         fit->gradient[i] = slope * fit->scales[i];
     }
     learner->report.residual = residual;
-    learner->report.log_likelihood = log_weight - n_samples * log_z;
-    fit->objective =
-        (l2 / 2 * pgmb_sum_value(squares) - learner->report.log_likelihood) / n_samples;
+    learner->report.log_likelihood = log_weight - learner->data.n_samples * log_z;
+    double log_prior = pgmb_log_prior(learner) - learner->options.prior_weight * log_z -
+                       l2 / 2 * pgmb_sum_value(squares);
+    fit->objective = -(learner->report.log_likelihood + log_prior) / n_samples;
 }
 
 /* A failure must not unwind through liblbfgs, which would leak. It sees a flat function instead,
@@ -93,9 +92,13 @@ static void choose_coordinates(descent *fit)
     pgmb_learner *learner = fit->learner;
     const pgmb_statistics *data = &learner->data;
     bool is_plain = learner->options.l2 == 0 && data->n_partial == 0;
+    double n_samples = data->n_samples + learner->options.prior_weight;
+    /* With weights, the count of one typical sample is not 1. */
+    double one_sample = data->n_samples / (double)data->n_rows;
     for (size_t i = 0; i < learner->n_entries; i++) {
-        fit->start[i] = is_plain && data->counts[i] == 0 ? -INFINITY : learner->logs[i];
-        fit->scales[i] = is_plain ? sqrt(data->n_samples / (data->counts[i] + 1)) : 1;
+        double count = data->counts[i] + learner->prior_counts[i];
+        fit->start[i] = is_plain && count == 0 ? -INFINITY : learner->logs[i];
+        fit->scales[i] = is_plain ? sqrt(n_samples / (count + one_sample)) : 1;
     }
 }
 

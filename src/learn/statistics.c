@@ -17,7 +17,6 @@ enum {
 static void count_sample(pgmb_learner *learner, const uint32_t *states, size_t sample)
 {
     const pgmb_model *model = &learner->model;
-    size_t first_entry = 0;
     for (uint32_t f = 0; f < model->n_factors; f++) {
         const pgmb_factor *factor = &model->factors[f];
         size_t entry = 0;
@@ -28,8 +27,8 @@ static void count_sample(pgmb_learner *learner, const uint32_t *states, size_t s
                           "sample %zu has probability zero under factor %u, whose zeros a warm "
                           "start keeps",
                           sample, f);
-        learner->data.counts[first_entry + entry]++;
-        first_entry += factor->n_entries;
+        learner->data.counts[learner->first_entries[f] + entry] +=
+            pgmb_sample_weight(learner, sample);
     }
 }
 
@@ -76,7 +75,7 @@ static void merge_partial(pgmb_learner *learner, pgmb_samples samples, const siz
             data->first_sample[data->n_partial] = listed[i];
             slots[at] = ++data->n_partial;
         }
-        data->weights[slots[at] - 1]++;
+        data->weights[slots[at] - 1] += pgmb_sample_weight(learner, listed[i]);
     }
 }
 
@@ -95,16 +94,18 @@ void pgmb_collect_statistics(pgmb_learner *learner, pgmb_samples samples)
             pgmb_job_poll(job);
         const uint32_t *states = samples.states + i * n_variables;
         uint32_t n_values = count_values(states, n_variables);
-        if (n_values == 0)
+        if (n_values == 0 || pgmb_sample_weight(learner, i) == 0)
             continue;
-        learner->data.n_samples++;
+        learner->data.n_rows++;
+        learner->data.n_samples += pgmb_sample_weight(learner, i);
         if (n_values == n_needed)
             count_sample(learner, states, i);
         else
             incomplete[n_incomplete++] = i;
     }
     if (learner->data.n_samples == 0)
-        pgmb_job_fail(job, PGMB_ERROR, "every value of every sample is missing");
+        pgmb_job_fail(job, PGMB_ERROR, "every value of every sample is missing%s",
+                      learner->options.weights ? ", or has the weight 0" : "");
     merge_partial(learner, samples, incomplete, n_incomplete);
 }
 
@@ -149,21 +150,21 @@ static void expect_partial(pgmb_learner *learner, double *log_z, double *expecte
     pgmb_job *job = learner->job;
     size_t n_partial = learner->data.n_partial;
     size_t n_blocks = (n_partial + PGMB_CASE_BLOCK - 1) / PGMB_CASE_BLOCK;
-    size_t most_shares = PGMB_MIN(MOST_SHARES, 1 + MOST_SHARE_ENTRIES / (learner->n_entries + 1));
+    size_t most_shares =
+        PGMB_MIN(MOST_SHARES, 1 + MOST_SHARE_ENTRIES / (learner->n_untied_entries + 1));
     size_t length = (n_blocks + most_shares - 1) / most_shares * PGMB_CASE_BLOCK;
     size_t n_shares = (n_partial + length - 1) / length;
     share *shares = PGMB_SCRATCH(job, share, n_shares);
     for (size_t i = 0; i < n_shares; i++)
         shares[i] = (share){learner, i * length, PGMB_MIN(length, n_partial - i * length), log_z,
-                            .expected = PGMB_ZEROED(job, double, learner->n_entries)};
+                            .expected = PGMB_ZEROED(job, double, learner->n_untied_entries)};
     pgmb_job_give_block(job);
     pgmb_parallel_for(n_shares, job->request->n_threads, expect_share, shares);
     for (const share *part = shares; part < shares + n_shares; part++) {
         job->limit = part->limit;
         if (part->status != PGMB_OK)
             pgmb_job_fail(job, part->status, "%s", part->error.message);
-        for (size_t i = 0; i < learner->n_entries; i++)
-            expected[i] += part->expected[i];
+        pgmb_add_tied(learner, part->expected, expected);
     }
 }
 

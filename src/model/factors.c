@@ -155,3 +155,19 @@ pgmb_status pgmb_model_share_factor(pgmb_model *model, uint32_t original, const 
     PGMB_TRY(check_shape(model, &factor, err));
     return append(model, factor, err);
 }
+
+pgmb_status pgmb_model_add_uniform_factor(pgmb_model *model, const pgmb_factor *like,
+                                          pgmb_error *err)
+{
+    pgmb_factor factor = {like->scope, .arity = like->arity, .is_conditional = like->is_conditional,
+                          .is_log = like->is_log};
+    double *table = NULL;
+    PGMB_TRY(pgmb_model_table_size(model, factor.scope, factor.arity, &factor.n_entries, err));
+    PGMB_TRY(pgmb_model_new_table(model, factor.n_entries, &table, err));
+    double entry =
+        factor.is_conditional ? 1.0 / model->cardinalities[factor.scope[factor.arity - 1]] : 1;
+    for (size_t i = 0; i < factor.n_entries; i++)
+        table[i] = factor.is_log ? log(entry) : entry;
+    factor.table = table;
+    return pgmb_model_adopt_factor(model, &factor, err);
+}

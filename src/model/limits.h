@@ -37,6 +37,9 @@
 /* Samples times variables (1 GiB). A sample takes a whole row, however few values it gives. */
 #define PGMB_MAX_SAMPLE_VALUES ((size_t)1 << 28)
 
+/* The weight of a sample, or of a prior: its sums and squares stay finite. */
+#define PGMB_LARGEST_WEIGHT 1e100
+
 /* Cliques of a skeleton. All their variables together can be counted in 32 bits. */
 #define PGMB_MAX_CLIQUES ((size_t)1 << 23)
 

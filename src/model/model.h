@@ -74,6 +74,11 @@ static inline pgmb_status pgmb_model_append_factor(pgmb_model *model, pgmb_facto
     return PGMB_OK;
 }
 
+/* Appends a factor like this one, but in which every entry is equal.
+ */
+pgmb_status pgmb_model_add_uniform_factor(pgmb_model *model, const pgmb_factor *like,
+                                          pgmb_error *err);
+
 /* Those of the next factor. */
 pgmb_status pgmb_model_check_entries(const pgmb_model *model, const double *table, size_t n_entries,
                                      bool is_log, pgmb_error *err);

@@ -50,6 +50,19 @@ pgmb_span pgmb_span_trim(pgmb_span span)
     return span;
 }
 
+pgmb_span pgmb_without_zero_fraction(pgmb_span span)
+{
+    size_t point = span.length;
+    while (point > 0 && span.text[point - 1] == '0')
+        point--;
+    if (point < 2 || span.text[--point] != '.')
+        return span;
+    for (size_t i = point > 1 && span.text[0] == '-'; i < point; i++)
+        if (span.text[i] < '0' || span.text[i] > '9')
+            return span;
+    return (pgmb_span){span.text, point};
+}
+
 static bool is_alike(const char *name, pgmb_span span)
 {
     pgmb_span a = pgmb_span_trim((pgmb_span){name, strlen(name)});

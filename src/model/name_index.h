@@ -35,6 +35,9 @@ static inline bool pgmb_name_is(const char *name, pgmb_span span)
 
 /* Without outer white space. */
 pgmb_span pgmb_span_trim(pgmb_span span);
+/* "3" for "3.0", which is how data frames save a column of integers that has gaps. Any other text
+ * stays as it is. */
+pgmb_span pgmb_without_zero_fraction(pgmb_span span);
 
 /* Makes room for a list to grow from `count` names by `more`. False if memory runs out. */
 bool pgmb_name_index_reserve(pgmb_name_index *index, size_t count, size_t more);

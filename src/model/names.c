@@ -56,31 +56,28 @@ uint32_t pgmb_model_find_state(const pgmb_model *model, uint32_t variable, const
     return find(model, pgmb_state_list(model, variable), (pgmb_span){name, length});
 }
 
-/* Accepts "2.0" too, which is how data frames save a column of integers that has gaps. */
 static uint32_t parse_index(pgmb_span token, uint32_t count)
 {
     uint64_t index = 0;
-    size_t at = 0;
-    for (; at < token.length && token.text[at] >= '0' && token.text[at] <= '9'; at++) {
+    for (size_t at = 0; at < token.length; at++) {
+        if (token.text[at] < '0' || token.text[at] > '9')
+            return PGMB_NONE;
         index = index * 10 + (uint64_t)(token.text[at] - '0');
         if (index >= count)
             return PGMB_NONE;
     }
-    if (at == 0)
-        return PGMB_NONE;
-    if (at < token.length && token.text[at] == '.') {
-        at++;
-        while (at < token.length && token.text[at] == '0')
-            at++;
-    }
-    return at == token.length ? (uint32_t)index : PGMB_NONE;
+    return token.length > 0 ? (uint32_t)index : PGMB_NONE;
 }
 
 static uint32_t match(const pgmb_model *model, pgmb_name_list list, pgmb_span token)
 {
     if (!list.names)
-        return parse_index(pgmb_span_trim(token), list.count);
+        return parse_index(pgmb_without_zero_fraction(pgmb_span_trim(token)), list.count);
     uint32_t index = pgmb_name_index_match(&model->names, list, token);
+    if (index == PGMB_NONE) {
+        pgmb_span whole = pgmb_without_zero_fraction(pgmb_span_trim(token));
+        index = whole.length < token.length ? find(model, list, whole) : PGMB_NONE;
+    }
     return index == PGMB_AMBIGUOUS ? PGMB_NONE : index;
 }
 

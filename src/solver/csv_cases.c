@@ -3,8 +3,6 @@
 #include "base/option_name.h"
 #include "model/names.h"
 
-#include <strings.h>
-
 struct pgmb_bound_column {
     uint32_t variable; /* or PGMB_NONE */
     uint32_t rank;     /* of the variable, among those that have a column */
@@ -20,11 +18,12 @@ static pgmb_status bind_column(const pgmb_binding *binding, size_t index, uint32
         return PGMB_OK;
     /* A model may have a variable named like the default id column, which is then both. */
     if (pgmb_resolve_variable(binding->model, name, strlen(name), variable, err) == PGMB_OK ||
-        index == csv->id_column)
+        index == csv->id_column || csv->ignores_unknown_columns)
         return PGMB_OK;
     return pgmb_fail_at(err, csv->name, csv->header_line,
-                        "column %zu: %s; list any other column in %s", index + 1, err->message,
-                        pgmb_option_name("ignore_columns"));
+                        "column %zu: %s; list any other column in %s, or give %s", index + 1,
+                        err->message, pgmb_option_name("ignore_columns"),
+                        pgmb_option_name("ignore_unknown_columns"));
 }
 
 pgmb_status pgmb_bind(pgmb_binding *binding, const pgmb_csv *csv, const pgmb_model *model,
@@ -52,25 +51,38 @@ pgmb_status pgmb_bind(pgmb_binding *binding, const pgmb_csv *csv, const pgmb_mod
     for (uint32_t v = 0; v < model->n_variables; v++)
         if (column_of[v] != PGMB_NONE)
             columns[column_of[v]].rank = (uint32_t)binding->n_variables++;
+    if (binding->n_variables == 0 && csv->ignores_unknown_columns)
+        return pgmb_fail_at(err, csv->name, csv->header_line,
+                            "no column is a variable of the model");
     return PGMB_OK;
 }
 
-static bool means_unobserved(pgmb_span cell)
+bool pgmb_name_unknown_columns(const pgmb_csv *csv, const pgmb_model *model, pgmb_error *note)
 {
-    cell = pgmb_span_trim(cell);
-    if (cell.length == 1)
-        return cell.text[0] == '?' || cell.text[0] == '*';
-    return cell.length == 0 || (cell.length == 2 && strncasecmp(cell.text, "NA", 2) == 0);
+    size_t count = 0;
+    pgmb_error names = {""};
+    for (size_t i = 0; csv->ignores_unknown_columns && i < csv->n_columns; i++) {
+        const char *name = csv->columns[i].name;
+        if (!csv->columns[i].is_ignored && i != csv->id_column && *name &&
+            pgmb_match_variable(model, name, strlen(name)) == PGMB_NONE)
+            pgmb_error_format(&names, NULL, 0, "%s%s%s", names.message, count++ ? ", " : "",
+                              pgmb_quote(name, strlen(name)).text);
+    }
+    if (count > 0)
+        pgmb_error_format(note, csv->name, 0, "passed over %zu %s no variable: %s", count,
+                          count == 1 ? "column that is" : "columns that are", names.message);
+    return count > 0;
 }
 
-static pgmb_status read_state(const pgmb_model *model, uint32_t variable, pgmb_span cell,
+static pgmb_status read_state(const pgmb_binding *binding, uint32_t variable, pgmb_span cell,
                               uint32_t *state, pgmb_error *err)
 {
+    const pgmb_model *model = binding->model;
     *state = cell.length ? pgmb_match_state(model, variable, cell.text, cell.length) : PGMB_NONE;
     if (cell.length == 0)
         return PGMB_OK;
     const char *bare = pgmb_cell_unguarded(cell.text);
-    if (bare == cell.text && (*state != PGMB_NONE || means_unobserved(cell)))
+    if (bare == cell.text && (*state != PGMB_NONE || pgmb_cell_is_missing(binding->csv, cell)))
         return PGMB_OK;
     if (pgmb_resolve_state(model, variable, bare, strlen(bare), state, err) == PGMB_OK)
         return PGMB_OK;
@@ -86,10 +98,10 @@ static pgmb_status read_cell(const pgmb_binding *binding, size_t index, pgmb_spa
         struct pgmb_bound_column column = binding->columns[index];
         if (column.variable != PGMB_NONE) {
             observations[column.rank].variable = column.variable;
-            return read_state(binding->model, column.variable, cell,
-                              &observations[column.rank].state, err);
+            return read_state(binding, column.variable, cell, &observations[column.rank].state,
+                              err);
         }
-        if (csv->columns[index].is_ignored || index == csv->id_column)
+        if (csv->columns[index].is_ignored || *csv->columns[index].name)
             return PGMB_OK;
     }
     if (pgmb_span_trim(cell).length == 0)

@@ -18,6 +18,9 @@ typedef struct pgmb_binding {
 pgmb_status pgmb_bind(pgmb_binding *binding, const pgmb_csv *csv, const pgmb_model *model,
                       pgmb_arena *arena, pgmb_error *err);
 
+/* Writes a note of the columns that binding passes over as unknown. False if there are none. */
+bool pgmb_name_unknown_columns(const pgmb_csv *csv, const pgmb_model *model, pgmb_error *note);
+
 /* Fills up to binding->n_variables observations, by ascending variable. *id points into the row, or
  * is NULL; it is set even for a bad row. */
 pgmb_status pgmb_read_row(const pgmb_binding *binding, const pgmb_csv_row *row,
@@ -37,9 +40,5 @@ pgmb_status pgmb_sample_file_open(pgmb_sample_file *file, const char *path,
 pgmb_status pgmb_sample_file_apply(const pgmb_sample_file *file, pgmb_model *model,
                                    pgmb_error *err);
 void pgmb_sample_file_close(pgmb_sample_file *file);
-
-/* All three, for one model. */
-pgmb_status pgmb_samples_load(const char *path, pgmb_model *model,
-                              const pgmb_column_options *options, pgmb_error *err);
 
 #endif

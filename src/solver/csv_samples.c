@@ -76,6 +76,7 @@ pgmb_status pgmb_sample_file_open(pgmb_sample_file *file, const char *path,
     pgmb_status status =
         pgmb_csv_parse(csv, source->name, source->bytes, source->size, options, err);
     bool has_sure_header = options->id_column || options->ignore_columns ||
+                           options->weight_column || options->ignore_unknown_columns ||
                            quotes_only_first_line(source->bytes) ||
                            !header_could_be_sample(csv, NULL);
     if (has_sure_header)
@@ -156,17 +157,4 @@ void pgmb_sample_file_close(pgmb_sample_file *file)
 {
     pgmb_input_close(&file->input);
     pgmb_csv_close(&file->csv);
-}
-
-pgmb_status pgmb_samples_load(const char *path, pgmb_model *model,
-                              const pgmb_column_options *options, pgmb_error *err)
-{
-    pgmb_sample_file file;
-    pgmb_status status = pgmb_sample_file_open(&file, path, options, err);
-    if (status == PGMB_OK)
-        status = pgmb_check_ignored_columns(options, (const pgmb_csv *[]){&file.csv}, 1, err);
-    if (status == PGMB_OK)
-        status = pgmb_sample_file_apply(&file, model, err);
-    pgmb_sample_file_close(&file);
-    return status;
 }

@@ -1,6 +1,7 @@
 #include "formats/common/bayesian/blocks.h"
 
 #include "base/error.h"
+#include "formats/common/training.h"
 #include "model/limits.h"
 
 #include <stdlib.h>
@@ -60,8 +61,13 @@ static pgmb_status read_table(pgmb_block_reader *reader, bool may_postpone)
     }
     reader->block_at = at;
     PGMB_TRY(pgmb_network_start_table(network, at));
-    PGMB_TRY(reader->grammar->read_table(reader));
-    return pgmb_network_add_table(network, &network->table, at);
+    const char *body = reader->scanner.cursor;
+    pgmb_status status = reader->grammar->read_table(reader);
+    if (pgmb_is_placeholder(network->source, status)) {
+        reader->scanner.cursor = body;
+        PGMB_TRY(reader->grammar->skip_table(reader));
+    }
+    return pgmb_network_end_table(network, status, at);
 }
 
 static pgmb_status read_all(pgmb_block_reader *reader)

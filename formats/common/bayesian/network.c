@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "formats/common/remarks.h"
 #include "formats/common/tables.h"
+#include "formats/common/training.h"
 #include "io/numbers.h"
 #include "model/limits.h"
 
@@ -96,6 +97,18 @@ pgmb_status pgmb_network_add_table(pgmb_network *network, const pgmb_factor *tab
     if (!pgmb_array_push(&network->table_at, at))
         return pgmb_fail_memory(network->err);
     return locate(network, at, pgmb_model_adopt_factor(network->model, table, network->err));
+}
+
+pgmb_status pgmb_network_end_table(pgmb_network *network, pgmb_status status, const char *at)
+{
+    if (pgmb_is_placeholder(network->source, status)) {
+        network->source->training->has_placeholders = true;
+        for (size_t i = 0; i < network->table.n_entries; i++)
+            network->entries[i] = 1.0 / network->n_states;
+    } else if (status != PGMB_OK) {
+        return status;
+    }
+    return pgmb_network_add_table(network, &network->table, at);
 }
 
 /* False if the sum has overflowed, or a quotient would underflow. */
@@ -195,6 +208,7 @@ static pgmb_status check_structure(pgmb_network *network)
 {
     if (network->model->n_variables == 0)
         return pgmb_network_fail(network, NULL, "the file declares no variable");
+    PGMB_TRY(pgmb_add_missing_roots(network->source, network->model, network->err));
     pgmb_dag dag = {0};
     pgmb_status status = pgmb_dag_build(&dag, network->model, &network->scratch, network->err);
     if (status != PGMB_ERROR)

@@ -45,10 +45,12 @@ pgmb_status pgmb_network_set_name(pgmb_network *network, pgmb_span name, const c
 pgmb_status pgmb_network_add_state(pgmb_network *network, pgmb_span name, const char *at);
 pgmb_status pgmb_network_add_variable(pgmb_network *network, pgmb_span name, const char *at);
 
-/* Add a table's parents and then its child, start it, fill `entries`, and add `table`. */
+/* Add a table's parents and then its child, start it, fill `entries`, and end it. */
 pgmb_status pgmb_network_add_to_scope(pgmb_network *network, pgmb_span name, const char *at);
 pgmb_status pgmb_network_start_table(pgmb_network *network, const char *at);
-/* Also takes any other table whose entries came from pgmb_model_new_table. */
+/* `status` is that of filling it. In training, a table that could not be filled is uniform. */
+pgmb_status pgmb_network_end_table(pgmb_network *network, pgmb_status status, const char *at);
+/* Adds any other table whose entries came from pgmb_model_new_table. */
 pgmb_status pgmb_network_add_table(pgmb_network *network, const pgmb_factor *table, const char *at);
 
 /* These take a scanner of the source, or of a copy of part of it. They fail as that scanner does,
