@@ -140,7 +140,8 @@ const pgmb_format pgmb_format_dot = {
     .name = "dot",
     .summary = "Graphviz drawing of the graph or its clique tree",
     .suffixes = {".dot", ".gv"},
-    .keeps = PGMB_KEEPS_VALUES | PGMB_KEEPS_LOGS | PGMB_KEEPS_VARIABLE_NAMES,
+    .keeps = PGMB_KEEPS_VALUES | PGMB_KEEPS_LOGS | PGMB_KEEPS_VARIABLE_NAMES | PGMB_KEEPS_SPARSE |
+             PGMB_KEEPS_NOISY_MAX,
     .is_drawing = true,
     .write = dot_write,
 };

@@ -11,6 +11,7 @@
 #include "io/sink.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,15 +55,20 @@ static pgmb_status read_heading(pgmb_scanner *scanner, uint64_t *labels, pgmb_ta
 static pgmb_status read_entries(pgmb_scanner *scanner, uint64_t n_listed, size_t n_entries,
                                 double *entries)
 {
-    pgmb_sparse_open(entries, n_entries);
+    /* NaN is no valid entry, so it marks the ones that are not yet listed. */
+    for (size_t i = 0; i < n_entries; i++)
+        entries[i] = NAN;
     for (uint64_t i = 0; i < n_listed; i++) {
         uint64_t index = 0;
         double value = 0;
         PGMB_TRY(pgmb_scan_unsigned(scanner, "an entry's index", n_entries - 1, &index));
         PGMB_TRY(pgmb_scan_entries(scanner, 1, false, &value));
-        PGMB_TRY(pgmb_sparse_set(scanner, &entries[index], value));
+        if (!isnan(entries[index]) && entries[index] != value)
+            return pgmb_scan_fail(scanner, "this entry was listed before, with another value");
+        entries[index] = value;
     }
-    pgmb_sparse_close(entries, n_entries, 0);
+    for (size_t i = 0; i < n_entries; i++)
+        entries[i] = isnan(entries[i]) ? 0 : entries[i];
     return PGMB_OK;
 }
 

@@ -69,6 +69,29 @@ typedef struct pgmb_factor {
     bool is_log;         /* the table holds logs, and -inf for zero */
 } pgmb_factor;
 
+/* A factor whose entries are all the same, but for those of a few tuples of states. A clause has
+ * the default 1, and one tuple with the entry 0. */
+typedef struct pgmb_sparse_factor {
+    const uint32_t *scope;
+    uint32_t arity;
+    bool is_log;
+    double default_entry;
+    size_t n_tuples;
+    const uint32_t *tuples; /* a row of `arity` states each */
+    const double *entries;  /* one for each tuple */
+} pgmb_sparse_factor;
+
+/* A conditional table for the last variable of the scope. Each of the others, and a leak,
+ * independently cause a state of it, and it takes the highest of those. `effects` has a
+ * distribution of that state for each state of each parent in turn, and then one for the leak. */
+typedef struct pgmb_noisy_max {
+    const uint32_t *scope;
+    uint32_t arity;
+    bool is_min;      /* it takes the lowest instead */
+    size_t n_effects; /* numbers in all */
+    const double *effects;
+} pgmb_noisy_max;
+
 /* ---- Building a model ----
  *
  * One thread builds a model; once it stops, any number may read and query it. Arguments are copied.
@@ -91,6 +114,14 @@ PGMB_API pgmb_status pgmb_model_add_variable(pgmb_model *model, const char *name
 PGMB_API pgmb_status pgmb_model_add_factor(pgmb_model *model, const pgmb_factor *factor,
                                            pgmb_error *err);
 
+/* These append a factor of any number of variables, and never make its full table. A tuple may be
+ * repeated, but not with another entry. Each distribution of effects sums to within 1% of 1. */
+PGMB_API pgmb_status pgmb_model_add_sparse_factor(pgmb_model *model,
+                                                  const pgmb_sparse_factor *sparse,
+                                                  pgmb_error *err);
+PGMB_API pgmb_status pgmb_model_add_noisy_max(pgmb_model *model, const pgmb_noisy_max *noisy,
+                                              pgmb_error *err);
+
 /* Checks a scope, and gives the number of entries in a table over it. */
 PGMB_API pgmb_status pgmb_model_table_size(const pgmb_model *model, const uint32_t *scope,
                                            size_t arity, size_t *n_entries, pgmb_error *err);
@@ -101,7 +132,8 @@ PGMB_API pgmb_status pgmb_model_new_table(pgmb_model *model, size_t n_entries, d
 PGMB_API pgmb_status pgmb_model_adopt_factor(pgmb_model *model, const pgmb_factor *factor,
                                              pgmb_error *err);
 /* Appends a factor with the table, is_log and is_conditional of factor `original`, over another
- * scope with as many entries. The cost does not depend on the size of the table. */
+ * scope with as many entries; or if it is sparse or a noisy-max, with the same cardinalities. The
+ * cost does not depend on the size of the table. */
 PGMB_API pgmb_status pgmb_model_share_factor(pgmb_model *model, uint32_t original,
                                              const uint32_t *scope, size_t arity, pgmb_error *err);
 
@@ -124,7 +156,13 @@ PGMB_API const char *pgmb_model_variable_name(const pgmb_model *model, uint32_t 
 PGMB_API const char *pgmb_model_state_name(const pgmb_model *model, uint32_t variable,
                                            uint32_t state);
 PGMB_API uint32_t pgmb_model_factor_count(const pgmb_model *model);
+/* Makes the full table of a sparse or noisy-max factor when it is first asked for. If that is too
+ * large, the table is NULL and has no entries. */
 PGMB_API const pgmb_factor *pgmb_model_factor(const pgmb_model *model, uint32_t factor);
+/* Each is false, and fills nothing, unless the factor is of its kind. Tuples come sorted. */
+PGMB_API bool pgmb_model_sparse_factor(const pgmb_model *model, uint32_t factor,
+                                       pgmb_sparse_factor *sparse);
+PGMB_API bool pgmb_model_noisy_max(const pgmb_model *model, uint32_t factor, pgmb_noisy_max *noisy);
 PGMB_API size_t pgmb_model_case_count(const pgmb_model *model);
 PGMB_API pgmb_evidence pgmb_model_case(const pgmb_model *model, size_t index);
 PGMB_API size_t pgmb_model_sample_count(const pgmb_model *model);

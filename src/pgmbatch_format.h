@@ -64,7 +64,10 @@ typedef enum pgmb_keeps {
     PGMB_KEEPS_SAMPLES = 1 << 5,
     /* That a table is conditional. Without this, a writer is handed rounded rows already divided by
      * their sums, as inference takes them. */
-    PGMB_KEEPS_CONDITIONAL = 1 << 6
+    PGMB_KEEPS_CONDITIONAL = 1 << 6,
+    /* Without these, a writer is handed full tables, and a model with a huge one is refused. */
+    PGMB_KEEPS_SPARSE = 1 << 7,
+    PGMB_KEEPS_NOISY_MAX = 1 << 8
 } pgmb_keeps;
 
 typedef struct pgmb_read_options {

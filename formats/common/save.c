@@ -39,8 +39,8 @@ pgmb_status pgmb_write_model(const pgmb_model *model, const pgmb_format *format,
 
     pgmb_model view = *model;
     pgmb_arena arena = {0};
-    pgmb_status status = PGMB_OK;
-    if (!(format->keeps & PGMB_KEEPS_CONDITIONAL))
+    pgmb_status status = pgmb_expand_tables(&view, format->keeps, &arena, err);
+    if (status == PGMB_OK && !(format->keeps & PGMB_KEEPS_CONDITIONAL))
         status = pgmb_divide_tables(&view, &arena, err);
     if (status == PGMB_OK)
         status = pgmb_convert_tables(&view, format->keeps, &arena, err);

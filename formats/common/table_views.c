@@ -2,11 +2,24 @@
 
 #include "model/conditional.h"
 #include "model/shared_tables.h"
+#include "model/structure.h"
 
 #include <stdlib.h>
 
 /* How far a table entry may move, relatively, when a log becomes a denormal value. */
 static const double CONVERSION_TOLERANCE = 1e-12;
+
+/* ---- Structured factors ---- */
+
+pgmb_status pgmb_expand_tables(pgmb_model *view, unsigned keeps, pgmb_arena *arena, pgmb_error *err)
+{
+    unsigned kinds = keeps & PGMB_KEEPS_SPARSE ? 1U << PGMB_SPARSE : 0;
+    /* The effects of a noisy-max are never logs. */
+    if (keeps & PGMB_KEEPS_NOISY_MAX && (keeps & PGMB_KEEPS_VALUES || !(keeps & PGMB_KEEPS_LOGS)))
+        kinds |= 1U << PGMB_NOISY_MAX | 1U << PGMB_NOISY_MIN;
+    pgmb_status status = pgmb_expand_model(view, kinds, SIZE_MAX, arena, err);
+    return status == PGMB_TOO_LARGE ? PGMB_ERROR : status;
+}
 
 /* ---- Values and logs ---- */
 

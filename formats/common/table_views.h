@@ -6,6 +6,10 @@
 #include "base/arena.h"
 #include "pgmbatch_format.h"
 
+/* Gives full tables to the structured factors that `keeps` lacks. Fails if they are too large. */
+pgmb_status pgmb_expand_tables(pgmb_model *view, unsigned keeps, pgmb_arena *arena,
+                               pgmb_error *err);
+
 /* Turns the tables into a kind that `keeps` has. Fails if a log has no value that a double can
  * hold. */
 pgmb_status pgmb_convert_tables(pgmb_model *view, unsigned keeps, pgmb_arena *arena,

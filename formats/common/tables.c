@@ -38,16 +38,6 @@ bool pgmb_shape_next(const pgmb_table_shape *shape, uint32_t *states)
     return false;
 }
 
-bool pgmb_same_shape(const pgmb_model *model, const pgmb_factor *a, const pgmb_factor *b)
-{
-    if (a->arity != b->arity)
-        return false;
-    for (uint32_t i = 0; i < a->arity; i++)
-        if (model->cardinalities[a->scope[i]] != model->cardinalities[b->scope[i]])
-            return false;
-    return true;
-}
-
 void pgmb_reverse_scope(uint32_t *scope, size_t arity)
 {
     for (size_t i = 0; i < arity / 2; i++) {
@@ -139,27 +129,6 @@ pgmb_status pgmb_new_expanded_table(const pgmb_source *source, pgmb_model *model
         PGMB_TRY(pgmb_source_poll(source, err));
     PGMB_TRY(pgmb_check_expansion(source, before + n_entries, err));
     return pgmb_model_new_table(model, n_entries, table, err);
-}
-
-/* NaN is no valid entry, so it marks the ones that are not yet listed. */
-void pgmb_sparse_open(double *table, size_t n_entries)
-{
-    for (size_t i = 0; i < n_entries; i++)
-        table[i] = NAN;
-}
-
-pgmb_status pgmb_sparse_set(const pgmb_scanner *scanner, double *entry, double value)
-{
-    if (!isnan(*entry) && *entry != value)
-        return pgmb_scan_fail(scanner, "this entry was listed before, with another value");
-    *entry = value;
-    return PGMB_OK;
-}
-
-void pgmb_sparse_close(double *table, size_t n_entries, double rest)
-{
-    for (size_t i = 0; i < n_entries; i++)
-        table[i] = isnan(table[i]) ? rest : table[i];
 }
 
 bool pgmb_names_are_numbers(const pgmb_model *model)

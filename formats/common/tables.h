@@ -5,7 +5,7 @@
 
 #include "io/scanner.h"
 #include "model/limits.h"
-#include "model/model.h"
+#include "model/structure.h"
 
 typedef struct pgmb_table_shape {
     uint32_t arity;
@@ -19,8 +19,6 @@ void pgmb_shape_clear(pgmb_table_shape *shape);
 pgmb_status pgmb_shape_add_axis(pgmb_table_shape *shape, uint64_t size, pgmb_error *err);
 /* Steps to the next assignment, the last axis fastest. False, and all zeros, after the last. */
 bool pgmb_shape_next(const pgmb_table_shape *shape, uint32_t *states);
-/* Whether one table could serve both factors, whose variables exist. */
-bool pgmb_same_shape(const pgmb_model *model, const pgmb_factor *a, const pgmb_factor *b);
 
 /* A table with its first variable fastest is, entry for entry, one over the reversed scope. */
 void pgmb_reverse_scope(uint32_t *scope, size_t arity);
@@ -40,12 +38,6 @@ pgmb_status pgmb_check_held(const pgmb_scanner *scanner, size_t bytes);
 /* pgmb_model_new_table, for a table whose entries the source does not spell out. */
 pgmb_status pgmb_new_expanded_table(const pgmb_source *source, pgmb_model *model, size_t n_entries,
                                     double **table, pgmb_error *err);
-
-/* A sparse table is opened, given entries in any order, and closed with the value of the rest. */
-void pgmb_sparse_open(double *table, size_t n_entries);
-/* Fails, at the scanner's last token, if the entry already has another value. */
-pgmb_status pgmb_sparse_set(const pgmb_scanner *scanner, double *entry, double value);
-void pgmb_sparse_close(double *table, size_t n_entries, double rest);
 
 /* Whether the variables have names, and each is a whole number as printf would write it. */
 bool pgmb_names_are_numbers(const pgmb_model *model);

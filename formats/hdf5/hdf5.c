@@ -184,7 +184,7 @@ const pgmb_format pgmb_format_hdf5 = {
     .suffixes = {".h5", ".hdf5"},
     .keeps = PGMB_KEEPS_VALUES | PGMB_KEEPS_LOGS | PGMB_KEEPS_VARIABLE_NAMES |
              PGMB_KEEPS_STATE_NAMES | PGMB_KEEPS_EVIDENCE | PGMB_KEEPS_SAMPLES |
-             PGMB_KEEPS_CONDITIONAL,
+             PGMB_KEEPS_CONDITIONAL | PGMB_KEEPS_SPARSE | PGMB_KEEPS_NOISY_MAX,
     .probe = probe,
     .read = read_model,
     .write = pgmb_write_hdf5_model,

@@ -7,6 +7,7 @@
 #include "model/limits.h"
 #include "model/model.h"
 #include "model/shared_tables.h"
+#include "model/structure.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -27,6 +28,9 @@ const pgmb_column_layout pgmb_model_columns[PGMB_MODEL_COLUMNS] = {
     [PGMB_COLUMN_SAMPLES] = {"samples", PGMB_HDF5_U32},
     [PGMB_COLUMN_QUERY] = {"query", PGMB_HDF5_U32},
     [PGMB_COLUMN_LOG_CUTOFF] = {"log_cutoff", PGMB_HDF5_DOUBLE},
+    [PGMB_COLUMN_FACTOR_KINDS] = {"factor_kinds", PGMB_HDF5_U8},
+    [PGMB_COLUMN_TUPLE_COUNTS] = {"tuple_counts", PGMB_HDF5_U32},
+    [PGMB_COLUMN_TUPLES] = {"tuples", PGMB_HDF5_U32},
 };
 
 /* ---- Encoding ---- */
@@ -66,6 +70,18 @@ static void encode_factors(const pgmb_model *model, const uint32_t *owners, pgmb
         put_indices(&columns[PGMB_COLUMN_TABLE_OWNERS], owners, model->n_factors);
 }
 
+static void encode_structures(const pgmb_model *model, const uint32_t *owners, pgmb_sink *columns)
+{
+    for (uint32_t f = 0; model->structures && f < model->n_factors; f++) {
+        pgmb_sink_char(&columns[PGMB_COLUMN_FACTOR_KINDS], (char)pgmb_kind_of(model, f));
+        pgmb_sparse_factor sparse;
+        if (owners[f] != f || !pgmb_model_sparse_factor(model, f, &sparse))
+            continue;
+        put_indices(&columns[PGMB_COLUMN_TUPLE_COUNTS], &(uint32_t){(uint32_t)sparse.n_tuples}, 1);
+        put_indices(&columns[PGMB_COLUMN_TUPLES], sparse.tuples, sparse.n_tuples * sparse.arity);
+    }
+}
+
 static void encode_names(const pgmb_model *model, pgmb_sink *columns)
 {
     if (model->name)
@@ -87,6 +103,7 @@ bool pgmb_encode_model(const pgmb_model *model, pgmb_indices query,
     if (!owners)
         return false;
     encode_factors(model, owners, columns);
+    encode_structures(model, owners, columns);
     free(owners);
     encode_names(model, columns);
     put_indices(&columns[PGMB_COLUMN_CARDINALITIES], model->cardinalities, model->n_variables);
@@ -185,10 +202,11 @@ static pgmb_status decode_kind(decoder *in, uint8_t *kind)
     return PGMB_OK;
 }
 
-static pgmb_status share_table(pgmb_model *model, pgmb_indices scope, uint8_t kind, uint32_t owner,
-                               pgmb_error *err)
+static pgmb_status share_table(pgmb_model *model, pgmb_indices scope, uint8_t kind,
+                               pgmb_factor_kind structure, uint32_t owner, pgmb_error *err)
 {
-    if (owner < model->n_factors && table_kind(&model->factors[owner]) != kind)
+    if (owner < model->n_factors &&
+        (table_kind(&model->factors[owner]) != kind || pgmb_kind_of(model, owner) != structure))
         return pgmb_fail(err, PGMB_ERROR, "factor %u shares a table of another kind",
                          model->n_factors);
     return pgmb_model_share_factor(model, owner, scope.values, scope.count, err);
@@ -215,6 +233,49 @@ static pgmb_status take_table(decoder *in, pgmb_indices scope, uint8_t kind)
     return blame(in, PGMB_COLUMN_TABLES, pgmb_model_append_factor(in->model, factor, in->err));
 }
 
+static pgmb_status decode_structure(decoder *in, uint8_t kind, pgmb_factor_kind *structure)
+{
+    const uint8_t *stored;
+    if (in->slices[PGMB_COLUMN_FACTOR_KINDS].count == 0)
+        return PGMB_OK;
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_FACTOR_KINDS, 1, &stored));
+    if (*stored > PGMB_NOISY_MIN)
+        return blame(in, PGMB_COLUMN_FACTOR_KINDS,
+                     pgmb_fail(in->err, PGMB_ERROR, "there is no kind %d", *stored));
+    *structure = *stored;
+    if ((*structure == PGMB_SPARSE && kind & PGMB_TABLE_IS_CONDITIONAL) ||
+        (pgmb_is_noisy(*structure) && kind != PGMB_TABLE_IS_CONDITIONAL))
+        return blame(in, PGMB_COLUMN_TABLE_KINDS,
+                     pgmb_fail(in->err, PGMB_ERROR, "factor %u, of kind %d, cannot have %d here",
+                               in->model->n_factors, *stored, kind));
+    return PGMB_OK;
+}
+
+static pgmb_status take_tuples(decoder *in, pgmb_indices scope, bool is_log)
+{
+    const uint32_t *count;
+    const double *entries;
+    pgmb_sparse_factor sparse = {scope.values, (uint32_t)scope.count, .is_log = is_log};
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_TUPLE_COUNTS, 1, &count));
+    sparse.n_tuples = *count;
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_TUPLES, sparse.n_tuples * sparse.arity, &sparse.tuples));
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_TABLES, 1 + sparse.n_tuples, &entries));
+    sparse.default_entry = entries[0];
+    sparse.entries = entries + 1;
+    return blame(in, PGMB_COLUMN_TUPLES, pgmb_model_add_sparse_factor(in->model, &sparse, in->err));
+}
+
+static pgmb_status take_effects(decoder *in, pgmb_indices scope, bool is_min)
+{
+    pgmb_noisy_max noisy = {scope.values, (uint32_t)scope.count, .is_min = is_min};
+    PGMB_TRY(blame(in, PGMB_COLUMN_SCOPES,
+                   pgmb_model_check_scope(in->model, scope.values, scope.count, in->err)));
+    if (noisy.arity > 0)
+        noisy.n_effects = pgmb_count_effects(in->model, noisy.scope, noisy.arity);
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_TABLES, noisy.n_effects, &noisy.effects));
+    return blame(in, PGMB_COLUMN_TABLES, pgmb_model_add_noisy_max(in->model, &noisy, in->err));
+}
+
 static pgmb_status decode_factor(decoder *in)
 {
     pgmb_model *model = in->model;
@@ -224,11 +285,18 @@ static pgmb_status decode_factor(decoder *in)
     PGMB_TRY(TAKE(in, PGMB_COLUMN_SCOPES, *arity, &variables));
     pgmb_indices scope = {variables, *arity};
     PGMB_TRY(decode_kind(in, &kind));
+    pgmb_factor_kind structure = PGMB_DENSE;
+    PGMB_TRY(decode_structure(in, kind, &structure));
     if (in->slices[PGMB_COLUMN_TABLE_OWNERS].count > 0)
         PGMB_TRY(TAKE(in, PGMB_COLUMN_TABLE_OWNERS, 1, &owner));
-    if (*owner == model->n_factors)
+    if (*owner != model->n_factors)
+        return blame(in, PGMB_COLUMN_TABLE_OWNERS,
+                     share_table(model, scope, kind, structure, *owner, in->err));
+    if (structure == PGMB_DENSE)
         return take_table(in, scope, kind);
-    return blame(in, PGMB_COLUMN_TABLE_OWNERS, share_table(model, scope, kind, *owner, in->err));
+    if (structure == PGMB_SPARSE)
+        return take_tuples(in, scope, kind & PGMB_TABLE_IS_LOG);
+    return take_effects(in, scope, structure == PGMB_NOISY_MIN);
 }
 
 static pgmb_status decode_case(decoder *in)

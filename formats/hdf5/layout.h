@@ -41,6 +41,9 @@ typedef enum pgmb_model_column {
     /* The rest need version 2. */
     PGMB_FIRST_COLUMN_OF_VERSION_2,
     PGMB_COLUMN_LOG_CUTOFF = PGMB_FIRST_COLUMN_OF_VERSION_2,
+    PGMB_COLUMN_FACTOR_KINDS,
+    PGMB_COLUMN_TUPLE_COUNTS,
+    PGMB_COLUMN_TUPLES,
     PGMB_MODEL_COLUMNS
 } pgmb_model_column;
 

@@ -40,41 +40,74 @@ static pgmb_status get_shape(const uint64_t *sizes, size_t arity, pgmb_table_sha
     return PGMB_OK;
 }
 
-static pgmb_status take_keys(pgmb_opengm_stream *stream, const pgmb_table_shape *shape,
+static bool is_sparse(pgmb_opengm_type type)
+{
+    return type == PGMB_OPENGM_SPARSE || type == PGMB_OPENGM_POTTS_N ||
+           type == PGMB_OPENGM_CONSTANT;
+}
+
+/* Any size will do for a function that needs no full table. */
+static pgmb_status check_sizes(const pgmb_opengm_function *function, pgmb_table_shape *shape,
+                               pgmb_error *err)
+{
+    if (!is_sparse(function->type))
+        return get_shape(function->sizes, function->arity, shape, err);
+    for (uint32_t i = 0; i < function->arity; i++)
+        PGMB_TRY(get_shape(&function->sizes[i], 1, shape, err));
+    return PGMB_OK;
+}
+
+/* A key counts the first axis fastest. Returns what is left of it, which is 0 if it is in range. */
+static uint64_t split_key(const pgmb_opengm_function *function, uint64_t key, uint32_t *states)
+{
+    for (uint32_t axis = 0; axis < function->arity; axis++) {
+        if (states)
+            states[axis] = (uint32_t)(key % function->sizes[axis]);
+        key /= function->sizes[axis];
+    }
+    return key;
+}
+
+static pgmb_status take_keys(pgmb_opengm_stream *stream, const pgmb_opengm_function *function,
                              size_t *n_values, pgmb_error *err)
 {
     const uint64_t *count = NULL;
     const uint64_t *keys = NULL;
     PGMB_TRY(take_indices(stream, 1, &count, err));
     PGMB_TRY(take_indices(stream, *count, &keys, err));
+    if (function->arity > PGMB_MAX_ARITY)
+        return pgmb_fail(err, PGMB_ERROR, "a table has more variables than the limit of %zu",
+                         PGMB_MAX_ARITY);
     for (uint64_t i = 0; i < *count; i++)
-        if (keys[i] >= shape->n_entries)
-            return pgmb_fail(err, PGMB_ERROR, "key %" PRIu64 " is outside a table of %zu entries",
-                             keys[i], shape->n_entries);
+        if (split_key(function, keys[i], NULL) != 0)
+            return pgmb_fail(err, PGMB_ERROR, "key %" PRIu64 " is outside its table", keys[i]);
     *n_values = 1 + *count;
     return PGMB_OK;
 }
 
-static pgmb_status count_values(pgmb_opengm_stream *stream, const pgmb_table_shape *shape,
+static pgmb_status count_values(pgmb_opengm_stream *stream, const pgmb_opengm_function *function,
                                 size_t *count, pgmb_error *err)
 {
+    pgmb_table_shape shape;
+    pgmb_shape_clear(&shape);
+    PGMB_TRY(check_sizes(function, &shape, err));
     switch (stream->type) {
     case PGMB_OPENGM_EXPLICIT:
-        *count = shape->n_entries;
+        *count = shape.n_entries;
         return PGMB_OK;
     case PGMB_OPENGM_SPARSE:
-        return take_keys(stream, shape, count, err);
+        return take_keys(stream, function, count, err);
     case PGMB_OPENGM_ABSOLUTE:
     case PGMB_OPENGM_SQUARED:
     case PGMB_OPENGM_CONSTANT:
         *count = 1;
         return PGMB_OK;
     case PGMB_OPENGM_GENERALISED_POTTS:
-        if (shape->arity >= PGMB_COUNT(bell_numbers))
+        if (shape.arity >= PGMB_COUNT(bell_numbers))
             return pgmb_fail(err, PGMB_ERROR,
                              "a generalised Potts function has at most %zu variables",
                              PGMB_COUNT(bell_numbers) - 1);
-        *count = bell_numbers[shape->arity];
+        *count = bell_numbers[shape.arity];
         return PGMB_OK;
     default:
         *count = 2;
@@ -90,34 +123,46 @@ pgmb_status pgmb_opengm_next(pgmb_opengm_stream *stream, pgmb_opengm_function *f
     if (!is_pairwise(stream->type))
         PGMB_TRY(take_indices(stream, 1, &arity, err));
     PGMB_TRY(take_indices(stream, *arity, &sizes, err));
-    pgmb_table_shape shape;
-    PGMB_TRY(get_shape(sizes, *arity, &shape, err));
+    *function = (pgmb_opengm_function){stream->type, (uint32_t)*arity, sizes, stream->values};
     size_t n_values = 0;
-    PGMB_TRY(count_values(stream, &shape, &n_values, err));
+    PGMB_TRY(count_values(stream, function, &n_values, err));
     if (n_values > stream->n_values)
         return pgmb_fail(err, PGMB_ERROR, "the values end too soon");
-    *function = (pgmb_opengm_function){stream->type, shape.arity, sizes, stream->values};
     stream->values += n_values;
     stream->n_values -= n_values;
     return PGMB_OK;
 }
 
-/* The values are the default and then one for each key, which counts the first axis fastest. */
-static void expand_sparse(const pgmb_opengm_function *function, const pgmb_table_shape *shape,
-                          double *table)
+size_t pgmb_opengm_count_tuples(const pgmb_opengm_function *function)
 {
-    for (size_t i = 0; i < shape->n_entries; i++)
-        table[i] = function->values[0];
-    const uint64_t *n_keys = function->sizes + function->arity;
-    for (uint64_t k = 1; k <= *n_keys; k++) {
-        uint32_t key = (uint32_t)n_keys[k];
-        size_t index = 0;
-        for (uint32_t axis = 0; axis < shape->arity; axis++) {
-            index = index * shape->sizes[axis] + key % shape->sizes[axis];
-            key /= shape->sizes[axis];
-        }
-        table[index] = function->values[k];
+    if (function->type == PGMB_OPENGM_SPARSE)
+        return function->sizes[function->arity];
+    if (function->type != PGMB_OPENGM_POTTS_N)
+        return function->type == PGMB_OPENGM_CONSTANT ? 0 : SIZE_MAX;
+    uint64_t diagonal_length = function->arity > 0 ? function->sizes[0] : 1;
+    for (uint32_t axis = 0; axis < function->arity; axis++)
+        diagonal_length = PGMB_MIN(diagonal_length, function->sizes[axis]);
+    return diagonal_length;
+}
+
+/* The values of a Potts function are for all states equal, and for any other assignment. Those of
+ * the others are the default, and then one for each key. */
+bool pgmb_opengm_list_tuples(const pgmb_opengm_function *function, pgmb_tuples *tuples)
+{
+    bool is_potts = function->type == PGMB_OPENGM_POTTS_N;
+    size_t count = pgmb_opengm_count_tuples(function);
+    tuples->default_entry = function->values[is_potts];
+    for (size_t t = 0; t < count; t++) {
+        uint32_t *states = pgmb_tuples_next(tuples);
+        if (!states)
+            return false;
+        for (uint32_t axis = 0; is_potts && axis < function->arity; axis++)
+            states[axis] = (uint32_t)t;
+        if (!is_potts)
+            split_key(function, function->sizes[function->arity + 1 + t], states);
+        pgmb_tuples_add(tuples, function->values[is_potts ? 0 : 1 + t], NULL);
     }
+    return true;
 }
 
 static double pairwise_value(const pgmb_opengm_function *function, double distance)
@@ -143,21 +188,6 @@ static void expand_pairwise(const pgmb_opengm_function *function, const pgmb_tab
     for (uint32_t a = 0; a < shape->sizes[0]; a++)
         for (uint32_t b = 0; b < shape->sizes[1]; b++)
             *table++ = pairwise_value(function, fabs((double)a - b));
-}
-
-/* The values are for all states equal, and for any other assignment. */
-static void expand_potts_n(const double *values, const pgmb_table_shape *shape, double *table)
-{
-    size_t diagonal_step = 0;
-    size_t diagonal_length = shape->n_entries;
-    for (uint32_t axis = 0; axis < shape->arity; axis++) {
-        diagonal_step = diagonal_step * shape->sizes[axis] + 1;
-        diagonal_length = PGMB_MIN(diagonal_length, shape->sizes[axis]);
-    }
-    for (size_t i = 0; i < shape->n_entries; i++)
-        table[i] = values[1];
-    for (size_t state = 0; state < diagonal_length; state++)
-        table[state * diagonal_step] = values[0];
 }
 
 /* A partition's code has a bit for each pair of variables, (1, 0), (2, 0), (2, 1) and so on from
@@ -215,16 +245,6 @@ pgmb_status pgmb_opengm_expand(const pgmb_opengm_function *function, double *tab
     switch (function->type) {
     case PGMB_OPENGM_EXPLICIT:
         pgmb_table_from_first_fastest(&shape, function->values, table);
-        break;
-    case PGMB_OPENGM_SPARSE:
-        expand_sparse(function, &shape, table);
-        break;
-    case PGMB_OPENGM_POTTS_N:
-        expand_potts_n(function->values, &shape, table);
-        break;
-    case PGMB_OPENGM_CONSTANT:
-        for (size_t i = 0; i < shape.n_entries; i++)
-            table[i] = function->values[0];
         break;
     case PGMB_OPENGM_GENERALISED_POTTS:
         return expand_generalised_potts(function->values, &shape, table, err);

@@ -4,6 +4,7 @@
 #define PGMB_FORMATS_OPENGM_FUNCTIONS_H
 
 #include "formats/common/tables.h"
+#include "formats/common/tuples.h"
 
 typedef enum pgmb_opengm_type {
     PGMB_OPENGM_EXPLICIT = 16000,
@@ -40,8 +41,13 @@ typedef struct pgmb_opengm_function {
 /* Both fail with a bare cause. */
 pgmb_status pgmb_opengm_next(pgmb_opengm_stream *stream, pgmb_opengm_function *function,
                              pgmb_error *err);
-/* Fills a table with every value of a function that pgmb_opengm_next gave, the last axis fastest.
+
+/* SIZE_MAX unless the function is a default with tuples: sparse, constant or Potts on n variables.
  */
+size_t pgmb_opengm_count_tuples(const pgmb_opengm_function *function);
+/* Gives those to a list that has only its scope. False if memory runs out. */
+bool pgmb_opengm_list_tuples(const pgmb_opengm_function *function, pgmb_tuples *tuples);
+/* Fills a table with every value of any other function, the last axis fastest. */
 pgmb_status pgmb_opengm_expand(const pgmb_opengm_function *function, double *table,
                                pgmb_error *err);
 

@@ -41,6 +41,7 @@ typedef struct opengm_reader {
     size_t n_types;
     size_t n_loaded; /* numbers in all those arrays */
     pgmb_arena scratch;
+    pgmb_tuples tuples; /* of the factor being added */
 } opengm_reader;
 
 /* Puts "file: group/object: " before the bare cause of a PGMB_ERROR. */
@@ -216,35 +217,85 @@ static pgmb_status find_functions(opengm_reader *reader, function_type *type)
     return PGMB_OK;
 }
 
-static pgmb_status add_factor(const opengm_reader *reader, const pgmb_opengm_function *function,
-                              uint32_t *first_user, const uint64_t *variables, pgmb_model *model)
+static pgmb_status read_scope(const opengm_reader *reader, const pgmb_opengm_function *function,
+                              const uint64_t *variables, const pgmb_model *model, uint32_t *scope)
 {
-    pgmb_error *err = reader->err;
-    uint32_t scope[PGMB_MAX_ARITY];
-    pgmb_factor factor = {.scope = scope, .arity = function->arity, .is_log = !reader->multiplies};
-    for (uint32_t i = 0; i < factor.arity; i++) {
+    for (uint32_t i = 0; i < function->arity; i++) {
         scope[i] = (uint32_t)PGMB_MIN(variables[i], UINT32_MAX);
         if (scope[i] < model->n_variables && function->sizes[i] != model->cardinalities[scope[i]])
             return pgmb_fail(
-                err, PGMB_ERROR,
+                reader->err, PGMB_ERROR,
                 "variable %u has %u states, but %" PRIu64 " in the function of factor %u", scope[i],
                 model->cardinalities[scope[i]], function->sizes[i], model->n_factors);
     }
-    PGMB_TRY(pgmb_model_table_size(model, scope, factor.arity, &factor.n_entries, err));
-    if (*first_user != PGMB_NONE)
-        return pgmb_model_share_factor(model, *first_user, scope, factor.arity, err);
+    return pgmb_model_check_scope(model, scope, function->arity, reader->err);
+}
 
+static void negate(double *energies, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        energies[i] = 0 - energies[i];
+}
+
+/* From the tuples, if the function has been listed. */
+static pgmb_status add_table(const opengm_reader *reader, const pgmb_opengm_function *function,
+                             const pgmb_sparse_factor *listed, pgmb_factor factor,
+                             pgmb_model *model)
+{
+    pgmb_error *err = reader->err;
     double *table = NULL;
+    PGMB_TRY(pgmb_model_table_size(model, factor.scope, factor.arity, &factor.n_entries, err));
     PGMB_TRY(pgmb_new_expanded_table(reader->source, model, factor.n_entries, &table, err));
-    PGMB_TRY(pgmb_opengm_expand(function, table, err));
-    for (size_t i = 0; factor.is_log && i < factor.n_entries; i++)
-        table[i] = 0 - table[i];
+    if (listed)
+        pgmb_expand_sparse(model, listed, table);
+    else
+        PGMB_TRY(pgmb_opengm_expand(function, table, err));
+    if (factor.is_log)
+        negate(table, factor.n_entries);
     factor.table = table;
-    *first_user = model->n_factors;
     return pgmb_model_adopt_factor(model, &factor, err);
 }
 
-static pgmb_status add_factors(const opengm_reader *reader, pgmb_model *model)
+static pgmb_status add_function(const opengm_reader *reader, const pgmb_opengm_function *function,
+                                pgmb_tuples *tuples, pgmb_model *model)
+{
+    pgmb_factor factor = {tuples->scope.items, .arity = function->arity, .is_log = tuples->is_log};
+    size_t n_tuples = pgmb_opengm_count_tuples(function);
+    if (n_tuples == SIZE_MAX)
+        return add_table(reader, function, NULL, factor, model);
+    PGMB_TRY(pgmb_check_expansion(
+        reader->source, model->arena.total_bytes / sizeof(double) + n_tuples * factor.arity,
+        reader->err));
+    if (!pgmb_opengm_list_tuples(function, tuples))
+        return pgmb_fail_memory(reader->err);
+    pgmb_sparse_factor sparse = pgmb_tuples_view(tuples);
+    if (pgmb_is_best_dense(model, factor.scope, factor.arity, n_tuples))
+        return add_table(reader, function, &sparse, factor, model);
+    if (factor.is_log) {
+        negate(&sparse.default_entry, 1);
+        negate(tuples->entries.items, n_tuples);
+    }
+    return pgmb_model_add_sparse_factor(model, &sparse, reader->err);
+}
+
+static pgmb_status add_factor(opengm_reader *reader, const pgmb_opengm_function *function,
+                              uint32_t *first_user, const uint64_t *variables, pgmb_model *model)
+{
+    pgmb_tuples *tuples = &reader->tuples;
+    pgmb_tuples_clear(tuples);
+    if (!pgmb_array_reserve(&tuples->scope, function->arity))
+        return pgmb_fail_memory(reader->err);
+    tuples->scope.count = function->arity;
+    tuples->is_log = !reader->multiplies;
+    PGMB_TRY(read_scope(reader, function, variables, model, tuples->scope.items));
+    if (*first_user != PGMB_NONE)
+        return pgmb_model_share_factor(model, *first_user, tuples->scope.items, function->arity,
+                                       reader->err);
+    *first_user = model->n_factors;
+    return add_function(reader, function, tuples, model);
+}
+
+static pgmb_status add_factors(opengm_reader *reader, pgmb_model *model)
 {
     enum {
         FUNCTION,
@@ -301,6 +352,7 @@ static pgmb_status opengm_read(const pgmb_source *source, const pgmb_read_option
     if (status == PGMB_OK)
         status = build_model(&reader, model);
     pgmb_arena_free(&reader.scratch);
+    pgmb_tuples_free(&reader.tuples);
     return status;
 }
 

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "formats/common/registry.h"
 #include "formats/common/tables.h"
+#include "formats/common/tuples.h"
 #include "formats/toulbar2/cfn_factors.h"
 #include "formats/toulbar2/cutoff.h"
 #include "io/json.h"
@@ -36,6 +37,7 @@ typedef struct cfn_reader {
     double n_decimals; /* the most that the bound or any cost has */
     PGMB_ARRAY(const char *) state_names;
     PGMB_ARRAY(pgmb_cfn_function) functions;
+    pgmb_tuples tuples; /* of the function being read */
     pgmb_arena scratch;
 } cfn_reader;
 
@@ -235,19 +237,21 @@ static pgmb_status read_scope(cfn_reader *reader, pgmb_cfn_function *out)
     pgmb_scanner *scanner = &reader->scanner;
     PGMB_TRY(expect_tag(reader, "scope"));
     PGMB_TRY(expect_opening(scanner));
-    /* Those past the limit are only counted: a wide global function is refused by its name. */
-    uint32_t scope[PGMB_MAX_ARITY + 1];
+    pgmb_tuples *tuples = &reader->tuples;
+    pgmb_tuples_clear(tuples);
     while (!accept_closing(scanner)) {
-        uint32_t *variable = &scope[PGMB_MIN(out->arity, PGMB_MAX_ARITY)];
-        PGMB_TRY(
-            read_reference(reader, "a variable", pgmb_variable_list(reader->model), 'x', variable));
-        if (*variable == PGMB_NONE)
+        uint32_t variable = 0;
+        PGMB_TRY(read_reference(reader, "a variable", pgmb_variable_list(reader->model), 'x',
+                                &variable));
+        if (variable == PGMB_NONE)
             return pgmb_scan_fail(scanner, "there is no variable '%.*s'",
                                   PGMB_TOKEN_TEXT(scanner->token));
-        out->arity++;
+        if (!pgmb_array_push(&tuples->scope, variable))
+            return pgmb_fail_memory(scanner->err);
     }
-    out->scope = pgmb_arena_copy(&reader->scratch, scope, PGMB_MIN(out->arity, PGMB_MAX_ARITY),
-                                 sizeof *scope);
+    out->arity = (uint32_t)tuples->scope.count;
+    out->scope =
+        pgmb_arena_copy(&reader->scratch, tuples->scope.items, out->arity, sizeof(uint32_t));
     return out->scope ? PGMB_OK : pgmb_fail_memory(scanner->err);
 }
 
@@ -263,8 +267,20 @@ static pgmb_status read_cost(cfn_reader *reader, double *log_value)
     return PGMB_OK;
 }
 
-static pgmb_status read_dense(cfn_reader *reader, const pgmb_cfn_function *out)
+static pgmb_status new_table(cfn_reader *reader, pgmb_cfn_function *out)
 {
+    pgmb_scanner *scanner = &reader->scanner;
+    pgmb_status status =
+        pgmb_model_table_size(reader->model, out->scope, out->arity, &out->n_entries, scanner->err);
+    if (status == PGMB_OK)
+        status = pgmb_new_expanded_table(scanner->source, reader->model, out->n_entries,
+                                         &out->table, scanner->err);
+    return pgmb_scan_locate(scanner, out->at, status);
+}
+
+static pgmb_status read_dense(cfn_reader *reader, pgmb_cfn_function *out)
+{
+    PGMB_TRY(new_table(reader, out));
     size_t count = 0;
     for (; !accept_closing(&reader->scanner); count++) {
         double extra = 0;
@@ -279,7 +295,9 @@ static pgmb_status read_dense(cfn_reader *reader, const pgmb_cfn_function *out)
 static pgmb_status read_tuple(cfn_reader *reader, const pgmb_cfn_function *out)
 {
     pgmb_scanner *scanner = &reader->scanner;
-    size_t index = 0;
+    uint32_t *tuple = pgmb_tuples_next(&reader->tuples);
+    if (!tuple)
+        return pgmb_fail_memory(scanner->err);
     for (uint32_t i = 0; i < out->arity; i++) {
         pgmb_name_list states = pgmb_state_list(reader->model, out->scope[i]);
         uint32_t state = 0;
@@ -288,29 +306,42 @@ static pgmb_status read_tuple(cfn_reader *reader, const pgmb_cfn_function *out)
             return pgmb_scan_fail(scanner, "variable %s has no state '%.*s'",
                                   pgmb_variable_label(reader->model, out->scope[i]).text,
                                   PGMB_TOKEN_TEXT(scanner->token));
-        index = index * states.count + state;
+        tuple[i] = state;
     }
     double log_value = 0;
     PGMB_TRY(read_cost(reader, &log_value));
-    return pgmb_sparse_set(scanner, &out->table[index], log_value);
+    pgmb_tuples_add(&reader->tuples, log_value, scanner->token.text);
+    return PGMB_OK;
 }
 
-/* Dense if the default is NaN. */
-static pgmb_status read_table(cfn_reader *reader, pgmb_cfn_function *out, double rest)
+static pgmb_status keep_tuples(cfn_reader *reader, pgmb_cfn_function *out)
+{
+    const pgmb_tuples *tuples = &reader->tuples;
+    out->n_entries = 1 + tuples->entries.count;
+    out->table = pgmb_arena_alloc(&reader->scratch, out->n_entries, sizeof *out->table);
+    out->tuples = pgmb_arena_copy(&reader->scratch, tuples->states.items, tuples->states.count,
+                                  sizeof *out->tuples);
+    if (!out->table || !out->tuples)
+        return pgmb_fail_memory(reader->scanner.err);
+    out->table[0] = tuples->default_entry;
+    for (size_t t = 0; t < tuples->entries.count; t++)
+        out->table[1 + t] = tuples->entries.items[t];
+    return PGMB_OK;
+}
+
+static pgmb_status read_sparse(cfn_reader *reader, pgmb_cfn_function *out, double rest)
 {
     pgmb_scanner *scanner = &reader->scanner;
-    pgmb_status status =
-        pgmb_model_table_size(reader->model, out->scope, out->arity, &out->n_entries, scanner->err);
-    if (status == PGMB_OK)
-        status = pgmb_new_expanded_table(scanner->source, reader->model, out->n_entries,
-                                         &out->table, scanner->err);
-    PGMB_TRY(pgmb_scan_locate(scanner, out->at, status));
-    if (isnan(rest))
-        return read_dense(reader, out);
-    pgmb_sparse_open(out->table, out->n_entries);
+    pgmb_model *model = reader->model;
+    reader->tuples.default_entry = rest;
     while (!accept_closing(scanner))
         PGMB_TRY(read_tuple(reader, out));
-    pgmb_sparse_close(out->table, out->n_entries, rest);
+    if (!pgmb_is_best_dense(model, out->scope, out->arity, reader->tuples.entries.count))
+        return keep_tuples(reader, out);
+    pgmb_factor dense;
+    PGMB_TRY(pgmb_tuples_expand(scanner, &reader->tuples, out->at, model, &dense));
+    out->table = (double *)dense.table;
+    out->n_entries = dense.n_entries;
     return PGMB_OK;
 }
 
@@ -325,7 +356,7 @@ static pgmb_status read_body(cfn_reader *reader, pgmb_cfn_function *out)
     if (!has_type)
         PGMB_TRY(expect_tag(reader, "costs"));
     if (!has_type && accept_opening(scanner))
-        return read_table(reader, out, rest);
+        return isnan(rest) ? read_dense(reader, out) : read_sparse(reader, out, rest);
     PGMB_TRY(pgmb_scan_name(scanner, "a list of costs"));
     out->lender = scanner->token;
     if (has_type || (!reader->has_tags && accept_opening(scanner)))
@@ -383,11 +414,12 @@ static pgmb_status cfn_read(const pgmb_source *source, const pgmb_read_options *
                             pgmb_model *model, pgmb_error *err)
 {
     (void)options;
-    cfn_reader reader = {.model = model};
+    cfn_reader reader = {.model = model, .tuples.is_log = true};
     pgmb_scanner_init(&reader.scanner, source, &syntax, err);
     pgmb_status status = read_network(&reader);
     free(reader.state_names.items);
     free(reader.functions.items);
+    pgmb_tuples_free(&reader.tuples);
     pgmb_arena_free(&reader.scratch);
     return status;
 }

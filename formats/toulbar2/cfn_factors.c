@@ -91,7 +91,16 @@ static pgmb_status add_factor(pgmb_model *model, const function *user, pgmb_erro
     if (owner->factor != PGMB_NONE)
         return pgmb_model_share_factor(model, owner->factor, user->scope, user->arity, err);
     owner->factor = model->n_factors;
-    return pgmb_model_adopt_factor(model, &factor, err);
+    if (!owner->tuples)
+        return pgmb_model_adopt_factor(model, &factor, err);
+    pgmb_sparse_factor sparse = {.scope = user->scope,
+                                 .arity = user->arity,
+                                 .is_log = true,
+                                 .default_entry = owner->table[0],
+                                 .n_tuples = owner->n_entries - 1,
+                                 .tuples = owner->tuples,
+                                 .entries = owner->table + 1};
+    return pgmb_model_add_sparse_factor(model, &sparse, err);
 }
 
 pgmb_status pgmb_cfn_add_factors(const pgmb_scanner *scanner, function *functions, size_t count,

@@ -10,8 +10,9 @@ typedef struct pgmb_cfn_function {
     pgmb_token name;   /* may be empty */
     pgmb_token lender; /* the name of the function whose table it shares, if it has none */
     const uint32_t *scope;
-    double *table; /* of logs, from pgmb_model_new_table; or NULL */
+    double *table; /* of logs, from pgmb_model_new_table if it is full; or NULL */
     size_t n_entries;
+    const uint32_t *tuples; /* or NULL. With them, the table is a default and their entries. */
     uint32_t arity;
 
     /* Set by pgmb_cfn_add_factors. */

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "formats/common/registry.h"
 #include "formats/common/tables.h"
+#include "formats/common/tuples.h"
 #include "formats/toulbar2/cutoff.h"
 
 #include <inttypes.h>
@@ -33,6 +34,7 @@ typedef struct wcsp_reader {
     pgmb_model *model;
     header header;
     PGMB_ARRAY(shared_table) shared; /* those that are marked for sharing */
+    pgmb_tuples tuples;              /* of the function being read */
 } wcsp_reader;
 
 static pgmb_status read_header(pgmb_scanner *scanner, header *out)
@@ -92,37 +94,32 @@ static pgmb_status read_default_cost(wcsp_reader *reader, double *log_value)
                           PGMB_TOKEN_TEXT(scanner->token));
 }
 
-static pgmb_status read_tuple(wcsp_reader *reader, const pgmb_factor *factor, double *table)
+static pgmb_status read_tuple(wcsp_reader *reader)
 {
-    size_t index = 0;
-    for (uint32_t i = 0; i < factor->arity; i++) {
-        uint32_t size = reader->model->cardinalities[factor->scope[i]];
-        uint64_t state = 0;
-        PGMB_TRY(pgmb_scan_unsigned(&reader->scanner, "a state", size - 1, &state));
-        index = index * size + state;
+    pgmb_tuples *tuples = &reader->tuples;
+    uint32_t *states = pgmb_tuples_next(tuples);
+    if (!states)
+        return pgmb_fail_memory(reader->scanner.err);
+    for (size_t i = 0; i < tuples->scope.count; i++) {
+        uint32_t size = reader->model->cardinalities[tuples->scope.items[i]];
+        PGMB_TRY(pgmb_scan_u32(&reader->scanner, "a state", size - 1, &states[i]));
     }
     double log_value = 0;
     PGMB_TRY(read_cost(reader, &log_value));
-    return pgmb_sparse_set(&reader->scanner, &table[index], log_value);
+    pgmb_tuples_add(tuples, log_value, reader->scanner.token.text);
+    return PGMB_OK;
 }
 
-static pgmb_status read_table(wcsp_reader *reader, pgmb_factor *factor, double rest)
+static pgmb_status read_table(wcsp_reader *reader, double rest)
 {
     pgmb_scanner *scanner = &reader->scanner;
     uint64_t n_tuples = 0;
     PGMB_TRY(pgmb_scan_unsigned(scanner, "a number of tuples", UINT64_MAX, &n_tuples));
     const char *at = scanner->token.text;
-    double *table = NULL;
-    PGMB_TRY(pgmb_scan_locate(scanner, at,
-                              pgmb_new_expanded_table(scanner->source, reader->model,
-                                                      factor->n_entries, &table, scanner->err)));
-    pgmb_sparse_open(table, factor->n_entries);
+    reader->tuples.default_entry = rest;
     for (uint64_t i = 0; i < n_tuples; i++)
-        PGMB_TRY(read_tuple(reader, factor, table));
-    pgmb_sparse_close(table, factor->n_entries, rest);
-    factor->table = table;
-    return pgmb_scan_locate(scanner, at,
-                            pgmb_model_adopt_factor(reader->model, factor, scanner->err));
+        PGMB_TRY(read_tuple(reader));
+    return pgmb_tuples_add_factor(scanner, &reader->tuples, at, reader->model);
 }
 
 /* The shared table brings its own default cost, which replaces *rest. On more than three variables
@@ -153,25 +150,36 @@ static pgmb_status reuse_table(wcsp_reader *reader, const pgmb_factor *factor, d
     return pgmb_scan_locate(scanner, scanner->token.text, status);
 }
 
+static pgmb_status read_scope(wcsp_reader *reader, pgmb_factor *factor)
+{
+    pgmb_scanner *scanner = &reader->scanner;
+    pgmb_tuples *tuples = &reader->tuples;
+    pgmb_tuples_clear(tuples);
+    PGMB_TRY(pgmb_scan_u32(scanner, "a cost function's arity", PGMB_MAX_VARIABLES, &factor->arity));
+    for (uint32_t i = 0; i < factor->arity; i++) {
+        uint32_t variable = 0;
+        PGMB_TRY(pgmb_scan_u32(scanner, "a variable", UINT32_MAX, &variable));
+        if (!pgmb_array_push(&tuples->scope, variable))
+            return pgmb_fail_memory(scanner->err);
+    }
+    factor->scope = tuples->scope.items;
+    return pgmb_scan_locate(
+        scanner, scanner->token.text,
+        pgmb_model_check_scope(reader->model, factor->scope, factor->arity, scanner->err));
+}
+
 static pgmb_status read_function(wcsp_reader *reader)
 {
     pgmb_scanner *scanner = &reader->scanner;
-    uint32_t scope[PGMB_MAX_ARITY];
-    pgmb_factor factor = {.scope = scope, .is_log = true};
+    pgmb_factor factor = {.is_log = true};
     bool is_shared = pgmb_scan_accept(scanner, '-');
-    PGMB_TRY(pgmb_scan_u32(scanner, "a cost function's arity", PGMB_MAX_ARITY, &factor.arity));
-    for (uint32_t i = 0; i < factor.arity; i++)
-        PGMB_TRY(pgmb_scan_u32(scanner, "a variable", UINT32_MAX, &scope[i]));
-    /* Before the size is checked, so that a wide global function is refused by its name. */
+    PGMB_TRY(read_scope(reader, &factor));
     double rest = 0;
     PGMB_TRY(read_default_cost(reader, &rest));
-    PGMB_TRY(pgmb_scan_locate(scanner, scanner->token.text,
-                              pgmb_model_table_size(reader->model, scope, factor.arity,
-                                                    &factor.n_entries, scanner->err)));
     if (pgmb_scan_accept(scanner, '-'))
         PGMB_TRY(reuse_table(reader, &factor, &rest));
     else
-        PGMB_TRY(read_table(reader, &factor, rest));
+        PGMB_TRY(read_table(reader, rest));
     shared_table table = {reader->model->n_factors - 1, rest};
     if (is_shared && !pgmb_array_push(&reader->shared, table))
         return pgmb_fail_memory(scanner->err);
@@ -206,10 +214,11 @@ static pgmb_status wcsp_read(const pgmb_source *source, const pgmb_read_options 
                              pgmb_model *model, pgmb_error *err)
 {
     (void)options;
-    wcsp_reader reader = {.model = model};
+    wcsp_reader reader = {.model = model, .tuples.is_log = true};
     pgmb_scanner_init(&reader.scanner, source, &syntax, err);
     pgmb_status status = read_problem(&reader);
     free(reader.shared.items);
+    pgmb_tuples_free(&reader.tuples);
     return status;
 }
 

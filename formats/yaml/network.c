@@ -19,22 +19,13 @@ static pgmb_status refuse(const pgmb_yaml_reader *in, const pgmb_yaml_node *at, 
     return in->model->refusal ? PGMB_OK : pgmb_fail_memory(in->err);
 }
 
-/* In a map, keys and values both count. */
-static pgmb_yaml_node *child_at(const pgmb_yaml_reader *in, pgmb_yaml_node *parent, size_t index)
-{
-    pgmb_yaml_node *cursor = parent + 1;
-    while (index-- > 0)
-        pgmb_yaml_take(in, &cursor);
-    return pgmb_yaml_take(in, &cursor);
-}
-
 /* Of a table that is flat or nested. */
 static pgmb_yaml_node *entry_at(const pgmb_yaml_reader *in, pgmb_yaml_node *table, size_t n_entries,
                                 size_t index)
 {
     while (table->kind == PGMB_YAML_LIST) {
         n_entries /= table->count;
-        table = child_at(in, table, index / n_entries);
+        table = pgmb_yaml_child(in, table, index / n_entries);
         index %= n_entries;
     }
     return table;
@@ -50,7 +41,7 @@ static pgmb_status check_rows(const pgmb_yaml_reader *in, pgmb_yaml_node *factor
     size_t row = pgmb_first_stray_row(model, table);
     pgmb_error_format(in->err, NULL, 0, "the probabilities of %s sum to %g, not 1",
                       pgmb_label_row(model, table, row).text, pgmb_row_sum(model, table, row));
-    pgmb_yaml_node *entries = pgmb_yaml_table_of(in, child_at(in, factors, stray));
+    pgmb_yaml_node *entries = pgmb_yaml_table_of(in, pgmb_yaml_child(in, factors, stray));
     return refuse(in, entry_at(in, entries, table->n_entries, row * pgmb_row_length(model, table)),
                   "a table of other weights goes under 'scope'");
 }
@@ -65,8 +56,8 @@ static pgmb_status check_structure(const pgmb_yaml_reader *in, pgmb_yaml_node *v
     if (status != PGMB_ERROR)
         return status;
     pgmb_yaml_node *culprit = dag.faulty_factor == PGMB_NONE
-                                  ? child_at(in, variables, 2 * (size_t)dag.faulty_variable)
-                                  : child_at(in, factors, dag.faulty_factor);
+                                  ? pgmb_yaml_child(in, variables, 2 * (size_t)dag.faulty_variable)
+                                  : pgmb_yaml_child(in, factors, dag.faulty_factor);
     return refuse(in, culprit, "a model that is no Bayesian network has its tables under 'scope'");
 }
 

@@ -78,3 +78,11 @@ pgmb_status pgmb_yaml_find_variable(const pgmb_yaml_reader *in, const pgmb_yaml_
                             pgmb_resolve_variable(in->model, pgmb_yaml_scalar(in, name),
                                                   name->count, variable, in->err));
 }
+
+pgmb_yaml_node *pgmb_yaml_child(const pgmb_yaml_reader *in, pgmb_yaml_node *parent, size_t index)
+{
+    pgmb_yaml_node *cursor = parent + 1;
+    while (index-- > 0)
+        pgmb_yaml_take(in, &cursor);
+    return pgmb_yaml_take(in, &cursor);
+}

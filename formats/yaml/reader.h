@@ -54,6 +54,21 @@ pgmb_yaml_node *pgmb_yaml_value_of(const pgmb_yaml_reader *in, pgmb_yaml_node *m
 pgmb_status pgmb_yaml_check_aliases(const pgmb_yaml_reader *in);
 pgmb_status pgmb_yaml_find_variable(const pgmb_yaml_reader *in, const pgmb_yaml_node *name,
                                     uint32_t *variable);
+/* In a map, keys and values both count. */
+pgmb_yaml_node *pgmb_yaml_child(const pgmb_yaml_reader *in, pgmb_yaml_node *parent, size_t index);
+
+pgmb_status pgmb_yaml_read_entry(const pgmb_yaml_reader *in, const pgmb_yaml_node *scalar,
+                                 bool is_log, double *entry);
+/* Fails unless the node is a list with an item for each state of the variable. */
+pgmb_status pgmb_yaml_expect_states(const pgmb_yaml_reader *in, const pgmb_yaml_node *list,
+                                    uint32_t variable);
+/* Each adds a factor with the scope of `heading`, from the values of its keys. `leak` may be NULL.
+ */
+pgmb_status pgmb_yaml_read_sparse(const pgmb_yaml_reader *in, pgmb_yaml_node *map,
+                                  const pgmb_factor *heading, pgmb_yaml_node *default_entry,
+                                  pgmb_yaml_node *tuples);
+pgmb_status pgmb_yaml_read_noisy_max(const pgmb_yaml_reader *in, const pgmb_factor *heading,
+                                     bool is_min, pgmb_yaml_node *causes, pgmb_yaml_node *leak);
 
 /* Whether the scalar means that there is no value, unless a state has that name. */
 bool pgmb_yaml_is_missing(const pgmb_yaml_reader *in, const pgmb_yaml_node *scalar);

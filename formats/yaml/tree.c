@@ -115,7 +115,7 @@ static bool is_null(const char *text)
     return strcmp(text, "null") == 0 || strcmp(text, "Null") == 0 || strcmp(text, "NULL") == 0;
 }
 
-/* Whether the newest node is the key "table" or "log_table" of a factor. */
+/* Whether the newest node is the key "table", "log_table" or "tuples" of a factor. */
 static bool is_table_key(const parser *in, const char *text)
 {
     const size_t factor_depth = 3;
@@ -123,7 +123,8 @@ static bool is_table_key(const parser *in, const char *text)
         return false;
     const pgmb_yaml_node *parent = &in->tree->nodes.items[in->frames[in->depth - 1].node];
     return parent->kind == PGMB_YAML_MAP && parent->count % 2 == 1 &&
-           (strcmp(text, "table") == 0 || strcmp(text, "log_table") == 0);
+           (strcmp(text, "table") == 0 || strcmp(text, "log_table") == 0 ||
+            strcmp(text, "tuples") == 0);
 }
 
 static pgmb_status add_scalar(parser *in, const yaml_event_t *event)

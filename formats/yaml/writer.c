@@ -10,6 +10,7 @@
 #include "io/sink.h"
 #include "model/names.h"
 #include "model/shared_tables.h"
+#include "model/structure.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,6 +24,19 @@ enum {
     NODES_PER_FACTOR = 5
 };
 
+static size_t count_table_nodes(const pgmb_model *model, uint32_t f)
+{
+    const pgmb_factor *factor = &model->factors[f];
+    if (pgmb_kind_of(model, f) == PGMB_SPARSE)
+        return factor->n_entries * (factor->arity + 2);
+    if (pgmb_is_noisy(pgmb_kind_of(model, f)))
+        return 2 * factor->n_entries + factor->arity;
+    size_t count = 0;
+    for (size_t axis = 0, width = 1; axis < factor->arity; axis++)
+        count += width *= model->cardinalities[factor->scope[axis]];
+    return count;
+}
+
 /* No fewer than the reader will count. */
 static size_t count_nodes(const pgmb_model *model, const uint32_t *owners)
 {
@@ -34,8 +48,7 @@ static size_t count_nodes(const pgmb_model *model, const uint32_t *owners)
     for (uint32_t f = 0; f < model->n_factors; f++) {
         const pgmb_factor *factor = &model->factors[f];
         count += NODES_PER_FACTOR + factor->arity + 2;
-        for (size_t axis = 0, width = 1; owners[f] == f && axis < factor->arity; axis++)
-            count += width *= model->cardinalities[factor->scope[axis]];
+        count += owners[f] == f ? count_table_nodes(model, f) : 0;
     }
     return count;
 }
@@ -193,12 +206,78 @@ static void write_heading(const pgmb_model *model, const pgmb_factor *factor, pg
     }
 }
 
-static bool have_one_shape(const pgmb_model *model, const pgmb_factor *a, const pgmb_factor *b)
+static void write_entries(pgmb_sink *sink, const double *entries, uint32_t count)
 {
-    for (uint32_t i = 0; i < a->arity && i < b->arity; i++)
-        if (model->cardinalities[a->scope[i]] != model->cardinalities[b->scope[i]])
-            return false;
-    return a->arity == b->arity;
+    for (uint32_t i = 0; i < count; i++) {
+        pgmb_sink_text(sink, i ? ", " : "[");
+        write_entry(sink, entries[i]);
+    }
+    pgmb_sink_char(sink, ']');
+}
+
+static void write_noisy_max(const pgmb_model *model, const pgmb_noisy_max *noisy, pgmb_sink *sink)
+{
+    uint32_t n_states = model->cardinalities[noisy->scope[noisy->arity - 1]];
+    const double *effect = noisy->effects;
+    pgmb_sink_text(sink, noisy->is_min ? "\n    noisy_min:" : "\n    noisy_max:");
+    pgmb_sink_text(sink, noisy->arity > 1 ? "" : " []");
+    for (uint32_t i = 0; i + 1 < noisy->arity; i++) {
+        for (uint32_t s = 0; s < model->cardinalities[noisy->scope[i]]; s++, effect += n_states) {
+            pgmb_sink_text(sink, s ? ", " : "\n      - [");
+            write_entries(sink, effect, n_states);
+        }
+        pgmb_sink_char(sink, ']');
+    }
+    pgmb_sink_text(sink, "\n    leak: ");
+    write_entries(sink, effect, n_states);
+}
+
+static void write_tuples(const pgmb_model *model, const pgmb_sparse_factor *sparse, pgmb_sink *sink)
+{
+    pgmb_sink_text(sink, sparse->n_tuples ? "" : " []");
+    const uint32_t *state = sparse->tuples;
+    for (size_t t = 0; t < sparse->n_tuples; t++) {
+        pgmb_sink_text(sink, "\n      - [");
+        for (uint32_t i = 0; i < sparse->arity; i++) {
+            write_item(sink, pgmb_state_list(model, sparse->scope[i]), *state++);
+            pgmb_sink_text(sink, ", ");
+        }
+        write_entry(sink, sparse->entries[t]);
+        pgmb_sink_char(sink, ']');
+    }
+}
+
+/* A nested table fits only one shape, and tuples only one set of names for the states. */
+static bool can_share(const pgmb_model *model, uint32_t f, uint32_t owner)
+{
+    const pgmb_factor *factor = &model->factors[f];
+    const pgmb_factor *first = &model->factors[owner];
+    pgmb_factor_kind kind = pgmb_kind_of(model, f);
+    if (pgmb_is_noisy(kind) || !pgmb_same_shape(model, factor, first))
+        return false;
+    return kind == PGMB_DENSE || pgmb_same_states(model, factor->scope, first->scope, first->arity);
+}
+
+static void write_body(const pgmb_model *model, uint32_t f, uint32_t owner, pgmb_sink *sink)
+{
+    const pgmb_factor *factor = &model->factors[f];
+    pgmb_sparse_factor sparse;
+    bool is_sparse = pgmb_model_sparse_factor(model, f, &sparse);
+    if (is_sparse) {
+        pgmb_sink_text(sink, factor->is_log ? "\n    log_default: " : "\n    default: ");
+        write_entry(sink, sparse.default_entry);
+        pgmb_sink_text(sink, "\n    tuples:");
+    } else {
+        pgmb_sink_text(sink, factor->is_log ? "\n    log_table:" : "\n    table:");
+    }
+    if (owner == PGMB_NONE)
+        pgmb_sink_printf(sink, " &table%u", f);
+    if (owner < f)
+        pgmb_sink_printf(sink, " *table%u", owner);
+    else if (is_sparse)
+        write_tuples(model, &sparse, sink);
+    else
+        write_table(model, factor, sink);
 }
 
 /* A factor whose table a later one shares gets an anchor. Its owner is then set to PGMB_NONE. */
@@ -209,15 +288,12 @@ static void write_factors(const pgmb_model *model, uint32_t *owners, pgmb_sink *
             owners[owners[f]] = PGMB_NONE;
     pgmb_sink_text(sink, model->n_factors ? "factors:\n" : "factors: []\n");
     for (uint32_t f = 0; f < model->n_factors; f++) {
-        const pgmb_factor *factor = &model->factors[f];
-        write_heading(model, factor, sink);
-        pgmb_sink_text(sink, factor->is_log ? "\n    log_table:" : "\n    table:");
-        if (owners[f] == PGMB_NONE)
-            pgmb_sink_printf(sink, " &table%u", f);
-        if (owners[f] < f)
-            pgmb_sink_printf(sink, " *table%u", owners[f]);
+        write_heading(model, &model->factors[f], sink);
+        pgmb_noisy_max noisy;
+        if (pgmb_model_noisy_max(model, f, &noisy))
+            write_noisy_max(model, &noisy, sink);
         else
-            write_table(model, factor, sink);
+            write_body(model, f, owners[f], sink);
         pgmb_sink_char(sink, '\n');
     }
 }
@@ -259,9 +335,8 @@ static void write_samples(const pgmb_model *model, pgmb_sink *sink)
 static pgmb_status write_document(const pgmb_model *model, uint32_t *owners, pgmb_sink *sink,
                                   pgmb_error *err)
 {
-    /* A nested table fits only one shape. */
     for (uint32_t f = 0; f < model->n_factors; f++)
-        if (!have_one_shape(model, &model->factors[f], &model->factors[owners[f]]))
+        if (owners[f] != f && !can_share(model, f, owners[f]))
             owners[f] = f;
     if (count_nodes(model, owners) > PGMB_MAX_YAML_NODES)
         return pgmb_fail(err, PGMB_ERROR, "it has more values than the limit of %zu",
@@ -296,8 +371,11 @@ static pgmb_status unmark_refused_tables(pgmb_model *view, pgmb_arena *arena, pg
     if (!unmarks_all && pgmb_first_stray_table(view) == PGMB_NONE)
         return PGMB_OK;
 
-    if (unmarks_all)
+    if (unmarks_all) {
+        /* A noisy-max has no other form than that of a conditional table. */
+        PGMB_TRY(pgmb_expand_tables(view, PGMB_KEEPS_SPARSE, arena, err));
         PGMB_TRY(pgmb_divide_tables(view, arena, err));
+    }
     view->factors = pgmb_arena_copy(arena, view->factors, view->n_factors, sizeof *view->factors);
     if (!view->factors)
         return pgmb_fail_memory(err);

@@ -80,7 +80,8 @@ static pgmb_status load_model(pgmb_model_finder *finder, const pgmb_record *reco
         PGMB_TRY(pgmb_load(path, &finder->load, &finder->loaded, err));
     }
     pgmb_model *model = finder->loaded.model;
-    pgmb_status status = pgmb_lower(model, &model->arena, &finder->lowered, err);
+    pgmb_request sums = pgmb_default_request();
+    pgmb_status status = pgmb_lower(model, &sums, &model->arena, &finder->lowered, err);
     if (status != PGMB_OK) {
         pgmb_model_free(model);
         finder->loaded.model = NULL;

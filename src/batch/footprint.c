@@ -23,7 +23,7 @@ static size_t model_bytes(const pgmb_model *model)
 static double count_numbers(const pgmb_model *model, const pgmb_request *request)
 {
     pgmb_indices query = request->query;
-    size_t n_queried = query.count > 0 ? query.count : model->n_variables;
+    size_t n_queried = query.count > 0 ? query.count : model->n_variables - model->n_auxiliary;
     size_t n_states = 0;
     double n_joint = 1;
     for (size_t i = 0; i < n_queried; i++) {

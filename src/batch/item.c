@@ -85,7 +85,8 @@ static size_t group_bytes_of(const pgmb_batch_item *item)
 static pgmb_status claim_memory(pgmb_batch_item *item, pgmb_error *err)
 {
     pgmb_memory *memory = &item->batch->memory;
-    pgmb_footprint needs = pgmb_footprint_of(item->loaded.model, &item->solver.request);
+    pgmb_footprint needs = pgmb_footprint_of(&item->solver.lowered, &item->solver.request);
+    needs.model_bytes += item->solver.arena.total_bytes;
     item->needs = needs;
     /* Several groups should fit in the allowance, for the threads to share the cases. */
     const size_t group_share = memory->allowance_bytes / 4;

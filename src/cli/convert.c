@@ -6,6 +6,7 @@
 #include "formats/common/bundle.h"
 #include "formats/common/registry.h"
 #include "infer/infer.h"
+#include "infer/reduce/lowering.h"
 #include "io/path.h"
 #include "model/model.h"
 
@@ -15,7 +16,7 @@ static atomic_bool is_interrupted;
 
 static pgmb_status save_clique_tree(const pgmb_model *model, const char *path,
                                     pgmb_save_options options, pgmb_workspace *workspace,
-                                    pgmb_error *err)
+                                    pgmb_arena *arena, pgmb_error *err)
 {
     pgmb_request request = pgmb_default_request();
     request.tasks = PGMB_TASK_CLIQUES;
@@ -23,7 +24,10 @@ static pgmb_status save_clique_tree(const pgmb_model *model, const char *path,
     pgmb_answer answer;
     pgmb_model structure = *model; /* A drawing does not depend on what the tables sum to. */
     structure.refusal = NULL;
-    pgmb_infer(workspace, &structure, &request, &(pgmb_evidence){0}, 1, &answer);
+    pgmb_model lowered;
+    if (pgmb_lower(&structure, &request, arena, &lowered, err) != PGMB_OK)
+        return pgmb_fail_at(err, path, 0, "there is no clique tree to draw: %s", err->message);
+    pgmb_infer(workspace, &lowered, &request, &(pgmb_evidence){0}, 1, &answer);
     if (answer.status != PGMB_OK)
         return pgmb_fail_at(err, path, 0, "there is no clique tree to draw: %s",
                             answer.message ? answer.message : "inference failed");
@@ -36,9 +40,10 @@ static pgmb_status draw_clique_tree(const pgmb_model *model, const char *path,
 {
     pgmb_workspace workspace = {.budget = pgmb_budget_new(pgmb_default_memory_bytes()),
                                 .plans = pgmb_plan_cache_new()};
+    pgmb_arena arena = {0};
     pgmb_status status;
     if (workspace.budget && workspace.plans)
-        status = save_clique_tree(model, path, options, &workspace, err);
+        status = save_clique_tree(model, path, options, &workspace, &arena, err);
     else
         status = pgmb_fail_memory(err);
     pgmb_budget *budget = workspace.budget;
@@ -46,6 +51,7 @@ static pgmb_status draw_clique_tree(const pgmb_model *model, const char *path,
     pgmb_workspace_free(&workspace);
     pgmb_plan_cache_free(plans);
     pgmb_budget_free(budget);
+    pgmb_arena_free(&arena);
     return status;
 }
 

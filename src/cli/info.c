@@ -5,6 +5,7 @@
 #include "cli/format_options.h"
 #include "cli/info_rows.h"
 #include "io/path.h"
+#include "model/structure.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,6 +34,7 @@ static void measure(const pgmb_model *model, cli_info_row *row)
         const pgmb_factor *factor = &model->factors[f];
         const double zero = factor->is_log ? -INFINITY : 0;
         row->largest_scope = PGMB_MAX(row->largest_scope, factor->arity);
+        row->n_structured += pgmb_kind_of(model, f) != PGMB_DENSE;
         row->n_entries += factor->n_entries;
         for (size_t i = 0; i < factor->n_entries; i++)
             row->n_zeros += factor->table[i] == zero;

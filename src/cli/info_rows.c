@@ -25,7 +25,7 @@ typedef struct cell {
 } cell;
 
 enum {
-    N_CELLS = 16,
+    N_CELLS = 17,
     LEAST_COLUMN_WIDTH = 7,
     BYTES_PER_UNIT = 1024
 };
@@ -56,6 +56,7 @@ static cells cells_of(const cli_info_row *row)
          .number = row->effort.memory_bytes},
         {"fits", "fits", fits || row->status == PGMB_TOO_LARGE ? TRUTH : ABSENT, .number = fits},
         {"message", NULL, row->message ? TEXT : ABSENT, .text = row->message},
+        {"structured_factors", NULL, count, .number = (double)row->n_structured},
     }};
 }
 

@@ -20,6 +20,7 @@ typedef struct cli_info_row {
     const char *format; /* NULL if the model was not read; the counts are then not known */
     size_t n_variables;
     size_t n_factors;
+    size_t n_structured; /* of those; each counts only its parameters as entries */
     size_t most_states;
     size_t largest_scope;
     size_t n_entries;

@@ -1,6 +1,7 @@
 /* Dispatching a request to its engine and tasks. */
 #include "infer/infer.h"
 
+#include "infer/auxiliary.h"
 #include "infer/contract/exact.h"
 #include "infer/contract/many_cases.h"
 #include "infer/reduce/barren.h"
@@ -96,6 +97,8 @@ static void finish_answer(pgmb_job *job, const pgmb_model *model, pgmb_answer *a
     cap_log_z(job, model, answer);
     pick_query_rows(job, &answer->marginals);
     pick_query_rows(job, &answer->max_marginals);
+    if (model->n_auxiliary > 0)
+        pgmb_drop_auxiliary(model, answer);
     if (job->was_late && answer->status == PGMB_APPROXIMATE)
         answer->message = joined(job, "stopped early by the timeout", answer->message);
     answer->message = joined(job, answer->message, model->remark);
@@ -124,7 +127,9 @@ static void solve_cases(pgmb_job *job, void *context)
     pgmb_model model = *c->model;
     if (engine->wants_no_barren)
         model = pgmb_model_for_tasks(job, c->model, c->cases, 1);
-    if (c->solve)
+    if (c->solve && model.n_auxiliary > 0)
+        pgmb_solve_for_own_variables(job, c->engine, c->solve, &model, c->cases[0], c->answers);
+    else if (c->solve)
         c->solve(job, &model, c->cases[0], c->answers);
     else if (!pgmb_many_cases_answer(job, &model, c->cases, c->n_cases, c->answers))
         pgmb_job_fail(job, PGMB_TOO_LARGE, "these cases share no plan");
@@ -208,6 +213,7 @@ void pgmb_infer(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_r
                      seconds_before_fallback(model, request)};
     bool is_done = n_cases > 1 && request->engine == PGMB_ENGINE_EXACT &&
                    !(request->tasks & ~MANY_CASE_TASKS) &&
+                   !(model->has_random_auxiliary && request->tasks & PGMB_TASK_MAP) &&
                    run_call(workspace, request, together) == PGMB_OK;
     pgmb_request own = *request;
     for (size_t i = 0; i < n_cases; i++, own.first_case++) {
@@ -229,7 +235,9 @@ static void predict(pgmb_job *job, const pgmb_model *model, pgmb_evidence eviden
 void pgmb_predict(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_request *request,
                   pgmb_evidence evidence, pgmb_answer *answer)
 {
+    pgmb_request marginals = *request;
+    marginals.tasks = PGMB_TASK_MAR;
     pgmb_arena_reset(&workspace->answers);
-    run_call(workspace, request,
+    run_call(workspace, &marginals,
              (call){PGMB_ENGINE_EXACT, predict, model, &evidence, 1, answer, INFINITY});
 }

@@ -7,6 +7,7 @@
 #include "model/conditional.h"
 #include "model/limits.h"
 #include "model/names.h"
+#include "model/structure.h"
 #include "solver/advice.h"
 #include "solver/options.h"
 
@@ -181,11 +182,24 @@ static pgmb_status build_learned(lesson *work, pgmb_error *err)
     return PGMB_OK;
 }
 
+/* Every entry is fitted, so a structured factor becomes a full table. */
+static void expand_original(pgmb_job *job, lesson *work)
+{
+    pgmb_model *expanded = PGMB_SCRATCH(job, pgmb_model, 1);
+    *expanded = *work->original;
+    pgmb_status status = pgmb_expand_model(expanded, 0, job->request->memory_bytes,
+                                           &job->workspace->scratch, &job->error);
+    if (status != PGMB_OK)
+        pgmb_job_fail(job, status, "learning fits full tables, but %s", job->error.message);
+    work->original = expanded;
+}
+
 static void learn_in_job(pgmb_job *job, void *context)
 {
     lesson *work = context;
     pgmb_learner *learner = &work->learner;
     learner->job = job;
+    expand_original(job, work);
     const pgmb_model *original = work->original;
     if (original->total.entries > PGMB_MAX_STORED_ENTRIES)
         pgmb_job_fail(job, PGMB_TOO_LARGE,

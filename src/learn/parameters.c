@@ -53,7 +53,8 @@ static const double *own_logs(const pgmb_learner *learner)
 {
     pgmb_job *job = learner->job;
     pgmb_model own;
-    if (pgmb_lower(&learner->model, &job->workspace->scratch, &own, &job->error) != PGMB_OK)
+    if (pgmb_lower(&learner->model, job->request, &job->workspace->scratch, &own, &job->error) !=
+        PGMB_OK)
         pgmb_job_unwind(job, PGMB_NO_MEMORY);
     double *logs = PGMB_SCRATCH(job, double, learner->n_entries);
     for (uint32_t f = 0; f < own.n_factors; f++)

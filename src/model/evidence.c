@@ -21,13 +21,14 @@ static pgmb_status check_state(const pgmb_model *model, uint32_t variable, uint3
 static pgmb_status check_ranges(const pgmb_model *model, pgmb_evidence evidence, bool *ascends,
                                 pgmb_error *err)
 {
+    uint32_t n_variables = model->n_variables - model->n_auxiliary;
     *ascends = true;
     for (size_t i = 0; i < evidence.count; i++) {
         pgmb_observation seen = evidence.observations[i];
-        if (seen.variable >= model->n_variables)
+        if (seen.variable >= n_variables)
             return pgmb_fail(err, PGMB_ERROR,
                              "the evidence is on variable %u, but the model has %u, counted from 0",
-                             seen.variable, model->n_variables);
+                             seen.variable, n_variables);
         PGMB_TRY(check_state(model, seen.variable, seen.state, err));
         if (i > 0 && evidence.observations[i - 1].variable >= seen.variable)
             *ascends = false;

@@ -4,10 +4,91 @@
 #include "base/float_mode.h"
 #include "model/limits.h"
 #include "model/names.h"
+#include "model/structure.h"
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+static int compare_variables(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+static pgmb_status fail_repeat(const pgmb_model *model, uint32_t variable, pgmb_error *err)
+{
+    return pgmb_fail(err, PGMB_ERROR, "factor %u has variable %s twice in its scope",
+                     model->n_factors, pgmb_variable_label(model, variable).text);
+}
+
+static pgmb_status check_long_scope(const pgmb_model *model, const uint32_t *scope, size_t arity,
+                                    pgmb_error *err)
+{
+    uint32_t *sorted = calloc(arity, sizeof *sorted);
+    if (!sorted)
+        return pgmb_fail_memory(err);
+    qsort(memcpy(sorted, scope, arity * sizeof *scope), arity, sizeof *sorted, compare_variables);
+    pgmb_status status = PGMB_OK;
+    for (size_t i = 1; i < arity && status == PGMB_OK; i++)
+        if (sorted[i - 1] == sorted[i])
+            status = fail_repeat(model, sorted[i], err);
+    free(sorted);
+    return status;
+}
+
+static inline pgmb_status check_scope(const pgmb_model *model, const uint32_t *scope, size_t arity,
+                                      pgmb_error *err)
+{
+    const size_t longest_short_scope = 64; /* in which comparing all pairs beats sorting */
+    for (size_t i = 0; i < arity; i++) {
+        if (scope[i] >= model->n_variables)
+            return pgmb_fail(
+                err, PGMB_ERROR,
+                "factor %u refers to variable %u, but the model has %u, counted from 0",
+                model->n_factors, scope[i], model->n_variables);
+        for (size_t j = 0; arity <= longest_short_scope && j < i; j++)
+            if (scope[j] == scope[i])
+                return fail_repeat(model, scope[i], err);
+    }
+    return arity <= longest_short_scope ? PGMB_OK : check_long_scope(model, scope, arity, err);
+}
+
+pgmb_status pgmb_model_check_scope(const pgmb_model *model, const uint32_t *scope, size_t arity,
+                                   pgmb_error *err)
+{
+    return check_scope(model, scope, arity, err);
+}
+
+double pgmb_full_entries(const pgmb_model *model, const uint32_t *scope, uint32_t arity)
+{
+    double n_entries = 1;
+    for (uint32_t i = 0; i < arity; i++) {
+        /* An overflow could trap in the program that calls us. */
+        if (n_entries > DBL_MAX / PGMB_MAX_STATES)
+            return INFINITY;
+        n_entries *= model->cardinalities[scope[i]];
+    }
+    return n_entries;
+}
+
+bool pgmb_can_be_dense(const pgmb_model *model, const uint32_t *scope, uint32_t arity)
+{
+    return arity <= PGMB_MAX_ARITY &&
+           pgmb_full_entries(model, scope, arity) <= (double)PGMB_MAX_TABLE_ENTRIES;
+}
+
+bool pgmb_same_shape(const pgmb_model *model, const pgmb_factor *a, const pgmb_factor *b)
+{
+    if (a->arity != b->arity)
+        return false;
+    for (uint32_t i = 0; i < a->arity; i++)
+        if (model->cardinalities[a->scope[i]] != model->cardinalities[b->scope[i]])
+            return false;
+    return true;
+}
 
 pgmb_status pgmb_model_table_size(const pgmb_model *model, const uint32_t *scope, size_t arity,
                                   size_t *n_entries, pgmb_error *err)
@@ -16,17 +97,9 @@ pgmb_status pgmb_model_table_size(const pgmb_model *model, const uint32_t *scope
     if (arity > PGMB_MAX_ARITY)
         return pgmb_fail(err, PGMB_ERROR, "factor %u has %zu variables, more than the limit of %zu",
                          factor, arity, PGMB_MAX_ARITY);
+    PGMB_TRY(check_scope(model, scope, arity, err));
     size_t size = 1;
     for (size_t i = 0; i < arity; i++) {
-        if (scope[i] >= model->n_variables)
-            return pgmb_fail(
-                err, PGMB_ERROR,
-                "factor %u refers to variable %u, but the model has %u, counted from 0", factor,
-                scope[i], model->n_variables);
-        for (size_t j = 0; j < i; j++)
-            if (scope[j] == scope[i])
-                return pgmb_fail(err, PGMB_ERROR, "factor %u has variable %s twice in its scope",
-                                 factor, pgmb_variable_label(model, scope[i]).text);
         size *= model->cardinalities[scope[i]];
         if (size > PGMB_MAX_TABLE_ENTRIES)
             return pgmb_fail(
@@ -72,6 +145,11 @@ pgmb_status pgmb_model_admit_factor(pgmb_model *model, size_t n_entries, pgmb_er
                          PGMB_MAX_TOTAL_ENTRIES);
     if (!PGMB_MODEL_RESERVE(model, factors, (size_t)model->n_factors + 1))
         return pgmb_fail_memory(err);
+    if (!model->structures)
+        return PGMB_OK;
+    if (!PGMB_MODEL_RESERVE(model, structures, (size_t)model->n_factors + 1))
+        return pgmb_fail_memory(err);
+    model->structures[model->n_factors] = (pgmb_structure){.kind = PGMB_DENSE};
     return PGMB_OK;
 }
 
@@ -122,6 +200,20 @@ static pgmb_status append(pgmb_model *model, pgmb_factor factor, pgmb_error *err
     return pgmb_model_append_factor(model, factor, err);
 }
 
+pgmb_status pgmb_model_append_structured(pgmb_model *model, pgmb_factor factor,
+                                         pgmb_structure structure, pgmb_error *err)
+{
+    if (!model->structures) {
+        if (!PGMB_MODEL_RESERVE(model, structures, (size_t)model->n_factors + 1))
+            return pgmb_fail_memory(err);
+        for (uint32_t f = 0; f < model->n_factors; f++)
+            model->structures[f] = (pgmb_structure){.kind = PGMB_DENSE};
+    }
+    PGMB_TRY(append(model, factor, err));
+    model->structures[model->n_factors - 1] = structure;
+    return PGMB_OK;
+}
+
 pgmb_status pgmb_model_adopt_factor(pgmb_model *model, const pgmb_factor *factor, pgmb_error *err)
 {
     PGMB_TRY(check_shape(model, factor, err));
@@ -142,6 +234,20 @@ pgmb_status pgmb_model_add_factor(pgmb_model *model, const pgmb_factor *factor, 
     return append(model, copy, err);
 }
 
+static pgmb_status share_structure(pgmb_model *model, uint32_t original, pgmb_factor factor,
+                                   pgmb_error *err)
+{
+    PGMB_TRY(check_scope(model, factor.scope, factor.arity, err));
+    if (!pgmb_same_shape(model, &model->factors[original], &factor))
+        return pgmb_fail(err, PGMB_ERROR,
+                         "factor %u shares the entries of factor %u, whose variables have other "
+                         "numbers of states",
+                         model->n_factors, original);
+    pgmb_structure structure = model->structures[original];
+    structure.expanded = NULL;
+    return pgmb_model_append_structured(model, factor, structure, err);
+}
+
 pgmb_status pgmb_model_share_factor(pgmb_model *model, uint32_t original, const uint32_t *scope,
                                     size_t arity, pgmb_error *err)
 {
@@ -152,6 +258,8 @@ pgmb_status pgmb_model_share_factor(pgmb_model *model, uint32_t original, const 
     pgmb_factor factor = model->factors[original];
     factor.scope = scope;
     factor.arity = (uint32_t)PGMB_MIN(arity, UINT32_MAX);
+    if (pgmb_kind_of(model, original) != PGMB_DENSE)
+        return share_structure(model, original, factor, err);
     PGMB_TRY(check_shape(model, &factor, err));
     return append(model, factor, err);
 }

@@ -15,7 +15,8 @@
 /* States of all variables together. A few bytes can declare them, and each has a marginal. */
 #define PGMB_MAX_TOTAL_STATES ((size_t)1 << 27)
 
-/* Variables in one scope. All but 27 of them would have to have a single state. */
+/* Variables in the scope of a full table. All but 27 of them would have to have a single state. A
+ * sparse or noisy-max factor may have any number. */
 #define PGMB_MAX_ARITY ((size_t)256)
 
 /* Entries of one table (1 GiB), and of all the tables that a model stores (1.5 GiB). Sparse formats

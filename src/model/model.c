@@ -23,6 +23,7 @@ void pgmb_model_free(pgmb_model *model)
         return;
     free(model->cardinalities);
     free(model->factors);
+    free(model->structures);
     free((void *)model->variable_names);
     free((void *)model->state_names);
     free(model->cases);
@@ -207,11 +208,6 @@ const char *pgmb_model_state_name(const pgmb_model *model, uint32_t variable, ui
 uint32_t pgmb_model_factor_count(const pgmb_model *model)
 {
     return model->n_factors;
-}
-
-const pgmb_factor *pgmb_model_factor(const pgmb_model *model, uint32_t factor)
-{
-    return &model->factors[factor];
 }
 
 size_t pgmb_model_case_count(const pgmb_model *model)

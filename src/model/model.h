@@ -21,6 +21,12 @@ struct pgmb_model {
     uint32_t n_factors;
     uint32_t *cardinalities;
     pgmb_factor *factors; /* values are finite and not negative; logs are finite or -inf */
+    struct pgmb_structure *structures; /* of each factor, or NULL if all are dense: structure.h */
+
+    /* In a lowered model, so many of the last variables stand in for structured factors. Unless
+     * some are random, the other variables determine them all. */
+    uint32_t n_auxiliary;
+    bool has_random_auxiliary;
 
     /* An assignment whose log value is at or below the cutoff is no MAP: toulbar2's upper bound. */
     bool has_cutoff;
@@ -43,7 +49,8 @@ struct pgmb_model {
     /* The builder's own. */
     pgmb_name_index names;
     struct {
-        size_t cardinalities, variable_names, state_names, factors, cases, sample_values;
+        size_t cardinalities, variable_names, state_names, factors, structures, cases,
+            sample_values;
     } capacity;
     struct {
         size_t states, stored_entries, entries, observations;
@@ -56,7 +63,7 @@ struct pgmb_model {
      pgmb_array_grow((void *)&(model)->field, &(model)->capacity.field, wanted,                    \
                      sizeof *(model)->field))
 
-/* Checks the limits on one more factor, and makes room for it. */
+/* Checks the limits on one more factor, and makes room for it as a dense one. */
 pgmb_status pgmb_model_admit_factor(pgmb_model *model, size_t n_entries, pgmb_error *err);
 
 /* For readers of many small factors, which would otherwise be checked twice and copied. The caller

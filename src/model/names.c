@@ -141,3 +141,17 @@ pgmb_status pgmb_model_observe(const pgmb_model *model, const char *variable, co
     *observation = found;
     return PGMB_OK;
 }
+
+bool pgmb_same_states(const pgmb_model *model, const uint32_t *a, const uint32_t *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        pgmb_name_list first = pgmb_state_list(model, a[i]);
+        pgmb_name_list second = pgmb_state_list(model, b[i]);
+        if (first.count != second.count || !first.names != !second.names)
+            return false;
+        for (uint32_t s = 0; first.names && s < first.count; s++)
+            if (strcmp(first.names[s], second.names[s]) != 0)
+                return false;
+    }
+    return true;
+}

@@ -39,4 +39,7 @@ static inline pgmb_name_list pgmb_state_list(const pgmb_model *model, uint32_t v
                             model->cardinalities[variable], variable};
 }
 
+/* Whether two lists of variables have, one for one, as many states, with the same names. */
+bool pgmb_same_states(const pgmb_model *model, const uint32_t *a, const uint32_t *b, size_t count);
+
 #endif

@@ -55,7 +55,7 @@ pgmb_status pgmb_solver_open(pgmb_solver *solver, const char *name, const pgmb_m
         pgmb_error_format(err, name, 0, "%s", err->message);
         return status;
     }
-    return pgmb_lower(model, &solver->arena, &solver->lowered, err);
+    return pgmb_lower(model, &solver->request, &solver->arena, &solver->lowered, err);
 }
 
 void pgmb_solver_close(pgmb_solver *solver)

@@ -263,7 +263,10 @@ class Xdsl(NetworkTest):
         self.assertRefused(self.noisy_max([[2, 0, 1]]), 8, "leave out a state of 'Snow'")
         self.assertRefused(self.noisy_max(rows=self.ROWS[1:]), 8, "15 entries, but needs 18")
         self.assertRefused(self.noisy_max(rows=[[1, 1, 1]] * 6), 8, "sums to 3")
-        self.assertRefused(self.noisy_max(rows=[[1, 0, 1e-200]] * 6), 8, "range of a double")
+
+    def test_a_probability_that_would_underflow_is_never_written_as_zero(self):
+        name = self.noisy_max(rows=[[1, 0, 1e-200]] * 6)
+        self.assertIn("range of a double", self.command("convert", name, "m.uai", status=1).stderr)
 
 
 class Ergo(NetworkTest):

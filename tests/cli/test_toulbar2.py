@@ -62,7 +62,6 @@ class WcspTest(FactorFormatTest):
             (head + "1 0 0 0\n", 3, "the file ends"),
             (head + "2 0 1 -1 salldiff var 1\n", 3, "'salldiff' is not supported"),
             (wide + " -1 wsum hard 9 == 4\n", 3, "'wsum' is not supported"),
-            (wide + " 0 0\n", 3, "limit"),
             ("p 2 3 0 9\n2 -3\n", 2, "interval variables"),
             (head + "1 2 0 0\n", 3, "variable 2"),
             (head + "1 0 0 1\n2 1\n", 4, "a state of at most 1"),
@@ -71,14 +70,13 @@ class WcspTest(FactorFormatTest):
             (head + "1 0 0 -1\n", 3, "no shared table 1"),
             (head + "-2 0 1 0 0\n2 1 0 0 -1\n", 4, "other domain sizes"),
             (head + "0 0 0\n0 0 0\n0 0 0\n", 5, "the end of the file"),
-            ("p 2 9999 1 9\n9999 9999\n2 0 1 0 0\n", 3, "for a file of this size"),
         ])
 
     def test_a_table_beyond_the_memory_limit_is_too_large(self):
         self.write("a.wcsp", "p 2 5000 1 9\n5000 5000\n2 0 1 0 0\n")
-        record = self.records("a.wcsp", "--memory", "128M", status=1)[0]
+        record = self.records("a.wcsp", "-t", "cliques", "--memory", "128M", status=1)[0]
         self.assertEqual(record["status"], "too_large")
-        self.assertIn("the model expands", record["message"])
+        self.assertIn("more than the memory limit", record["message"])
 
 
 class CfnTest(FactorFormatTest):
@@ -131,7 +129,7 @@ class CfnTest(FactorFormatTest):
             (cfn("g {scope [b] costs f} " + unary), 3, "other domain sizes"),
             (cfn("g {scope [a] defaultcost 1 costs f} " + unary), 3, "cannot have a default"),
             (cfn(unary)[:-3], 3, "the file ends"),
-            (cfn("f {scope [a b] defaultcost 0 costs []}", "a 9999 b 9999"), 3, "of this size"),
+            (cfn("f {scope [a b] costs []}", "a 9999 b 9999"), 3, "of this size"),
         ])
 
 

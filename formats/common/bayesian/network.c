@@ -62,9 +62,6 @@ pgmb_status pgmb_network_add_variable(pgmb_network *network, pgmb_span name, con
 
 pgmb_status pgmb_network_add_to_scope(pgmb_network *network, pgmb_span name, const char *at)
 {
-    if (network->scope.count == PGMB_MAX_ARITY)
-        return pgmb_network_fail(network, at, "a table over more variables than the limit of %zu",
-                                 PGMB_MAX_ARITY);
     uint32_t variable = pgmb_model_find_variable(network->model, name.text, name.length);
     if (variable == PGMB_NONE)
         return pgmb_network_fail(network, at, "variable %s is not declared",
@@ -72,22 +69,44 @@ pgmb_status pgmb_network_add_to_scope(pgmb_network *network, pgmb_span name, con
     return pgmb_array_push(&network->scope, variable) ? PGMB_OK : pgmb_fail_memory(network->err);
 }
 
+static void take_scope(pgmb_network *network)
+{
+    network->table = (pgmb_factor){.scope = network->scope.items,
+                                   .arity = (uint32_t)network->scope.count,
+                                   .is_conditional = true};
+    network->n_states = network->model->cardinalities[pgmb_child_of(&network->table)];
+    network->scope.count = 0;
+}
+
+pgmb_status pgmb_network_start_noisy_max(pgmb_network *network, const char *at)
+{
+    take_scope(network);
+    return locate(network, at,
+                  pgmb_model_check_scope(network->model, network->table.scope, network->table.arity,
+                                         network->err));
+}
+
+pgmb_status pgmb_network_add_noisy_max(pgmb_network *network, const double *effects, bool is_min,
+                                       const char *at)
+{
+    if (!pgmb_array_push(&network->table_at, at))
+        return pgmb_fail_memory(network->err);
+    pgmb_noisy_max noisy = {network->table.scope, network->table.arity, is_min, .effects = effects};
+    noisy.n_effects = pgmb_count_effects(network->model, noisy.scope, noisy.arity);
+    return locate(network, at, pgmb_model_add_noisy_max(network->model, &noisy, network->err));
+}
+
 pgmb_status pgmb_network_start_table(pgmb_network *network, const char *at)
 {
     pgmb_model *model = network->model;
     pgmb_factor *table = &network->table;
-    *table = (pgmb_factor){.scope = network->scope.items,
-                           .arity = (uint32_t)network->scope.count,
-                           .is_conditional = true};
-    network->scope.count = 0;
-
+    take_scope(network);
     pgmb_status status =
         pgmb_model_table_size(model, table->scope, table->arity, &table->n_entries, network->err);
     if (status == PGMB_OK)
         status = pgmb_new_expanded_table(network->source, model, table->n_entries,
                                          &network->entries, network->err);
     table->table = network->entries;
-    network->n_states = model->cardinalities[pgmb_child_of(table)];
     network->n_rows = table->n_entries / network->n_states;
     return locate(network, at, status);
 }

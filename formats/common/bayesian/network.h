@@ -53,6 +53,11 @@ pgmb_status pgmb_network_end_table(pgmb_network *network, pgmb_status status, co
 /* Adds any other table whose entries came from pgmb_model_new_table. */
 pgmb_status pgmb_network_add_table(pgmb_network *network, const pgmb_factor *table, const char *at);
 
+/* The same for a noisy-max, which has no `entries`. Its effects are as in pgmb_noisy_max. */
+pgmb_status pgmb_network_start_noisy_max(pgmb_network *network, const char *at);
+pgmb_status pgmb_network_add_noisy_max(pgmb_network *network, const double *effects, bool is_min,
+                                       const char *at);
+
 /* These take a scanner of the source, or of a copy of part of it. They fail as that scanner does,
  * and leave its token at the fault. */
 

@@ -1,6 +1,7 @@
 #include "infer/reduce/lowering.h"
 
 #include "base/error.h"
+#include "infer/reduce/structured.h"
 #include "model/conditional.h"
 #include "model/shared_tables.h"
 
@@ -63,12 +64,9 @@ static pgmb_status lower_tables(pgmb_model *model, const uint32_t *owners, pgmb_
     return PGMB_OK;
 }
 
-pgmb_status pgmb_lower(const pgmb_model *source, pgmb_arena *arena, pgmb_model *lowered,
-                       pgmb_error *err)
+static pgmb_status lower_rows(const pgmb_model *source, pgmb_arena *arena, pgmb_model *lowered,
+                              pgmb_error *err)
 {
-    if (source->refusal)
-        return pgmb_fail(err, PGMB_ERROR, "%s", source->refusal);
-    *lowered = *source;
     uint32_t n_lowered = 0;
     while (n_lowered < source->n_factors && is_lowered(source, &source->factors[n_lowered]))
         n_lowered++;
@@ -85,4 +83,14 @@ pgmb_status pgmb_lower(const pgmb_model *source, pgmb_arena *arena, pgmb_model *
         status = pgmb_fail_memory(err);
     free(owners);
     return status;
+}
+
+pgmb_status pgmb_lower(const pgmb_model *source, const pgmb_request *request, pgmb_arena *arena,
+                       pgmb_model *lowered, pgmb_error *err)
+{
+    if (source->refusal)
+        return pgmb_fail(err, PGMB_ERROR, "%s", source->refusal);
+    *lowered = *source;
+    PGMB_TRY(lower_rows(source, arena, lowered, err));
+    return lowered->structures ? pgmb_lower_structured(lowered, request, arena, err) : PGMB_OK;
 }

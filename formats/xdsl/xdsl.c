@@ -2,11 +2,12 @@
  */
 #include "base/error.h"
 #include "formats/common/bayesian/export.h"
-#include "formats/common/bayesian/noisy_max.h"
 #include "formats/common/bayesian/xml.h"
 #include "formats/common/registry.h"
 #include "formats/common/remarks.h"
+#include "formats/common/table_views.h"
 #include "formats/common/tables.h"
+#include "formats/xdsl/noisy_max.h"
 #include "io/numbers.h"
 
 #include <stdlib.h>
@@ -60,95 +61,9 @@ static pgmb_status scan_resulting_states(pgmb_network *network, pgmb_scanner *sc
     return PGMB_OK;
 }
 
-/* A noisy-max node lists its causes in its own order: `row_of` turns each state of each parent,
- * counted end to end, into a row of the parameters. The leak comes last in both. */
-typedef struct noisy_max {
-    size_t n_causes;
-    size_t *row_of;
-    double *parameters;
-} noisy_max;
-
-static pgmb_status scan_strengths(pgmb_network *network, pgmb_scanner *scanner, void *context)
-{
-    noisy_max *node = context;
-    const size_t unlisted = node->n_causes;
-    for (size_t cause = 0; cause <= node->n_causes; cause++)
-        node->row_of[cause] = unlisted;
-    size_t row = 0;
-    for (uint32_t i = 0; i + 1 < network->table.arity; i++) {
-        uint32_t parent = network->table.scope[i];
-        uint32_t n_states = network->model->cardinalities[parent];
-        size_t *row_of_state = node->row_of + row;
-        for (uint32_t rank = 0; rank < n_states; rank++) {
-            uint32_t state = 0;
-            if (!pgmb_scan_peek(scanner))
-                return pgmb_scan_fail(scanner, "the strengths leave out a state of %s",
-                                      pgmb_variable_label(network->model, parent).text);
-            PGMB_TRY(pgmb_scan_u32(scanner, "a state's index", n_states - 1, &state));
-            if (row_of_state[state] != unlisted)
-                return pgmb_scan_fail(scanner, "the strengths list state %u of %s twice", state,
-                                      pgmb_variable_label(network->model, parent).text);
-            row_of_state[state] = row++;
-        }
-    }
-    if (pgmb_scan_peek(scanner))
-        return pgmb_scan_fail(scanner, "there are more strengths than the parents have states");
-    return PGMB_OK;
-}
-
-static pgmb_status scan_parameters(pgmb_network *network, pgmb_scanner *scanner, void *context)
-{
-    noisy_max *node = context;
-    size_t count = (node->n_causes + 1) * network->n_states;
-    size_t room = PGMB_MIN(count, pgmb_scan_most_tokens(scanner)) + 1;
-    node->parameters = pgmb_arena_alloc(&network->scratch, room, sizeof *node->parameters);
-    if (!node->parameters)
-        return pgmb_fail_memory(network->err);
-    PGMB_TRY(pgmb_network_scan_list(network, scanner, "noisy-max", count, node->parameters));
-
-    pgmb_label child = pgmb_variable_label(network->model, pgmb_child_of(&network->table));
-    for (size_t row = 0; row <= node->n_causes; row++) {
-        double *effect = node->parameters + row * network->n_states;
-        double sum = pgmb_sum_of_values(effect, network->n_states);
-        if (!pgmb_is_rounded_one(sum))
-            return pgmb_scan_fail(scanner, "row %zu of the parameters of %s sums to %g, not 1", row,
-                                  child.text, sum);
-        /* The rounding of many rows would add up in the table. */
-        for (uint32_t s = 0; s < network->n_states; s++)
-            effect[s] /= sum;
-    }
-    if (!pgmb_expand_noisy_max(network->model, &network->table, node->parameters, node->row_of,
-                               network->entries))
-        return pgmb_scan_fail(scanner, "a probability of %s is below the range of a double",
-                              child.text);
-    return PGMB_OK;
-}
-
-static pgmb_status read_noisy_max(pgmb_network *network, const pgmb_xml_element *element)
-{
-    noisy_max node = {0};
-    for (uint32_t i = 0; i + 1 < network->table.arity; i++)
-        node.n_causes += network->model->cardinalities[network->table.scope[i]];
-    pgmb_arena_reset(&network->scratch);
-    node.row_of = pgmb_arena_alloc(&network->scratch, node.n_causes + 1, sizeof *node.row_of);
-    if (!node.row_of)
-        return pgmb_fail_memory(network->err);
-
-    const pgmb_xml_element *strengths = NULL;
-    const pgmb_xml_element *parameters = NULL;
-    PGMB_TRY(pgmb_xml_child(network, element, "strengths", node.n_causes > 0, &strengths));
-    PGMB_TRY(pgmb_xml_child(network, element, "parameters", true, &parameters));
-    node.row_of[0] = 0; /* of the leak, in a root */
-    if (strengths)
-        PGMB_TRY(pgmb_xml_scan(network, strengths, scan_strengths, &node));
-    return pgmb_xml_scan(network, parameters, scan_parameters, &node);
-}
-
 static pgmb_status read_entries(pgmb_network *network, const pgmb_xml_element *node)
 {
     const pgmb_xml_element *list = NULL;
-    if (pgmb_xml_is(node, "noisymax"))
-        return read_noisy_max(network, node);
     if (pgmb_xml_is(node, "cpt")) {
         PGMB_TRY(pgmb_xml_child(network, node, "probabilities", true, &list));
         return pgmb_xml_scan_table(network, list);
@@ -195,6 +110,8 @@ static pgmb_status read_table(pgmb_network *network, const pgmb_xml_element *nod
     if (is_reversed)
         PGMB_TRY(reverse_parents(network));
     PGMB_TRY(pgmb_network_add_to_scope(network, id_of(node), node->at));
+    if (pgmb_xml_is(node, "noisymax"))
+        return pgmb_xdsl_read_noisy_max(network, node);
     PGMB_TRY(pgmb_network_start_table(network, node->at));
     return pgmb_network_end_table(network, read_entries(network, node), node->at);
 }
@@ -290,7 +207,10 @@ static void write_node(const pgmb_export *out, uint32_t variable, bool with_inde
 {
     pgmb_sink *sink = out->sink;
     const pgmb_factor *table = &out->model->factors[out->dag.table_of[variable]];
-    pgmb_sink_printf(sink, "    <cpt id=\"%s\">\n      <state id=\"",
+    pgmb_noisy_max noisy;
+    bool is_noisy = pgmb_model_noisy_max(out->model, out->dag.table_of[variable], &noisy);
+    const char *kind = is_noisy ? "noisymax" : "cpt";
+    pgmb_sink_printf(sink, "    <%s id=\"%s\">\n      <state id=\"", kind,
                      out->names.variables[variable]);
     pgmb_export_states(out, variable, "\" />\n      <state id=\"");
     pgmb_sink_text(sink, "\" />\n");
@@ -299,13 +219,17 @@ static void write_node(const pgmb_export *out, uint32_t variable, bool with_inde
         pgmb_export_parents(out, table, " ");
         pgmb_sink_text(sink, "</parents>\n");
     }
-    pgmb_sink_text(sink, "      <probabilities>");
-    pgmb_sink_doubles(sink, table->table, table->n_entries, " ");
-    pgmb_sink_text(sink, "</probabilities>\n");
+    if (is_noisy) {
+        pgmb_xdsl_write_noisy_max(out->model, &noisy, sink);
+    } else {
+        pgmb_sink_text(sink, "      <probabilities>");
+        pgmb_sink_doubles(sink, table->table, table->n_entries, " ");
+        pgmb_sink_text(sink, "</probabilities>\n");
+    }
     if (with_index)
         pgmb_sink_printf(sink, "      <property id=\"" INDEX_PROPERTY "\">%u</property>\n",
                          variable);
-    pgmb_sink_text(sink, "    </cpt>\n");
+    pgmb_sink_printf(sink, "    </%s>\n", kind);
 }
 
 /* GeNIe draws only what has a position. We give it a grid, parents above or left of children. */
@@ -357,14 +281,21 @@ static pgmb_status xdsl_write(const pgmb_model *model, const pgmb_write_options 
 {
     static const pgmb_name_rules rules = {
         .network = is_id, .variable = is_id, .state = is_state_id};
-    return pgmb_export_network(model, &rules, write_network, options, sink, err);
+    pgmb_model view = *model;
+    pgmb_arena arena = {0};
+    pgmb_status status =
+        pgmb_xdsl_holds_noisy_max(model) ? PGMB_OK : pgmb_expand_tables(&view, 0, &arena, err);
+    if (status == PGMB_OK)
+        status = pgmb_export_network(&view, &rules, write_network, options, sink, err);
+    pgmb_arena_free(&arena);
+    return status;
 }
 
 const pgmb_format pgmb_format_xdsl = {
     .name = "xdsl",
     .summary = "GeNIe XDSL",
     .suffixes = {".xdsl"},
-    .keeps = PGMB_KEEPS_NETWORK,
+    .keeps = PGMB_KEEPS_NETWORK | PGMB_KEEPS_NOISY_MAX,
     .probe = xdsl_probe,
     .read = xdsl_read,
     .write = xdsl_write,
