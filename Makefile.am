@@ -59,4 +59,5 @@ include mk/library.am
 include mk/results.am
 include mk/batch.am
 include mk/analysis.am
+include mk/bench.am
 include mk/project.am

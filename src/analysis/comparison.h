@@ -10,6 +10,10 @@ typedef struct pgmb_compared_model {
     size_t n_cases;   /* 0 if only the reference has the model */
     pgmb_outcome outcome;
     pgmb_errors errors;
+    unsigned standing; /* of pgmb_standing */
+    pgmb_real gain;    /* summed over the cases */
+    unsigned refuted;  /* of pgmb_refuted */
+    pgmb_case_sum reference_values[PGMB_N_OBJECTIVES];
     const char *note; /* or NULL */
 } pgmb_compared_model;
 
@@ -23,7 +27,8 @@ typedef struct pgmb_comparison {
     pgmb_arena arena;
 } pgmb_comparison;
 
-/* Replaces the models. A disagreement is no failure; a result file that cannot be read is. */
+/* Either path may be of results or of answer files. Replaces the models. A disagreement is no
+ * failure; a result file that cannot be read is. */
 pgmb_status pgmb_compare(pgmb_comparison *comparison, const char *results_path,
                          const char *reference_path, pgmb_error *err);
 void pgmb_comparison_free(pgmb_comparison *comparison);

@@ -1,6 +1,9 @@
 #include "analysis/difference.h"
 
+#include "analysis/assignments.h"
+#include "analysis/scoring.h"
 #include "base/array.h"
+#include "base/digest.h"
 #include "base/error.h"
 #include "results/grid.h"
 
@@ -10,12 +13,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EXACT_TOLERANCE 1e-9
-
 typedef struct pair {
+    const pgmb_case_answer *our_case;
+    const pgmb_case_answer *their_case;
     const pgmb_record *ours;
     const pgmb_record *theirs;
-    const pgmb_expected *expected;
     pgmb_real tolerance;
     pgmb_model_finder *finder;
     pgmb_difference *difference;
@@ -63,12 +65,7 @@ static double error_of(double ours, double theirs)
 static bool is_tolerated(const pair *both, double ours, double theirs, double rounding)
 {
     double error = error_of(ours, theirs);
-    double scale = fmax(1, fabs(theirs));
-    if (isinf(error))
-        return false;
-    if (both->tolerance.present)
-        return error == 0 || error <= both->tolerance.value * scale;
-    return error <= EXACT_TOLERANCE * scale + rounding;
+    return error == 0 || (!isinf(error) && error <= pgmb_slack(both->tolerance, theirs, rounding));
 }
 
 static void compare_number(const pair *both, const char *what, double ours, double theirs,
@@ -114,12 +111,12 @@ static void compare_row(const pair *both, const pgmb_grid *ours, size_t row,
     }
     bool is_distribution = ours->field->offset == offsetof(pgmb_record, answer.marginals) ||
                            ours->field->offset == offsetof(pgmb_record, answer.joint);
+    double rounding = both->our_case->marginal_rounding + both->their_case->marginal_rounding;
     double squares = 0;
     for (size_t column = 0; column < length; column++) {
         double p = pgmb_grid_value(ours, row, column);
         double q = pgmb_grid_value(theirs, their_row, column);
-        if (both->difference->outcome != PGMB_DISAGREE &&
-            !is_tolerated(both, p, q, both->expected->marginal_rounding))
+        if (both->difference->outcome != PGMB_DISAGREE && !is_tolerated(both, p, q, rounding))
             note_cell(both, ours, row, column, q);
         if (is_distribution) {
             raise_to(&errors->largest, error_of(p, q));
@@ -134,13 +131,6 @@ static void compare_row(const pair *both, const pgmb_grid *ours, size_t row,
         errors->hellinger_sum += sqrt(squares / 2);
         errors->n_distributions++;
     }
-}
-
-static bool are_same(pgmb_indices a, pgmb_indices b)
-{
-    if (!a.values || !b.values || a.count != b.count)
-        return a.count == 0 && b.count == 0;
-    return memcmp(a.values, b.values, a.count * sizeof *a.values) == 0;
 }
 
 static int compare_words(const void *a, const void *b)
@@ -186,7 +176,8 @@ static void compare_tables(const pair *both, const pgmb_field *field)
     pgmb_grid theirs;
     if (!pgmb_grid_open(&ours, field, both->ours) || !pgmb_grid_open(&theirs, field, both->theirs))
         return;
-    if (field->meaning != PGMB_MEANS_TABLES && !are_same(both->ours->query, both->theirs->query)) {
+    if (field->meaning != PGMB_MEANS_TABLES &&
+        !pgmb_indices_equal(both->ours->query, both->theirs->query)) {
         if (field->meaning == PGMB_MEANS_PER_STATE)
             compare_shared_variables(both, &ours, &theirs);
     } else if (ours.n_rows != theirs.n_rows) {
@@ -201,126 +192,50 @@ static void compare_tables(const pair *both, const pgmb_field *field)
 
 /* ---- Assignments, by their value, so that a tie is no error ---- */
 
-typedef struct assignment {
-    pgmb_indices variables; /* none for 0, 1, 2... */
-    pgmb_indices states;
-    pgmb_real log_value;
-    bool has_unsure_order; /* the file has only states, which may go by ascending variable */
-} assignment;
-
-static bool have_same_variables(const assignment *ours, const assignment *theirs)
+/* With both tasks, marginal MAP comes last and gives the sign. */
+static void compare_assignments(const pair *both, pgmb_objective objective, pgmb_claim *claims)
 {
-    size_t count = ours->states.count;
-    if (count != theirs->states.count || are_same(ours->variables, theirs->variables))
-        return count == theirs->states.count;
-    uint64_t *a = sorted_variables(ours->variables, count);
-    uint64_t *b = sorted_variables(theirs->variables, count);
-    bool same = a && b;
-    for (size_t i = 0; same && i < count; i++)
-        same = a[i] >> 32 == b[i] >> 32;
-    free(a);
-    free(b);
-    return same;
-}
-
-static int compare_variables(const void *a, const void *b)
-{
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
-static bool is_higher(double value, double other)
-{
-    return isinf(other) ? value > other : value > other + EXACT_TOLERANCE * fmax(1, fabs(other));
-}
-
-/* Our own assignment is scored too, which shows whether this is the model that was solved. */
-static pgmb_status score(const pair *both, const assignment *ours, assignment *theirs,
-                         pgmb_error *err)
-{
-    theirs->log_value = ours->log_value;
-    if (are_same(ours->variables, theirs->variables) && are_same(ours->states, theirs->states))
-        return PGMB_OK;
-    double again;
-    PGMB_TRY(pgmb_model_finder_value(both->finder, both->ours, ours->variables, ours->states,
-                                     &again, err));
-    double stated = ours->log_value.value;
-    if (error_of(again, stated) > 2 * EXACT_TOLERANCE * fmax(1, fabs(again)))
-        return pgmb_fail(err, PGMB_ERROR, "%s is not the model that gave these results",
-                         both->finder->loaded_path);
-    return pgmb_model_finder_value(both->finder, both->ours, theirs->variables, theirs->states,
-                                   &theirs->log_value.value, err);
-}
-
-/* Solvers differ on whether bare states follow the query or, as Merlin's do, the variables. Takes
- * the order that gives them the higher value, and names it. */
-static pgmb_status score_either_order(const pair *both, const assignment *ours, assignment *theirs,
-                                      const char **order, pgmb_error *err)
-{
-    size_t count = theirs->variables.count;
-    uint32_t *sorted = calloc(count + 1, sizeof *sorted);
-    if (!sorted)
-        return pgmb_fail_memory(err);
-    memcpy(sorted, theirs->variables.values, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, compare_variables);
-    assignment ascending = {{sorted, count}, .states = theirs->states};
-
-    pgmb_status status = score(both, ours, theirs, err);
-    if (!are_same(ascending.variables, theirs->variables)) {
-        pgmb_error ignored;
-        *order = "the query's order";
-        if (score(both, ours, &ascending, &ignored) == PGMB_OK &&
-            (status != PGMB_OK || is_higher(ascending.log_value.value, theirs->log_value.value))) {
-            theirs->log_value = ascending.log_value;
-            *order = "ascending order of variable";
-            status = PGMB_OK;
-        }
-    }
-    free(sorted);
-    return status;
-}
-
-static void compare_values(const pair *both, const char *what, assignment ours, assignment theirs)
-{
+    pgmb_difference *difference = both->difference;
+    const char *what = pgmb_objective_name(objective);
+    pgmb_assignment_values values;
     pgmb_error err;
-    const char *order = NULL;
-    pgmb_status status = PGMB_OK;
-    if (!theirs.log_value.present)
-        status = theirs.has_unsure_order ? score_either_order(both, &ours, &theirs, &order, &err)
-                                         : score(both, &ours, &theirs, &err);
-    if (status != PGMB_OK) {
-        conclude(both->difference, PGMB_DISAGREE, "cannot find %s of the reference: %s", what,
-                 err.message);
+    if (pgmb_value_assignments(objective, both->our_case, both->their_case, both->finder, &values,
+                               &err) != PGMB_OK) {
+        conclude(difference, PGMB_DISAGREE, "%s", err.message);
         return;
     }
-    compare_number(both, what, ours.log_value.value, theirs.log_value.value, 0,
-                   &both->difference->errors.map_value);
-    if (order)
-        add_to_note(both->difference, "the states of its .MMAP are taken in ", order);
-}
-
-static void compare_assignments(const pair *both, const char *what, assignment ours,
-                                assignment theirs)
-{
-    if (!ours.log_value.present || (!theirs.log_value.present && !theirs.states.values))
+    if (!values.are_comparable)
         return;
-    if (ours.states.values && theirs.states.values && !have_same_variables(&ours, &theirs))
-        conclude(both->difference, PGMB_DISAGREE,
-                 "%s is over other variables in the reference: %zu, and %zu here", what,
-                 theirs.states.count, ours.states.count);
+    double ours = values.ours.value;
+    double theirs = values.theirs.value;
+    compare_number(both, what, ours, theirs, 0, &difference->errors.map_value);
+    if (values.order)
+        add_to_note(difference, "the states of a .MMAP are taken in ", values.order);
+    difference->gain = pgmb_real_of(ours == theirs ? 0 : ours - theirs);
+    if (is_tolerated(both, ours, theirs, 0))
+        difference->standing = PGMB_TIED;
     else
-        compare_values(both, what, ours, theirs);
+        difference->standing = ours > theirs ? PGMB_BETTER : PGMB_WORSE;
+    difference->reference_values[objective] = values.theirs;
+    if (values.ours.present) {
+        claims[0].lower[objective] = ours;
+        claims[1].lower[objective] = theirs;
+    }
 }
 
 /* ---- Records ---- */
 
-static void compare_answers(const pair *both)
+static void compare_answers(const pair *both, pgmb_claim *claims)
 {
     const pgmb_answer *ours = &both->ours->answer;
     const pgmb_answer *theirs = &both->theirs->answer;
-    if (ours->log_z.present && theirs->log_z.present)
-        compare_number(both, "log Z", ours->log_z.value, theirs->log_z.value,
-                       both->expected->log_z_rounding, &both->difference->errors.log_z);
+    if (ours->log_z.present && theirs->log_z.present) {
+        compare_number(both, pgmb_objective_name(PGMB_OBJECTIVE_LOG_Z), ours->log_z.value,
+                       theirs->log_z.value,
+                       both->our_case->log_z_rounding + both->their_case->log_z_rounding,
+                       &both->difference->errors.log_z);
+        both->difference->reference_values[PGMB_OBJECTIVE_LOG_Z] = theirs->log_z;
+    }
     if (ours->log_likelihood.present && theirs->log_likelihood.present)
         compare_number(both, "the log-likelihood", ours->log_likelihood.value,
                        theirs->log_likelihood.value, 0, NULL);
@@ -330,68 +245,102 @@ static void compare_answers(const pair *both)
             !field->object)
             compare_tables(both, field);
     }
-    compare_assignments(
-        both, "the MAP log value",
-        (assignment){.states = ours->map_assignment, .log_value = ours->map_log_value},
-        (assignment){.states = theirs->map_assignment, .log_value = theirs->map_log_value});
-
-    pgmb_indices query = both->ours->query;
-    assignment their_mmap = {both->theirs->query, theirs->mmap_assignment, theirs->mmap_log_value,
-                             false};
-    if (both->expected->n_cases > 0) {
-        pgmb_indices named = both->expected->mmap_variables;
-        their_mmap.variables = named.count > 0 ? named : query;
-        their_mmap.has_unsure_order = named.count == 0 && query.count > 1;
-    }
-    compare_assignments(both, "the marginal MAP log value",
-                        (assignment){query, ours->mmap_assignment, ours->mmap_log_value, false},
-                        their_mmap);
+    compare_assignments(both, PGMB_OBJECTIVE_MAP, claims);
+    compare_assignments(both, PGMB_OBJECTIVE_MMAP, claims);
     if (both->difference->outcome == PGMB_UNANSWERED)
         conclude(both->difference, PGMB_MISSING, "no quantity is on both sides");
+}
+
+/* Equal for the same observations in any order. */
+static uint64_t evidence_hash(pgmb_evidence evidence)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < evidence.count; i++)
+        sum += pgmb_digest(&evidence.observations[i], sizeof *evidence.observations, 0);
+    return sum;
+}
+
+/* Claims about different evidence do not bear on each other. A solver's files do not say theirs. */
+static bool have_same_evidence(const pair *both)
+{
+    return both->our_case->is_from_files || both->their_case->is_from_files ||
+           evidence_hash(both->ours->evidence) == evidence_hash(both->theirs->evidence);
+}
+
+/* The likeliest cause of a disagreement, which no number shows. */
+static void note_evidence(const pair *both)
+{
+    bool has_ours = both->ours->evidence.count > 0;
+    if (has_ours && both->theirs->evidence.count > 0)
+        add_to_note(both->difference, "the evidence differs", "");
+    else
+        add_to_note(both->difference, "there is evidence only ",
+                    has_ours ? "here" : "in the reference");
+}
+
+static void check_claims(const pair *both, const pgmb_claim *claims)
+{
+    pgmb_difference *difference = both->difference;
+    pgmb_error note;
+    difference->refuted = pgmb_refute(&claims[0], &claims[1], both->tolerance, &note);
+    if (!difference->refuted)
+        return;
+    difference->note[0] = '\0';
+    conclude(difference, PGMB_DISAGREE, "%s", note.message);
 }
 
 static void compare_statuses(const pair *both)
 {
     pgmb_difference *difference = both->difference;
     pgmb_status ours = both->ours->answer.status;
-    const char *our_name = pgmb_status_name(ours);
-    if (!both->theirs) {
-        /* A solver's files have no way to say that marginals do not exist. */
-        bool is_owed = ours == PGMB_OK || ours == PGMB_APPROXIMATE;
-        conclude(difference, is_owed ? PGMB_MISSING : PGMB_UNANSWERED,
-                 "%s here, and not in the reference", our_name);
-        return;
-    }
     pgmb_status theirs = both->theirs->answer.status;
+    pgmb_claim claims[] = {pgmb_claim_of(both->ours, !both->our_case->is_from_files),
+                           pgmb_claim_of(both->theirs, !both->their_case->is_from_files)};
     int n_answers = pgmb_status_is_answer(ours) + pgmb_status_is_answer(theirs);
     if (ours == PGMB_IMPOSSIBLE && theirs == PGMB_IMPOSSIBLE) {
         note_compared(both);
     } else if (n_answers == 2 && ours != PGMB_IMPOSSIBLE && theirs != PGMB_IMPOSSIBLE) {
-        compare_answers(both);
+        compare_answers(both, claims);
     } else {
         static const pgmb_outcome outcomes[] = {PGMB_UNANSWERED, PGMB_MISSING, PGMB_DISAGREE};
-        conclude(difference, outcomes[n_answers], "%s here, and %s in the reference", our_name,
-                 pgmb_status_name(theirs));
+        conclude(difference, outcomes[n_answers], "%s here, and %s in the reference",
+                 pgmb_status_name(ours), pgmb_status_name(theirs));
     }
+    if (!have_same_evidence(both)) {
+        if (difference->outcome == PGMB_DISAGREE)
+            note_evidence(both);
+        return;
+    }
+    /* Nor do maxima over different queries. */
+    if (!difference->reference_values[PGMB_OBJECTIVE_MMAP].present && ours != PGMB_IMPOSSIBLE &&
+        theirs != PGMB_IMPOSSIBLE)
+        claims[0].lower[PGMB_OBJECTIVE_MMAP] = claims[1].lower[PGMB_OBJECTIVE_MMAP] = -INFINITY;
+    check_claims(both, claims);
 }
 
-void pgmb_difference_measure(const pgmb_record *record, const pgmb_expected *expected,
+/* A solver's files have no way to say that marginals do not exist. */
+static void note_one_side(pgmb_difference *difference, const pgmb_record *only, const char *where)
+{
+    pgmb_status status = only->answer.status;
+    bool is_owed = status == PGMB_OK || status == PGMB_APPROXIMATE;
+    conclude(difference, is_owed ? PGMB_MISSING : PGMB_UNANSWERED, "%s %s",
+             pgmb_status_name(status), where);
+}
+
+void pgmb_difference_measure(const pgmb_case_answer *ours, const pgmb_case_answer *theirs,
                              pgmb_real tolerance, pgmb_model_finder *finder,
                              pgmb_difference *difference)
 {
-    difference->outcome = PGMB_UNANSWERED;
-    difference->errors = (pgmb_errors){0};
-    difference->note[0] = '\0';
-    pair both = {record, expected->record, expected, tolerance, finder, difference};
-    if (expected->fault)
-        conclude(difference, PGMB_DISAGREE, "%s", expected->fault);
-    else
+    *difference = (pgmb_difference){PGMB_UNANSWERED, .note = ""};
+    pair both = {ours, theirs, ours->record, theirs->record, tolerance, finder, difference};
+    if (ours->fault || theirs->fault)
+        conclude(difference, PGMB_DISAGREE, "%s", ours->fault ? ours->fault : theirs->fault);
+    else if (ours->record && theirs->record)
         compare_statuses(&both);
-    /* The likeliest cause, which no number shows. A solver's files do not say their evidence. */
-    if (difference->outcome == PGMB_DISAGREE && expected->record && expected->n_cases == 0 &&
-        (record->evidence.count == 0) != (expected->record->evidence.count == 0))
-        add_to_note(difference, "there is evidence only ",
-                    record->evidence.count > 0 ? "here" : "in the reference");
+    else if (ours->record)
+        note_one_side(difference, ours->record, "here, and not in the reference");
+    else if (theirs->record)
+        note_one_side(difference, theirs->record, "in the reference, and not here");
 }
 
 void pgmb_errors_add(pgmb_errors *total, const pgmb_errors *more)

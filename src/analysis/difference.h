@@ -1,9 +1,10 @@
-/* How far an answer is from what is expected of it. */
+/* How far an answer is from the reference's. */
 #ifndef PGMB_ANALYSIS_DIFFERENCE_H
 #define PGMB_ANALYSIS_DIFFERENCE_H
 
+#include "analysis/answer_set.h"
+#include "analysis/claims.h"
 #include "analysis/model_finder.h"
-#include "analysis/reference.h"
 
 /* In order of gravity: of a model's cases, the gravest counts. */
 typedef enum pgmb_outcome {
@@ -25,14 +26,27 @@ typedef struct pgmb_errors {
     pgmb_real map_value; /* the largest, in logs; marginal MAP included */
 } pgmb_errors;
 
+/* How an assignment's value stands against the reference's. The bits of several cases are joined.
+ */
+typedef enum pgmb_standing {
+    PGMB_TIED = 1 << 0,
+    PGMB_BETTER = 1 << 1,
+    PGMB_WORSE = 1 << 2,
+    PGMB_MIXED = PGMB_BETTER | PGMB_WORSE
+} pgmb_standing;
+
 typedef struct pgmb_difference {
     pgmb_outcome outcome;
     pgmb_errors errors;
+    unsigned standing; /* 0 without assignments */
+    pgmb_real gain;    /* the log value of the assignment, less the reference's */
+    unsigned refuted;  /* of pgmb_refuted */
+    pgmb_real reference_values[PGMB_N_OBJECTIVES];
     char note[PGMB_MESSAGE_SIZE]; /* the first cause of the outcome, and what was assumed */
 } pgmb_difference;
 
-/* `tolerance` is relative above 1. If absent, it is 1e-9 plus the rounding of a solver's files. */
-void pgmb_difference_measure(const pgmb_record *record, const pgmb_expected *expected,
+/* The tolerance is as for pgmb_slack. */
+void pgmb_difference_measure(const pgmb_case_answer *ours, const pgmb_case_answer *theirs,
                              pgmb_real tolerance, pgmb_model_finder *finder,
                              pgmb_difference *difference);
 

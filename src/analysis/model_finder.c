@@ -1,13 +1,16 @@
 #include "analysis/model_finder.h"
 
-#include "base/error.h"
-#include "infer/reduce/lowering.h"
+#include "analysis/model_key.h"
+#include "analysis/scoring.h"
+#include "formats/common/registry.h"
+#include "io/path.h"
+#include "solver/options.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Records name a bundle's member "bundle.h5:name". NULL if the path is not of that form. */
 static const char *member_name(const char *path)
@@ -53,23 +56,15 @@ static pgmb_status load_member(pgmb_model_finder *finder, const char *name, pgmb
     return pgmb_fail_at(err, finder->bundle_path, 0, "holds no model called %s", name);
 }
 
-static pgmb_status load_model(pgmb_model_finder *finder, const pgmb_record *record, pgmb_error *err)
+static void unload(pgmb_model_finder *finder)
 {
-    struct stat info;
-    const char *root = finder->models_root;
-    bool is_bundle = root && stat(root, &info) == 0 && !S_ISDIR(info.st_mode);
-    char *path;
-    if ((root ? asprintf(&path, "%s%c%s", root, is_bundle ? ':' : '/', pgmb_record_path(record))
-              : asprintf(&path, "%s", record->model)) < 0)
-        return pgmb_fail_memory(err);
-    bool is_loaded = finder->loaded.model && strcmp(finder->loaded_path, path) == 0;
-    free(finder->loaded_path);
-    finder->loaded_path = path;
-    if (is_loaded)
-        return PGMB_OK;
-
+    pgmb_solver_close(&finder->summing);
     pgmb_model_free(finder->loaded.model);
     finder->loaded.model = NULL;
+}
+
+static pgmb_status load_path(pgmb_model_finder *finder, const char *path, pgmb_error *err)
+{
     if (strcmp(path, "-") == 0)
         return pgmb_fail(err, PGMB_ERROR, "the model came from standard input");
     const char *member = member_name(path);
@@ -79,108 +74,126 @@ static pgmb_status load_model(pgmb_model_finder *finder, const pgmb_record *reco
     } else {
         PGMB_TRY(pgmb_load(path, &finder->load, &finder->loaded, err));
     }
-    pgmb_model *model = finder->loaded.model;
-    pgmb_request sums = pgmb_default_request();
-    pgmb_status status = pgmb_lower(model, &sums, &model->arena, &finder->lowered, err);
-    if (status != PGMB_OK) {
-        pgmb_model_free(model);
-        finder->loaded.model = NULL;
-    }
-    return status;
+    pgmb_solver_options options = {.tasks = PGMB_TASK_PR};
+    return pgmb_solver_open(&finder->summing, NULL, finder->loaded.model, &options, err);
 }
 
-typedef struct fixing {
-    const pgmb_model *model;
-    uint32_t *states; /* of each variable, or PGMB_NONE */
-    pgmb_observation *observations;
-    size_t count;
-    bool has_conflict;
-} fixing;
-
-static pgmb_status fix(fixing *fixed, uint32_t variable, uint32_t state, pgmb_error *err)
+/* Takes the path, which is from malloc. */
+static pgmb_status load_once(pgmb_model_finder *finder, char *path, pgmb_error *err)
 {
-    if (variable >= fixed->model->n_variables || state >= fixed->model->cardinalities[variable])
-        return pgmb_fail(err, PGMB_ERROR, "the model has no variable %u with a state %u", variable,
-                         state);
-    if (fixed->states[variable] == PGMB_NONE) {
-        fixed->states[variable] = state;
-        fixed->observations[fixed->count++] = (pgmb_observation){variable, state};
-    }
-    fixed->has_conflict |= fixed->states[variable] != state;
-    return PGMB_OK;
+    bool is_loaded = finder->loaded.model && strcmp(finder->loaded_path, path) == 0;
+    free(finder->loaded_path);
+    finder->loaded_path = path;
+    if (is_loaded)
+        return PGMB_OK;
+    unload(finder);
+    pgmb_status status = load_path(finder, path, err);
+    if (status == PGMB_OK)
+        return PGMB_OK;
+    unload(finder);
+    return pgmb_fail(err, status, "%s (--models says where the models are)", err->message);
 }
 
-static pgmb_status sum_the_rest(pgmb_model_finder *finder, const fixing *fixed, double *log_value,
-                                pgmb_error *err)
+static pgmb_status load_model(pgmb_model_finder *finder, const pgmb_record *record, pgmb_error *err)
 {
-    pgmb_workspace *workspace = &finder->workspace;
-    pgmb_request request = pgmb_default_request();
-    request.tasks = PGMB_TASK_PR;
-    if (!workspace->budget)
-        workspace->budget = pgmb_budget_new(request.memory_bytes);
-    if (!workspace->plans)
-        workspace->plans = pgmb_plan_cache_new();
-    if (!workspace->budget || !workspace->plans)
+    if (record == &finder->described)
+        return PGMB_OK;
+    const char *root = finder->models_root;
+    char separator = root && access(root, F_OK) == 0 && !pgmb_path_is_directory(root) ? ':' : '/';
+    char *path;
+    if ((root ? asprintf(&path, "%s%c%s", root, separator, pgmb_record_path(record))
+              : asprintf(&path, "%s", record->model)) < 0)
         return pgmb_fail_memory(err);
-
-    pgmb_answer answer = {.status = PGMB_IMPOSSIBLE};
-    pgmb_evidence evidence = {fixed->observations, fixed->count};
-    if (!fixed->has_conflict)
-        pgmb_infer(workspace, &finder->lowered, &request, &evidence, 1, &answer);
-    if (!pgmb_status_is_answer(answer.status))
-        return pgmb_fail(err, answer.status, "%s", answer.message);
-    *log_value = answer.status == PGMB_IMPOSSIBLE ? -INFINITY : answer.log_z.value;
-    return PGMB_OK;
-}
-
-static pgmb_status fix_all(fixing *fixed, pgmb_evidence evidence, pgmb_indices variables,
-                           pgmb_indices states, pgmb_error *err)
-{
-    for (uint32_t variable = 0; variable < fixed->model->n_variables; variable++)
-        fixed->states[variable] = PGMB_NONE;
-    for (size_t i = 0; i < evidence.count; i++)
-        PGMB_TRY(
-            fix(fixed, evidence.observations[i].variable, evidence.observations[i].state, err));
-    for (size_t i = 0; i < states.count; i++) {
-        uint32_t variable = i < variables.count ? variables.values[i] : (uint32_t)i;
-        PGMB_TRY(fix(fixed, variable, states.values[i], err));
-    }
-    return PGMB_OK;
+    return load_once(finder, path, err);
 }
 
 pgmb_status pgmb_model_finder_value(pgmb_model_finder *finder, const pgmb_record *record,
                                     pgmb_indices variables, pgmb_indices states, double *log_value,
                                     pgmb_error *err)
 {
-    pgmb_status status = load_model(finder, record, err);
+    PGMB_TRY(load_model(finder, record, err));
+    if (!finder->workspace.budget)
+        PGMB_TRY(pgmb_workspace_open(&finder->workspace, pgmb_default_memory_bytes(), err));
+    pgmb_scored scored = {{.evidence = record->evidence}, variables, .states = states};
+    return pgmb_score(&finder->summing, &finder->workspace, &scored, log_value, err);
+}
+
+/* ---- Models that only answer files name ---- */
+
+static bool exists_plain_or_gzipped(char *path)
+{
+    if (access(path, F_OK) == 0)
+        return true;
+    size_t length = strlen(path);
+    snprintf(path + length, PATH_MAX - length, ".gz");
+    return access(path, F_OK) == 0;
+}
+
+/* Below the first `length` bytes of `root`: by the name itself, or else with another suffix. */
+static bool find_below(const char *root, size_t length, const char *name, char path[PATH_MAX])
+{
+    pgmb_model_key key = pgmb_model_key_of(name);
+    snprintf(path, PATH_MAX, "%.*s/%s", (int)length, root, name);
+    if (pgmb_format_of_path(name) && exists_plain_or_gzipped(path))
+        return true;
+    const pgmb_format *format;
+    for (size_t f = 0; (format = pgmb_format_at(f)); f++) {
+        for (size_t i = 0; format->read && i < PGMB_MOST_SUFFIXES && format->suffixes[i]; i++) {
+            snprintf(path, PATH_MAX, "%.*s/%.*s%s", (int)length, root, (int)key.length, key.text,
+                     format->suffixes[i]);
+            if (exists_plain_or_gzipped(path))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool find_beside(const char *answers, const char *name, char path[PATH_MAX])
+{
+    if (pgmb_path_is_directory(answers))
+        return find_below(answers, strlen(answers), name, path);
+    size_t length = (size_t)(pgmb_path_base(answers) - answers);
+    return length > 0 ? find_below(answers, length, name, path) : find_below(".", 1, name, path);
+}
+
+static bool find_model(const pgmb_model_finder *finder, const char *name, char path[PATH_MAX])
+{
+    const char *root = finder->models_root;
+    if (!root)
+        return find_beside(finder->answer_paths[0], name, path) ||
+               find_beside(finder->answer_paths[1], name, path);
+    if (pgmb_path_is_directory(root))
+        return find_below(root, strlen(root), name, path);
+    snprintf(path, PATH_MAX, "%s:%s", root, name);
+    return true;
+}
+
+pgmb_status pgmb_model_finder_describe(pgmb_model_finder *finder, const char *name,
+                                       uint64_t case_index, const pgmb_record **record,
+                                       pgmb_error *err)
+{
+    char found[PATH_MAX];
+    if (!find_model(finder, name, found))
+        return pgmb_fail(err, PGMB_ERROR,
+                         "found no model for %s (--models says where the models are)", name);
+    char *path = strdup(found);
+    if (!path)
+        return pgmb_fail_memory(err);
+    finder->load.sidecars = PGMB_SIDECAR_EVIDENCE | PGMB_SIDECAR_QUERY;
+    PGMB_TRY(load_once(finder, path, err));
     const pgmb_model *model = finder->loaded.model;
-    if (!model)
-        return pgmb_fail(err, status, "%s (--models says where the models are)", err->message);
-    size_t room = (size_t)model->n_variables + 1;
-    fixing fixed = {.model = model,
-                    .states = calloc(room, sizeof *fixed.states),
-                    .observations = calloc(room, sizeof *fixed.observations)};
-    if (fixed.states && fixed.observations)
-        status = fix_all(&fixed, record->evidence, variables, states, err);
-    else
-        status = pgmb_fail_memory(err);
-    if (status == PGMB_OK)
-        status = sum_the_rest(finder, &fixed, log_value, err);
-    free(fixed.states);
-    free(fixed.observations);
-    return status;
+    finder->described = (pgmb_record){.query = finder->loaded.query};
+    if (case_index < model->n_cases)
+        finder->described.evidence = model->cases[case_index];
+    *record = &finder->described;
+    return PGMB_OK;
 }
 
 void pgmb_model_finder_free(pgmb_model_finder *finder)
 {
-    pgmb_budget *budget = finder->workspace.budget;
-    pgmb_plan_cache *plans = finder->workspace.plans;
-    pgmb_workspace_free(&finder->workspace);
-    if (plans)
-        pgmb_plan_cache_free(plans);
-    if (budget)
-        pgmb_budget_free(budget);
-    pgmb_model_free(finder->loaded.model);
+    if (finder->workspace.budget)
+        pgmb_workspace_close(&finder->workspace);
+    unload(finder);
     pgmb_bundle_close(finder->bundle);
     free(finder->loaded_path);
     free(finder->bundle_path);

@@ -10,21 +10,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum task {
-    TASK_PR,
-    TASK_MAR,
-    TASK_MAP,
-    TASK_MMAP,
-    TASK_REMARK, /* Merlin's STATUS, which is followed by words */
-    TASK_NONE
-} task;
+/* Beside the four tasks. */
+enum {
+    NO_TASK = 0,
+    REMARK = 1 << 30 /* Merlin's STATUS, which is followed by words */
+};
 
 static const struct {
     const char *suffix; /* the word, after a dot */
-    task task;
+    unsigned task;
 } words[] = {
-    {".PR", TASK_PR},   {".MAR", TASK_MAR},   {".MAP", TASK_MAP},
-    {".MPE", TASK_MAP}, {".MMAP", TASK_MMAP}, {".STATUS", TASK_REMARK},
+    {".PR", PGMB_TASK_PR},   {".MAR", PGMB_TASK_MAR},   {".MAP", PGMB_TASK_MAP},
+    {".MPE", PGMB_TASK_MAP}, {".MMAP", PGMB_TASK_MMAP}, {".STATUS", REMARK},
 };
 
 enum {
@@ -36,7 +33,7 @@ enum {
 
 /* The numbers of one attempt at one task. */
 typedef struct section {
-    task task;
+    unsigned task;
     const char *start; /* for messages */
     PGMB_ARRAY(double) numbers;
     bool is_natural_log; /* Merlin writes "ln Z (Z)" */
@@ -45,27 +42,33 @@ typedef struct section {
     size_t most_decimals;
 } section;
 
-static task task_of_path(const char *path)
+static unsigned task_of_path(const char *path)
 {
     for (size_t i = 0; i < PGMB_COUNT(words); i++) {
-        if (words[i].task != TASK_REMARK && pgmb_path_has_suffix(path, words[i].suffix))
+        if (words[i].task != REMARK && pgmb_path_has_suffix(path, words[i].suffix))
             return words[i].task;
     }
-    return TASK_NONE;
+    return NO_TASK;
 }
 
-static task task_of_token(pgmb_token token)
+static unsigned task_of_token(pgmb_token token)
 {
     for (size_t i = 0; i < PGMB_COUNT(words); i++) {
         if (pgmb_token_is(token, words[i].suffix + 1))
             return words[i].task;
     }
-    return TASK_NONE;
+    return NO_TASK;
+}
+
+pgmb_task pgmb_task_of_heading(const char *word, size_t length)
+{
+    unsigned task = task_of_token((pgmb_token){word, length, PGMB_TOKEN_WORD});
+    return (pgmb_task)(task == REMARK ? NO_TASK : task);
 }
 
 bool pgmb_path_is_solution(const char *path)
 {
-    return task_of_path(path) != TASK_NONE;
+    return task_of_path(path) != NO_TASK;
 }
 
 static void note_precision(section *in, pgmb_token token)
@@ -108,18 +111,19 @@ static size_t solution_end(const section *in, size_t at)
 {
     const double *numbers = in->numbers.items;
     size_t end = in->numbers.count;
-    if (at >= end || (in->task != TASK_PR && !is_index(numbers[at])))
+    if (at >= end || (in->task != PGMB_TASK_PR && !is_index(numbers[at])))
         return 0;
-    if (in->task == TASK_PR)
+    if (in->task == PGMB_TASK_PR)
         return at + 1;
     size_t count = (size_t)numbers[at++];
-    if (in->task == TASK_MAR) {
+    if (in->task == PGMB_TASK_MAR) {
         for (; count > 0 && at < end && is_index(numbers[at]); count--)
             at += 1 + (size_t)numbers[at];
         return count == 0 && at <= end ? at : 0;
     }
     bool has_states_only = at == 1 && count + 1 == end;
-    for (count *= in->task == TASK_MMAP && !has_states_only ? 2 : 1; count > 0; count--, at++) {
+    for (count *= in->task == PGMB_TASK_MMAP && !has_states_only ? 2 : 1; count > 0;
+         count--, at++) {
         if (at == end || !is_index(numbers[at]))
             return 0;
     }
@@ -178,7 +182,7 @@ static bool take_solution(const section *in, size_t at, size_t length, pgmb_aren
                           pgmb_solution *solution)
 {
     const double *numbers = in->numbers.items + at;
-    if (in->task == TASK_PR) {
+    if (in->task == PGMB_TASK_PR) {
         double scale = in->is_natural_log ? 1 : M_LN10;
         solution->log_z = (pgmb_real){*numbers * scale, !isnan(*numbers)};
         solution->log_z_rounding = rounding_of(in, *numbers) * scale;
@@ -187,9 +191,9 @@ static bool take_solution(const section *in, size_t at, size_t length, pgmb_aren
     size_t count = (size_t)*numbers;
     if (count == 0 && in->numbers.count > 1)
         return true;
-    if (in->task == TASK_MAR)
+    if (in->task == PGMB_TASK_MAR)
         return take_marginals(in, numbers, length, arena, solution);
-    if (in->task == TASK_MAP)
+    if (in->task == PGMB_TASK_MAP)
         return take_indices(numbers + 1, count, 1, arena, &solution->map_assignment);
     solution->mmap_variables = (pgmb_indices){0};
     if (length == count + 1)
@@ -236,7 +240,7 @@ static pgmb_status take_section(const section *in, const pgmb_source *source,
     return PGMB_OK;
 }
 
-static void start_section(section *in, task kind)
+static void start_section(section *in, unsigned kind)
 {
     in->numbers.count = 0;
     *in = (section){.task = kind, .numbers = in->numbers};
@@ -245,16 +249,16 @@ static void start_section(section *in, task kind)
 static pgmb_status add_token(pgmb_scanner *scanner, section *in)
 {
     pgmb_token token = scanner->token;
-    if (in->task == TASK_PR && token.kind == PGMB_TOKEN_PUNCTUATION && *token.text == '(') {
+    if (in->task == PGMB_TASK_PR && token.kind == PGMB_TOKEN_PUNCTUATION && *token.text == '(') {
         in->is_natural_log = true;
         PGMB_TRY(pgmb_scan_name(scanner, "Z"));
         return pgmb_scan_expect(scanner, ')');
     }
     double number = 0;
     pgmb_parsed parsed = pgmb_parse_double(token.text, token.length, &number);
-    if (in->task == TASK_NONE || parsed == PGMB_MALFORMED)
+    if (in->task == NO_TASK || parsed == PGMB_MALFORMED)
         return pgmb_scan_unexpected(scanner,
-                                    in->task == TASK_NONE ? "PR, MAR, MAP or MMAP" : "a number");
+                                    in->task == NO_TASK ? "PR, MAR, MAP or MMAP" : "a number");
     /* A solver that works in long double prints probabilities such as 1e-400. */
     if (parsed == PGMB_OUT_OF_RANGE)
         number = strtod(token.text, NULL);
@@ -271,28 +275,34 @@ static pgmb_status read_sections(pgmb_scanner *scanner, section *in, pgmb_soluti
         pgmb_token token = scanner->token;
         if (token.kind == PGMB_TOKEN_END)
             return take_section(in, scanner->source, solutions, scanner->err);
-        task next = isdigit((unsigned char)*token.text) ? TASK_NONE : task_of_token(token);
-        if (next != TASK_NONE) {
+        unsigned next = isdigit((unsigned char)*token.text) ? NO_TASK : task_of_token(token);
+        if (next != NO_TASK) {
             PGMB_TRY(take_section(in, scanner->source, solutions, scanner->err));
             start_section(in, next);
         } else if (pgmb_token_is(token, "-BEGIN-")) {
             start_section(in, in->task);
-        } else if (in->task != TASK_REMARK) {
+        } else if (in->task != REMARK) {
             PGMB_TRY(add_token(scanner, in));
         }
     }
 }
 
-pgmb_status pgmb_solutions_read(pgmb_solutions *solutions, const pgmb_source *source,
-                                pgmb_error *err)
+pgmb_status pgmb_solutions_read_task(pgmb_solutions *solutions, const pgmb_source *source,
+                                     pgmb_task task, pgmb_error *err)
 {
     static const pgmb_syntax syntax = {.punctuation = "()"};
     pgmb_scanner scanner;
     pgmb_scanner_init(&scanner, source, &syntax, err);
-    section in = {.task = task_of_path(source->name)};
+    section in = {.task = task};
     pgmb_status status = read_sections(&scanner, &in, solutions);
     free(in.numbers.items);
     return status;
+}
+
+pgmb_status pgmb_solutions_read(pgmb_solutions *solutions, const pgmb_source *source,
+                                pgmb_error *err)
+{
+    return pgmb_solutions_read_task(solutions, source, (pgmb_task)task_of_path(source->name), err);
 }
 
 void pgmb_solutions_free(pgmb_solutions *solutions)

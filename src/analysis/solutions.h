@@ -29,9 +29,14 @@ typedef struct pgmb_solutions {
 } pgmb_solutions;
 
 bool pgmb_path_is_solution(const char *path);
+/* The task that a section's first word names, or 0. */
+pgmb_task pgmb_task_of_heading(const char *word, size_t length);
 /* Adds what the file says to the cases, so the files of one model can be read in turn. */
 pgmb_status pgmb_solutions_read(pgmb_solutions *solutions, const pgmb_source *source,
                                 pgmb_error *err);
+/* Likewise where numbers before any task's word are of this task, whatever the source's name. */
+pgmb_status pgmb_solutions_read_task(pgmb_solutions *solutions, const pgmb_source *source,
+                                     pgmb_task task, pgmb_error *err);
 /* Leaves it empty. */
 void pgmb_solutions_free(pgmb_solutions *solutions);
 

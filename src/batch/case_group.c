@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "batch/resume.h"
+#include "batch/stand_in.h"
 #include "results/format.h"
 #include "results/pack.h"
 
@@ -120,6 +121,12 @@ static pgmb_status infer(work *job, pgmb_answer *answers, timing *taken, pgmb_er
 
 static pgmb_status solve(work *job, pgmb_error *err)
 {
+    const pgmb_stand_in *stand_in = job->model->item.batch->settings.stand_in;
+    if (stand_in) {
+        stand_in->answer(stand_in->context, &job->model->item, job->cases, &job->worker->workspace,
+                         &job->worker->arena, job->records);
+        return PGMB_OK;
+    }
     size_t count = job->group.n_cases;
     pgmb_answer *answers = pgmb_arena_alloc(&job->worker->arena, count, sizeof *answers);
     if (!answers)
@@ -264,6 +271,7 @@ static void adopt(pgmb_record *record, const pgmb_record *old)
     record->seconds = old->seconds;
     run->read_seconds = old->run.read_seconds;
     run->spread_seconds = old->run.spread_seconds;
+    run->solver = old->run.solver;
     run->host = old->run.host;
     run->cpu = old->run.cpu;
     run->isa = old->run.isa;

@@ -91,7 +91,7 @@ static pgmb_status claim_memory(pgmb_batch_item *item, pgmb_error *err)
     /* Several groups should fit in the allowance, for the threads to share the cases. */
     const size_t group_share = memory->allowance_bytes / 4;
     item->most_groups = 1;
-    item->group_cases = needs.is_open_ended ? 1 : PGMB_CASE_BLOCK;
+    item->group_cases = needs.is_open_ended || item->batch->settings.stand_in ? 1 : PGMB_CASE_BLOCK;
     while (item->group_cases > 1 && item->group_cases * needs.case_bytes > group_share)
         item->group_cases /= 2;
 
@@ -109,7 +109,7 @@ static pgmb_status predict_cost(const pgmb_batch_item *item, pgmb_workspace *wor
 {
     const double work_per_factor = 64; /* what it costs to visit one, however small */
     *cost = work_per_factor * item->solver.lowered.n_factors;
-    if (item->solver.request.engine != PGMB_ENGINE_EXACT)
+    if (item->solver.request.engine != PGMB_ENGINE_EXACT || item->batch->settings.stand_in)
         return PGMB_OK;
     pgmb_case first = {0};
     pgmb_answer answer;

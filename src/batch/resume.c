@@ -1,6 +1,7 @@
 #include "batch/resume.h"
 
 #include "base/hash.h"
+#include "batch/stand_in.h"
 #include "results/pack.h"
 #include "results/reader.h"
 
@@ -24,6 +25,8 @@ uint64_t pgmb_hash_of_options(const pgmb_settings *settings)
     pgmb_hash_count(&hash, options->n_draws);
     pgmb_hash_count(&hash, options->seed);
     pgmb_hash_count(&hash, settings->repeats);
+    if (settings->stand_in)
+        pgmb_hash_count(&hash, settings->stand_in->hash);
     return hash;
 }
 
@@ -36,6 +39,8 @@ uint64_t pgmb_hash_with_limits(uint64_t hash, const pgmb_settings *settings)
     pgmb_hash_real(&hash, options->damping);
     pgmb_hash_real(&hash, options->limits.max_work);
     pgmb_hash_count(&hash, options->limits.memory_bytes);
+    if (settings->stand_in)
+        pgmb_hash_count(&hash, settings->stand_in->limits_hash);
     return hash;
 }
 

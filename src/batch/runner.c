@@ -89,6 +89,7 @@ static uint64_t hash_of_batch(const runner *run)
     pgmb_settings settings = batch->settings;
     settings.solver.limits.memory_bytes = 0;
     settings.solver.limits.max_work = 0;
+    settings.stand_in = NULL;
     uint64_t hash = pgmb_hash_with_limits(run->options_hash, &settings);
     pgmb_hash_count(&hash, pgmb_inputs_hash(&batch->inputs));
     pgmb_hash_count(&hash, run->plan->about.n_shards);

@@ -12,6 +12,7 @@ typedef struct pgmb_settings {
     size_t repeats; /* at least 1 */
 
     /* Any of these may be NULL. */
+    const struct pgmb_stand_in *stand_in;
     const char *evidence_path;
     const char *evidence_directory;
     const char *cases_path;

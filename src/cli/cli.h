@@ -20,6 +20,7 @@ int pgmb_command_run(int argc, char **argv);
 int pgmb_command_convert(int argc, char **argv);
 int pgmb_command_info(int argc, char **argv);
 int pgmb_command_merge(int argc, char **argv);
+int pgmb_command_bench(int argc, char **argv);
 int pgmb_command_compare(int argc, char **argv);
 int pgmb_command_report(int argc, char **argv);
 int pgmb_command_generate(int argc, char **argv);

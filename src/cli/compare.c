@@ -6,11 +6,10 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
-    N_MEASURES = 5,
-    MEASURE_WIDTH = 11,
+    N_COLUMNS = 8,
+    COLUMN_WIDTH = 11,
     WIDEST_NAME = 60
 };
 
@@ -21,18 +20,71 @@ typedef enum table_format {
 
 static const char *const format_names[] = {"text", "csv", NULL};
 static const char *const outcome_names[] = {"unanswered", "agree", "missing", "disagree"};
-static const char *const measure_names[N_MEASURES] = {"max_error", "mean_error", "hellinger",
-                                                      "log_z_error", "map_error"};
+static const char *const column_names[N_COLUMNS] = {"max_error",   "mean_error", "hellinger",
+                                                    "log_z_error", "map_error",  "map_gain",
+                                                    "standing",    "refuted"};
 
 typedef struct table {
     pgmb_sink out;
     int format;
     size_t name_width;
+    bool is_shown[N_COLUMNS]; /* text leaves out the columns that no row has */
 } table;
+
+/* A number, a word or neither. */
+typedef struct cell {
+    pgmb_real number;
+    const char *word;
+} cell;
+
+typedef struct row {
+    cell cells[N_COLUMNS];
+} row;
+
+/* Models by outcome, and by what became of their assignments and claims. */
+typedef struct counts {
+    size_t by_outcome[PGMB_N_OUTCOMES];
+    size_t by_standing[PGMB_MIXED + 1];
+    size_t n_refuted;
+} counts;
 
 static pgmb_real mean(double sum, size_t count)
 {
     return count > 0 ? pgmb_real_of(sum / (double)count) : (pgmb_real){0};
+}
+
+/* Cases that tie count only if all do. */
+static unsigned standing_of(const pgmb_compared_model *model)
+{
+    return model->standing == PGMB_TIED ? PGMB_TIED : model->standing & PGMB_MIXED;
+}
+
+static const char *refuted_name(unsigned refuted)
+{
+    unsigned sure = refuted & (PGMB_REFUTED_OURS | PGMB_REFUTED_THEIRS);
+    static const char *const names[] = {
+        "either", [PGMB_REFUTED_OURS] = "results", [PGMB_REFUTED_THEIRS] = "reference",
+        [PGMB_REFUTED_OURS | PGMB_REFUTED_THEIRS] = "both"};
+    return refuted ? names[sure] : NULL;
+}
+
+static row row_of(const pgmb_compared_model *model)
+{
+    static const char *const standing_names[] = {[PGMB_TIED] = "tied",
+                                                 [PGMB_BETTER] = "better",
+                                                 [PGMB_WORSE] = "worse",
+                                                 [PGMB_MIXED] = "mixed"};
+    const pgmb_errors *errors = &model->errors;
+    return (row){{
+        {.number = errors->largest},
+        {.number = mean(errors->sum, errors->n_probabilities)},
+        {.number = mean(errors->hellinger_sum, errors->n_distributions)},
+        {.number = errors->log_z},
+        {.number = errors->map_value},
+        {.number = model->gain},
+        {.word = standing_names[standing_of(model)]},
+        {.word = refuted_name(model->refuted)},
+    }};
 }
 
 static void put_header(table *to)
@@ -42,39 +94,39 @@ static void put_header(table *to)
     else
         pgmb_sink_printf(&to->out, "%-*s %6s  %-10s", (int)to->name_width, "model", "cases",
                          "outcome");
-    for (size_t i = 0; i < N_MEASURES; i++) {
+    for (size_t i = 0; i < N_COLUMNS; i++) {
         if (to->format == AS_CSV)
-            pgmb_sink_printf(&to->out, ",%s", measure_names[i]);
-        else
-            pgmb_sink_printf(&to->out, " %*s", MEASURE_WIDTH, measure_names[i]);
+            pgmb_sink_printf(&to->out, ",%s", column_names[i]);
+        else if (to->is_shown[i])
+            pgmb_sink_printf(&to->out, " %*s", COLUMN_WIDTH, column_names[i]);
     }
     pgmb_sink_text(&to->out, to->format == AS_CSV ? ",note\n" : "\n");
 }
 
-static void put_csv_row(pgmb_sink *out, const pgmb_compared_model *model, const pgmb_real *measures)
+static void put_csv_row(pgmb_sink *out, const pgmb_compared_model *model, const cell *cells)
 {
     pgmb_write_cell(out, model->name);
     pgmb_sink_printf(out, ",%zu,%s,", model->n_cases, outcome_names[model->outcome]);
-    for (size_t i = 0; i < N_MEASURES; i++) {
-        if (measures[i].present)
-            pgmb_sink_double(out, measures[i].value);
-        pgmb_sink_char(out, ',');
+    for (size_t i = 0; i < N_COLUMNS; i++) {
+        if (cells[i].number.present)
+            pgmb_sink_double(out, cells[i].number.value);
+        pgmb_sink_printf(out, "%s,", cells[i].word ? cells[i].word : "");
     }
     pgmb_write_cell(out, model->note ? model->note : "");
 }
 
-static void put_text_row(table *to, const pgmb_compared_model *model, const pgmb_real *measures)
+static void put_text_row(table *to, const pgmb_compared_model *model, const cell *cells)
 {
     pgmb_sink *out = &to->out;
     size_t padding = to->name_width - PGMB_MIN(pgmb_text_width(model->name), to->name_width);
     pgmb_write_escaped(out, model->name, PGMB_ESCAPE_TERMINAL);
     pgmb_sink_printf(out, "%*s %6zu  %-10s", (int)padding, "", model->n_cases,
                      outcome_names[model->outcome]);
-    for (size_t i = 0; i < N_MEASURES; i++) {
-        if (measures[i].present)
-            pgmb_sink_printf(out, " %*.3g", MEASURE_WIDTH, measures[i].value);
-        else
-            pgmb_sink_printf(out, " %*s", MEASURE_WIDTH, "-");
+    for (size_t i = 0; i < N_COLUMNS; i++) {
+        if (cells[i].number.present)
+            pgmb_sink_printf(out, " %*.3g", COLUMN_WIDTH, cells[i].number.value);
+        else if (to->is_shown[i])
+            pgmb_sink_printf(out, " %*s", COLUMN_WIDTH, cells[i].word ? cells[i].word : "-");
     }
     if (model->note) {
         pgmb_sink_text(out, "  ");
@@ -84,32 +136,37 @@ static void put_text_row(table *to, const pgmb_compared_model *model, const pgmb
 
 static void put_row(table *to, const pgmb_compared_model *model)
 {
-    const pgmb_errors *errors = &model->errors;
-    const pgmb_real measures[N_MEASURES] = {
-        errors->largest, mean(errors->sum, errors->n_probabilities),
-        mean(errors->hellinger_sum, errors->n_distributions), errors->log_z, errors->map_value};
+    row values = row_of(model);
     if (to->format == AS_CSV)
-        put_csv_row(&to->out, model, measures);
+        put_csv_row(&to->out, model, values.cells);
     else
-        put_text_row(to, model, measures);
+        put_text_row(to, model, values.cells);
     pgmb_sink_char(&to->out, '\n');
 }
 
-/* Counts the models by outcome as it goes. */
+static void fit_columns(table *to, const pgmb_compared_model *model)
+{
+    to->name_width = PGMB_MAX(to->name_width, PGMB_MIN(pgmb_text_width(model->name), WIDEST_NAME));
+    row values = row_of(model);
+    for (size_t i = 0; i < N_COLUMNS; i++)
+        to->is_shown[i] |= values.cells[i].number.present || values.cells[i].word;
+}
+
+/* Counts the models as it goes. */
 static pgmb_status print_table(const pgmb_comparison *comparison, int format, bool ignore_missing,
-                               size_t *counts, pgmb_error *err)
+                               counts *count, pgmb_error *err)
 {
     table to = {.format = format, .name_width = strlen("overall")};
     PGMB_TRY(pgmb_sink_open(&to.out, "-", false, err));
-    for (size_t i = 0; i < comparison->models.count; i++) {
-        size_t width = pgmb_text_width(comparison->models.items[i].name);
-        to.name_width = PGMB_MAX(to.name_width, PGMB_MIN(width, WIDEST_NAME));
-    }
+    for (size_t i = 0; i < comparison->models.count; i++)
+        fit_columns(&to, &comparison->models.items[i]);
     put_header(&to);
     pgmb_compared_model overall = {.name = "overall"};
     for (size_t i = 0; i < comparison->models.count; i++) {
         const pgmb_compared_model *model = &comparison->models.items[i];
-        counts[model->outcome]++;
+        count->by_outcome[model->outcome]++;
+        count->by_standing[standing_of(model)]++;
+        count->n_refuted += model->refuted != 0;
         if (ignore_missing && model->outcome == PGMB_MISSING)
             continue;
         put_row(&to, model);
@@ -122,14 +179,31 @@ static pgmb_status print_table(const pgmb_comparison *comparison, int format, bo
     return pgmb_sink_commit(&to.out, err);
 }
 
-static int conclude(const size_t *counts, bool ignore_missing, bool is_quiet)
+static void print_counts(const counts *count)
 {
-    bool has_failed = counts[PGMB_DISAGREE] > 0 || (counts[PGMB_MISSING] > 0 && !ignore_missing);
+    const size_t *outcomes = count->by_outcome;
+    const size_t *standings = count->by_standing;
+    cli_message("models: %zu agree, %zu disagree, %zu missing, %zu unanswered on both sides",
+                outcomes[PGMB_AGREE], outcomes[PGMB_DISAGREE], outcomes[PGMB_MISSING],
+                outcomes[PGMB_UNANSWERED]);
+    if (standings[PGMB_BETTER] + standings[PGMB_TIED] + standings[PGMB_WORSE] > 0)
+        cli_message("assignments: %zu better than the reference's, %zu tied, %zu worse",
+                    standings[PGMB_BETTER], standings[PGMB_TIED], standings[PGMB_WORSE]);
+    if (standings[PGMB_MIXED] > 0)
+        cli_message("%zu model(s) are better in some cases and worse in others",
+                    standings[PGMB_MIXED]);
+    if (count->n_refuted > 0)
+        cli_message("a proof or a bound is refuted on %zu model(s)", count->n_refuted);
+}
+
+static int conclude(const counts *count, bool ignore_missing, bool is_quiet)
+{
+    const size_t *outcomes = count->by_outcome;
+    bool has_failed =
+        outcomes[PGMB_DISAGREE] > 0 || (outcomes[PGMB_MISSING] > 0 && !ignore_missing);
     if (!is_quiet || has_failed)
-        cli_message("models: %zu agree, %zu disagree, %zu missing, %zu unanswered on both sides",
-                    counts[PGMB_AGREE], counts[PGMB_DISAGREE], counts[PGMB_MISSING],
-                    counts[PGMB_UNANSWERED]);
-    if (counts[PGMB_AGREE] + counts[PGMB_DISAGREE] == 0) {
+        print_counts(count);
+    if (outcomes[PGMB_AGREE] + outcomes[PGMB_DISAGREE] == 0) {
         cli_message("nothing to compare: no model has the same task answered on both sides; models "
                     "pair by their path below the input root");
         return CLI_FAILURE;
@@ -153,7 +227,8 @@ int pgmb_command_compare(int argc, char **argv)
         {"format", 0, "NAME", "of the table (default: text)", .choice = &format,
          .choices = format_names},
         {"models", 0, "DIR",
-         "the input root, for the value of a solver's assignments (default: as in RESULTS)",
+         "the input root, for the value of a solver's assignments (default: as in the "
+         "results, or beside the answer files)",
          .text = &comparison.finder.models_root},
         {.group = cli_format_options},
         {"quiet", 'q', NULL, "no summary unless the comparison fails", .flag = &is_quiet},
@@ -161,9 +236,10 @@ int pgmb_command_compare(int argc, char **argv)
     };
     const cli_syntax syntax = {
         .usage = "compare [options] RESULTS REFERENCE",
-        .description = "Measure the errors of RESULTS, an HDF5 or JSON Lines file, against other\n"
-                       "results, or against a tree of another solver's .MAR, .PR, .MAP and .MMAP\n"
-                       "files. The exit status is 1 if a model disagrees or is missing.",
+        .description =
+            "Measure the errors of RESULTS against REFERENCE. Each is an HDF5 or JSON Lines\n"
+            "file, or a tree of a solver's .MAR, .PR, .MAP and .MMAP files. The exit status\n"
+            "is 1 if a model disagrees or is missing.",
         .options = options,
         .min_operands = 2,
         .max_operands = 2,
@@ -171,15 +247,12 @@ int pgmb_command_compare(int argc, char **argv)
     cli_operands paths = cli_parse(&syntax, argc, argv);
     cli_apply_format_options(&comparison.finder.load);
     comparison.tolerance.present = !isnan(comparison.tolerance.value);
-    struct stat info;
-    if (stat(paths.items[0], &info) == 0 && S_ISDIR(info.st_mode))
-        return cli_usage_error("%s is a directory; the result file comes first", paths.items[0]);
 
     pgmb_error err;
-    size_t counts[PGMB_N_OUTCOMES] = {0};
+    counts count = {0};
     pgmb_status status = pgmb_compare(&comparison, paths.items[0], paths.items[1], &err);
     if (status == PGMB_OK)
-        status = print_table(&comparison, format, ignore_missing, counts, &err);
+        status = print_table(&comparison, format, ignore_missing, &count, &err);
     pgmb_comparison_free(&comparison);
-    return status == PGMB_OK ? conclude(counts, ignore_missing, is_quiet) : cli_fail(&err);
+    return status == PGMB_OK ? conclude(&count, ignore_missing, is_quiet) : cli_fail(&err);
 }

@@ -20,6 +20,7 @@ static const command commands[] = {
     {"info", pgmb_command_info, "validate models; show sizes, width, predicted work and memory"},
     {"convert", pgmb_command_convert, "change the format of a model, or of a tree of them"},
     {"merge", pgmb_command_merge, "join shards, change a result's format, or print it"},
+    {"bench", pgmb_command_bench, "run another solver over models, and record its answers"},
     {"compare", pgmb_command_compare, "measure the errors of results against a reference"},
     {"report", pgmb_command_report, "make an HTML page of tables and plots of runs"},
     {"generate", pgmb_command_generate, "make seeded test graphs"},

@@ -85,8 +85,11 @@ static void on_finished(void *context, size_t position, const pgmb_record *recor
     for (size_t i = 0; i < count && account.verbosity == CLI_VERBOSE; i++) {
         pgmb_error line;
         describe(&records[i], &line);
-        cli_message("%s (width %u, %.3g s)", line.message, records[i].answer.effort.width,
-                    records[i].seconds);
+        const pgmb_effort *effort = &records[i].answer.effort;
+        if (effort->work > 0)
+            cli_message("%s (width %u, %.3g s)", line.message, effort->width, records[i].seconds);
+        else
+            cli_message("%s (%.3g s)", line.message, records[i].seconds);
     }
     cli_progress_advance(count, n_failed);
 }

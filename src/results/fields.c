@@ -5,6 +5,21 @@
 
 #include <string.h>
 
+static bool is_ours(const pgmb_record *record)
+{
+    return !record->run.solver.command;
+}
+
+static bool has_plan(const pgmb_record *record)
+{
+    return record->answer.effort.work > 0 || record->answer.effort.width > 0;
+}
+
+static bool has_process(const pgmb_record *record)
+{
+    return record->run.solver.peak_bytes > 0;
+}
+
 // clang-format off
 #define AT(name, member, type, form) \
     .key = (name), .offset = offsetof(pgmb_record, member), \
@@ -12,6 +27,7 @@
     .element = PGMB_ELEMENT_##type, .shape = PGMB_SHAPE_##form
 #define SINGLE(name, member, type, how) AT(name, member, type, SINGLE), .storage = PGMB_STORED_##how
 #define RUN(...) {.object = "run", SINGLE(__VA_ARGS__)}
+#define RUN_IF(test, ...) {.object = "run", SINGLE(__VA_ARGS__), .is_known = (test)}
 #define MEANS(what, noun, words) .meaning = PGMB_MEANS_##what, .quantity = (noun), .title = (words)
 #define NUMBER(name, how, words) {SINGLE(#name, answer.name, REAL, how), MEANS(NUMBER, #name, words)}
 #define ANSWER(name, type, form, ...) {AT(#name, answer.name, type, form), MEANS(__VA_ARGS__)}
@@ -67,18 +83,24 @@ const pgmb_field pgmb_fields[] = {
     ANSWER(mmap_assignment, INDEX, LIST, QUERY_STATES, "mmap_assignment", "marginal MAP assignment"),
     ANSWER(samples, INDEX, ROWS, ASSIGNMENT, "sample", "samples"),
 
-    RUN("engine", answer.effort.engine, TEXT, ENGINE),
+    RUN_IF(is_ours, "engine", answer.effort.engine, TEXT, ENGINE),
     RUN("read_seconds", run.read_seconds, REAL, PLAIN),
     RUN("plan_seconds", answer.effort.plan_seconds, REAL, PLAIN),
     RUN("solve_seconds", answer.effort.solve_seconds, REAL, PLAIN),
     RUN("repeats", run.repeats, INDEX, NONZERO),
     RUN("spread_seconds", run.spread_seconds, REAL, NONZERO),
-    RUN("width", answer.effort.width, INDEX, PLAIN),
+    RUN_IF(has_plan, "width", answer.effort.width, INDEX, PLAIN),
     RUN("work", answer.effort.work, REAL, PLAIN),
     RUN("memory_bytes", answer.effort.memory_bytes, REAL, PLAIN),
     RUN("iterations", answer.effort.iterations, INDEX, NONZERO),
     RUN("ibound", answer.effort.ibound, INDEX, NONZERO),
     {.object = "run", AT("trace", answer.trace, REAL, ROWS)},
+    RUN("solver", run.solver.command, TEXT, PLAIN),
+    RUN_IF(has_process, "cpu_seconds", run.solver.cpu_seconds, REAL, PLAIN),
+    RUN("peak_bytes", run.solver.peak_bytes, COUNT, NONZERO),
+    RUN_IF(has_process, "exit_status", run.solver.exit_status, INDEX, PLAIN),
+    RUN("stderr", run.solver.stderr_tail, TEXT, PLAIN),
+    RUN("rounding", run.solver.rounding, REAL, NONZERO),
     RUN("path", run.path, TEXT, PLAIN),
     RUN("evidence_file", run.evidence_file, TEXT, PLAIN),
     RUN("input_hash", run.input_hash, TEXT, PLAIN),
@@ -161,7 +183,7 @@ bool pgmb_field_get(const pgmb_field *field, const pgmb_record *record, pgmb_fie
     const void *member = (const char *)record + field->offset;
     *value = (pgmb_field_value){0};
     if (field->shape == PGMB_SHAPE_SINGLE)
-        return get_single(field, member, value);
+        return get_single(field, member, value) && (!field->is_known || field->is_known(record));
     if (field->shape == PGMB_SHAPE_ROWS) {
         any_rows rows;
         memcpy(&rows, member, sizeof rows);

@@ -56,10 +56,12 @@ typedef struct pgmb_field {
     pgmb_meaning meaning;
     const char *quantity; /* what a table calls one element of an answer */
     const char *title;    /* and what a person does */
+    /* If set, it says whether a record has the field, since any value of it may be a true one. */
+    bool (*is_known)(const pgmb_record *record);
 } pgmb_field;
 
 enum {
-    PGMB_N_FIELDS = 74
+    PGMB_N_FIELDS = 80
 };
 
 /* In the order of writing. The fields of one object, and of one list, are neighbours. */

@@ -21,6 +21,16 @@ typedef struct pgmb_text_rows {
     size_t n_rows;
 } pgmb_text_rows;
 
+/* How another solver's process went, under `bench`. */
+typedef struct pgmb_solver_process {
+    const char *command; /* NULL if our own engine answered */
+    double cpu_seconds;
+    uint64_t peak_bytes; /* 0 if it did not start */
+    uint32_t exit_status;
+    const char *stderr_tail;
+    double rounding; /* how far printing can have moved a probability, or log Z */
+} pgmb_solver_process;
+
 /* What describes the run and not the answer, beside the answer's own `effort`. */
 typedef struct pgmb_run {
     const char *path;          /* the model below its input root; `compare` pairs by it */
@@ -37,6 +47,8 @@ typedef struct pgmb_run {
     uint32_t shard;         /* counted from 1; 0 if the run is not split */
     uint32_t n_shards;      /* 0 if the run is not split */
     const char *batch_hash; /* of the list of models and the options: equal in all shards */
+
+    pgmb_solver_process solver;
 
     const char *label;
     const char *host;

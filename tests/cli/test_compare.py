@@ -123,6 +123,44 @@ class SolverFilesTest(CompareTest):
         self.compare("ours.h5", "written")
 
 
+class TwoTreesTest(CompareTest):
+    def rows(self, ours, theirs, *options, status):
+        for side, files in (("ours", ours), ("theirs", theirs)):
+            for name, text in files.items():
+                self.write(f"{side}/{name}", text)
+        return {row["model"]: row for row in self.compare("ours", "theirs", *options, status=status)}
+
+    def test_numbers_need_no_model(self):
+        rows = self.rows({"a.PR": "PR\n1.23\n2.00\n", "a.uai.MAR": "MAR\n1 2 0.25 0.75", "b.PR": "PR 1",
+                          "bad.PR": "PR x", "same.MAP": "MAP 1 1"},
+                         {"a.uai.PR": "PR\n1.2345\n2.0000\n", "a.MAR": "MAR 1 2 0.254 0.746",
+                          "bad.PR": "PR 1", "c.PR": "PR 1", "same.MAP": "MAP 1 1"}, status=1)
+        self.assertEqual({name: (row["cases"], row["outcome"]) for name, row in rows.items()},
+                         {"a.uai": ("2", "agree"), "b": ("1", "missing"), "c": ("0", "missing"),
+                          "bad": ("1", "disagree"), "same": ("1", "agree")})
+
+    def test_assignments_are_signed(self):
+        ours = {"better.MAP": "MAP 2 0 1", "tied.MAP": "MAP 2 0 1", "worse.MAP": "MAP 2 0 0",
+                "mixed.MAP": "MAP\n2 0 1\n2 0 0\n", "sum.MMAP": "MMAP 1 1"}
+        theirs = {"better.MAP": "MAP 2 1 1", "tied.MAP": "MAP 2 1 0", "worse.MAP": "MAP 2 1 0",
+                  "mixed.MAP": "MAP\n2 0 0\n2 0 1\n", "sum.MMAP": "MMAP 1 1 0"}
+        self.assertIn("--models", self.rows(ours, theirs, status=1)["tied"]["note"])
+        for name in ("better", "tied", "worse", "mixed"):
+            self.write(f"models/{name}.uai", TIED)
+        # Given that variable 0 is 0, the states of variable 1 are worth 8 and 10.
+        for suffix, text in (("", TWO_NODES), (".evid", "1 0 0"), (".query", "1 1")):
+            self.write(f"models/sum.uai{suffix}", text)
+        rows = self.rows(ours, theirs, "--models", "models", status=1)
+        for name, gain in (("better", 3), ("tied", 1), ("worse", 1 / 3), ("mixed", 1)):
+            self.assertEqual((rows[name]["standing"], rows[name]["refuted"]), (name, ""))
+            self.assertClose(float(rows[name]["map_gain"]), math.log(gain))
+        self.assertClose(float(rows["sum"]["map_gain"]), math.log(10 / 8))
+
+        self.command("models/worse.uai", "-t", "map", "-o", "exact.h5")
+        [row] = self.compare("ours/worse.MAP", "exact.h5", status=1)
+        self.assertEqual(row["standing"], "worse")
+
+
 class ResultsTest(CompareTest):
     def save(self, name, *records):
         lines = [json.dumps({"status": "ok", "log_z": 1, **record}) for record in records]
@@ -161,6 +199,24 @@ class ResultsTest(CompareTest):
         sides = [[{"model": name, "status": pair[side]} for name, pair in pairs.items()]
                  for side in (0, 1)]
         self.assertEqual(self.outcomes(*sides, status=1), {name: name for name in pairs})
+
+    def test_a_false_proof_or_bound_is_flagged(self):
+        guess = {"status": "approximate"}
+        found = {**guess, "map_log_value": 2}
+        for ours, theirs, refuted in [
+            ({"map_log_value": 1}, found, "results"), (found, {"map_log_value": 1}, "reference"),
+            ({"map_log_value": 3}, found, ""), ({"status": "impossible"}, found, "results"),
+            ({**guess, "map_log_value": 0, "map_log_upper": 1}, found, "results"),
+            ({**guess, "map_log_value": 0, "map_log_upper": None}, found, ""),
+            ({"map_log_value": 1, "evidence": [[0, 1]]}, found, ""),
+            ({"mmap_log_value": 1}, {"mmap_log_value": 2}, "results"),
+            ({"log_z": 5}, {**guess, "log_z_upper": 4}, "reference"), ({"log_z": 5}, guess, ""),
+            ({**guess, "log_z_lower": 3}, {**guess, "log_z_upper": 2}, "either"),
+        ]:
+            [row] = self.compare(self.save("a.jsonl", {"model": "m", **ours}),
+                                 self.save("b.jsonl", {"model": "m", **theirs}), status=1)
+            self.assertEqual(row["refuted"], refuted, (ours, theirs))
+            self.assertEqual("refute" in row["note"], bool(refuted))
 
     def test_a_model_that_either_side_lacks_fails(self):
         one, two = [{"model": "a"}], [{"model": "a"}, {"model": "b"}]
