@@ -12,7 +12,7 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) $(DEPENDENCY_CFLAGS)
 AM_CFLAGS = -std=c11 -fvisibility=hidden $(OPENMP_CFLAGS) $(WARNING_FLAGS)
 AM_CXXFLAGS = -std=c++17 -fvisibility=hidden $(WARNING_FLAGS)
 
-# libcore holds all of the library. The shared library exports only what pgmbatch.h declares; the
+# libcore holds all of the library. The shared library exports only what its headers declare; the
 # command and the unit tests, which use more, link libcore itself.
 noinst_LTLIBRARIES = libcore.la
 libcore_la_SOURCES =
@@ -22,8 +22,8 @@ libcore_la_LINK = $(LINK)
 lib_LTLIBRARIES = libpgmbatch.la
 libpgmbatch_la_SOURCES =
 libpgmbatch_la_LIBADD = libcore.la $(LARGE_LIBS)
-libpgmbatch_la_LDFLAGS = -version-info 0:0:0 -no-undefined
-include_HEADERS = src/pgmbatch.h
+libpgmbatch_la_LDFLAGS = -version-info 1:0:0 -no-undefined
+include_HEADERS = src/pgmbatch.h src/pgmbatch_batch.h
 pkgconfig_DATA = pgmbatch.pc
 
 # The command takes every object of the library and exports the public ones, for plugins to call.

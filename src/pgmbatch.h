@@ -2,7 +2,8 @@
  *
  * Variables, states and factors count from 0. A table lists its entries with the last variable of
  * its scope changing fastest. Logarithms are natural. The library never prints or exits: a function
- * that can fail returns a status and fills the caller's pgmb_error. */
+ * that can fail returns a status and fills the caller's pgmb_error. Bundles, files of results and
+ * whole batches are in pgmbatch_batch.h. */
 #ifndef PGMB_PGMBATCH_H
 #define PGMB_PGMBATCH_H
 
@@ -19,6 +20,9 @@ extern "C" {
 /* No variable, or no state: an unobserved variable, a factor that is not a conditional table. */
 #define PGMB_NONE UINT32_MAX
 
+/* Of the library that is running, as in "0.2.0". */
+PGMB_API const char *pgmb_version(void);
+
 /* ---- Errors ---- */
 
 typedef enum pgmb_status {
@@ -32,6 +36,9 @@ typedef enum pgmb_status {
     PGMB_NOT_A_MODEL  /* a well-formed file that holds something else */
 } pgmb_status;
 
+/* As in a record: "ok", "too_large" and so on; "error" for the last three. */
+PGMB_API const char *pgmb_status_name(pgmb_status status);
+
 enum {
     PGMB_MESSAGE_SIZE = 1024
 };
@@ -44,6 +51,20 @@ typedef struct pgmb_error {
 
 /* Asks the calls that were given it to stop. They then soon fail with PGMB_TIMEOUT. */
 typedef struct pgmb_cancellation pgmb_cancellation;
+
+PGMB_API pgmb_status pgmb_cancellation_new(pgmb_cancellation **cancellation, pgmb_error *err);
+PGMB_API void pgmb_cancellation_free(pgmb_cancellation *cancellation);
+/* Any thread may call it, and so may a signal handler. It cannot be taken back. */
+PGMB_API void pgmb_cancel(pgmb_cancellation *cancellation);
+
+/* A zeroed one hears nothing and stops nothing. */
+typedef struct pgmb_monitor {
+    const pgmb_cancellation *cancellation;
+    /* Called as cases are done, from any of the call's threads but never from two at once. The
+     * total may change on the way. Returning false cancels the call. */
+    bool (*progress)(size_t n_done, size_t n_total, void *context);
+    void *context;
+} pgmb_monitor;
 
 /* ---- Models ---- */
 
@@ -192,6 +213,72 @@ PGMB_API pgmb_status pgmb_model_read(const char *path, const char *format, pgmb_
 PGMB_API pgmb_status pgmb_model_write(const pgmb_model *model, const char *path, const char *format,
                                       pgmb_error *err);
 
+/* A zeroed one gives the defaults; so does a NULL pointer. */
+typedef struct pgmb_file_options {
+    const char *format;    /* as for the two functions above */
+    bool factors_multiply; /* OpenGM: the values are potentials, not energies */
+    bool force;            /* in writing, a file beside the model may be changed or removed */
+    size_t memory_bytes;   /* in reading, a larger model is PGMB_TOO_LARGE */
+    const pgmb_cancellation *cancellation; /* of reading */
+} pgmb_file_options;
+
+PGMB_API pgmb_status pgmb_model_read_with(const char *path, const pgmb_file_options *options,
+                                          pgmb_model **model, pgmb_error *err);
+PGMB_API pgmb_status pgmb_model_write_with(const pgmb_model *model, const char *path,
+                                           const pgmb_file_options *options, pgmb_error *err);
+
+/* Reads the bytes of a file from memory. `name` may be NULL; it stands for the path in messages,
+ * and its suffix counts as a path's does. */
+PGMB_API pgmb_status pgmb_model_from_bytes(const void *bytes, size_t size, const char *name,
+                                           const pgmb_file_options *options, pgmb_model **model,
+                                           pgmb_error *err);
+/* Makes the bytes of a file, by default in HDF5. Release them with free(). */
+PGMB_API pgmb_status pgmb_model_to_bytes(const pgmb_model *model, const pgmb_file_options *options,
+                                         void **bytes, size_t *size, pgmb_error *err);
+
+/* ---- Cases in rows and columns ---- */
+
+/* A zeroed one gives the defaults; so does a NULL pointer. Names match without regard to case. */
+typedef struct pgmb_column_options {
+    const char *id_column;       /* NULL for "id", which need not be there */
+    const char *ignore_columns;  /* comma-separated names, or NULL */
+    const char *weight_column;   /* of samples, or NULL */
+    bool ignore_unknown_columns; /* those that are no variable of the model */
+} pgmb_column_options;
+
+/* A column in memory. Row i holds texts[codes[i]], or nothing if its code is negative. Without
+ * codes it holds texts[i]. A NULL text is an empty cell. */
+typedef struct pgmb_case_column {
+    const char *name;
+    const char *const *texts;
+    size_t n_texts;
+    const int32_t *codes;
+} pgmb_case_column;
+
+/* Cases as a spreadsheet has them: a column for each variable, a row for each case, and states as
+ * text. They belong to no model, and threads may share them. */
+typedef struct pgmb_cases pgmb_cases;
+
+/* From CSV or TSV, as pgm-batch-run(1) describes it. "-" is stdin. */
+PGMB_API pgmb_status pgmb_cases_read(const char *path, const pgmb_column_options *options,
+                                     pgmb_cases **cases, pgmb_error *err);
+/* Copies the columns. Each cell means what it would in such a file. */
+PGMB_API pgmb_status pgmb_cases_new(const pgmb_case_column *columns, size_t n_columns,
+                                    size_t n_rows, const pgmb_column_options *options,
+                                    pgmb_cases **cases, pgmb_error *err);
+PGMB_API void pgmb_cases_free(pgmb_cases *cases);
+PGMB_API size_t pgmb_cases_count(const pgmb_cases *cases);
+/* The rows as samples, for learning and grad: fills a state for each row and each of the model's
+ * variables, or PGMB_NONE. The first bad row fails the call. */
+PGMB_API pgmb_status pgmb_cases_to_samples(const pgmb_cases *cases, const pgmb_model *model,
+                                           uint32_t *states, pgmb_error *err);
+
+/* These replace the model's cases by those of a .evid file, and its samples by those of CSV or of
+ * lines of indices. After a failure the model may have only some of them. */
+PGMB_API pgmb_status pgmb_model_read_evidence(pgmb_model *model, const char *path, pgmb_error *err);
+PGMB_API pgmb_status pgmb_model_read_samples(pgmb_model *model, const char *path,
+                                             const pgmb_column_options *options, pgmb_error *err);
+
 /* ---- Clique trees of your own ---- */
 
 typedef struct pgmb_clique {
@@ -243,6 +330,13 @@ typedef enum pgmb_engine {
     PGMB_ENGINE_WMB,
     PGMB_ENGINE_ANYTIME
 } pgmb_engine;
+
+/* The names that the command uses, or NULL for what is no task or engine. */
+PGMB_API const char *pgmb_task_name(pgmb_task task);
+PGMB_API const char *pgmb_engine_name(pgmb_engine engine);
+/* False if none has the name. */
+PGMB_API bool pgmb_task_named(const char *name, pgmb_task *task);
+PGMB_API bool pgmb_engine_named(const char *name, pgmb_engine *engine);
 
 /* In these options, and those of learning, zero asks for the default; so does a NULL pointer. */
 typedef struct pgmb_limits {
@@ -298,6 +392,20 @@ PGMB_API void pgmb_result_free(pgmb_result *result);
 PGMB_API pgmb_status pgmb_solver_query(pgmb_solver *solver, const pgmb_evidence *cases,
                                        size_t n_cases, pgmb_result *result, pgmb_error *err);
 
+/* A query, with all that can be said of it. */
+typedef struct pgmb_call {
+    const pgmb_evidence *cases; /* as for pgmb_solver_query */
+    size_t n_cases;
+    const pgmb_cases *rows; /* or these instead */
+    bool only_plans; /* predict the status, width, work and memory of marginals; infer nothing */
+    pgmb_monitor monitor;
+} pgmb_call;
+
+/* As pgmb_solver_query. A column that the model lacks fails the call, and leaves the result empty.
+ */
+PGMB_API pgmb_status pgmb_solver_call(pgmb_solver *solver, const pgmb_call *call,
+                                      pgmb_result *result, pgmb_error *err);
+
 /* What an answer may hold, named as in the command's records. */
 typedef enum pgmb_quantity {
     /* One number. */
@@ -332,8 +440,21 @@ typedef enum pgmb_quantity {
     /* More rows of reals. */
     PGMB_CLIQUE_MESSAGE_TABLES, /* with a skeleton, a row per message */
     PGMB_MAX_CLIQUE_MESSAGE_TABLES,
-    PGMB_MAX_JOINT /* one row */
+    PGMB_MAX_JOINT, /* one row */
+    /* More bounds. */
+    PGMB_LOG_Z_LOWER,
+    PGMB_MMAP_LOG_UPPER,
+    /* The best assignments, a row of indices each, and one row of their log values. */
+    PGMB_TOP_ASSIGNMENTS,
+    PGMB_TOP_LOG_VALUES,
+    PGMB_TRACE, /* a row of (seconds, value, lower, upper) per improvement */
+    /* Numbers of the plan, which even a case that is too large may have. */
+    PGMB_WIDTH,
+    PGMB_WORK,
+    PGMB_MEMORY_BYTES
 } pgmb_quantity;
+
+PGMB_API size_t pgmb_result_count(const pgmb_result *result);
 
 /* `index` is the case. Pointers are lent until the result is next used or freed. What the answer
  * does not hold is NaN, no rows, or NULL with a length of 0. `length` may be NULL. */
@@ -347,6 +468,15 @@ PGMB_API const double *pgmb_result_reals(const pgmb_result *result, size_t index
                                          pgmb_quantity quantity, size_t row, size_t *length);
 PGMB_API const uint32_t *pgmb_result_indices(const pgmb_result *result, size_t index,
                                              pgmb_quantity quantity, size_t row, size_t *length);
+
+/* Whole arrays, with a line for each case that holds the quantity's number, or its rows end to end.
+ * The first gives the longest line. The others fill lines of that length, with NaN or PGMB_NONE
+ * where a case has less. */
+PGMB_API size_t pgmb_result_line_length(const pgmb_result *result, pgmb_quantity quantity);
+PGMB_API void pgmb_result_copy_reals(const pgmb_result *result, pgmb_quantity quantity,
+                                     double *lines);
+PGMB_API void pgmb_result_copy_indices(const pgmb_result *result, pgmb_quantity quantity,
+                                       uint32_t *lines);
 
 /* ---- Learning ---- */
 
@@ -381,6 +511,7 @@ typedef struct pgmb_learn_options {
     const double *weights; /* how many times each sample counts; once */
     double prior_weight;   /* the model's own tables count as so many samples */
     bool tie;              /* factors that share a table are fitted as one */
+    const pgmb_cancellation *cancellation;
 } pgmb_learn_options;
 
 /* A new model with the same variables, scopes and cases, and maximum-likelihood tables.
@@ -407,6 +538,10 @@ typedef enum pgmb_potential {
     PGMB_POTENTIAL_ISING,
     PGMB_POTENTIAL_POTTS
 } pgmb_potential;
+
+/* The names that the command uses, or NULL past the last. */
+PGMB_API const char *pgmb_family_name(pgmb_family family);
+PGMB_API const char *pgmb_potential_name(pgmb_potential potential);
 
 /* The fields are the options of pgm-batch-generate(1). A family ignores those of the others. */
 typedef struct pgmb_generate_options {

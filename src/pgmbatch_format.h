@@ -115,6 +115,9 @@ typedef struct pgmb_format {
                          pgmb_sink *sink, pgmb_error *err);
 } pgmb_format;
 
+/* The formats that are built in or registered; NULL past the last. */
+PGMB_API const pgmb_format *pgmb_format_at(size_t index);
+
 /* ---- Plugins ---- */
 
 /* Changes whenever a struct in this header does. A plugin built for another version is refused. */

@@ -10,8 +10,6 @@ extern const pgmb_format pgmb_format_uai, pgmb_format_uai_agrum, pgmb_format_lg,
     pgmb_format_ergo, pgmb_format_dot, pgmb_format_fg, pgmb_format_nodelink, pgmb_format_opengm,
     pgmb_format_wcsp, pgmb_format_cfn;
 
-/* NULL past the last. */
-const pgmb_format *pgmb_format_at(size_t index);
 /* By name, or by a suffix without its dot, in any letter case; or NULL. */
 const pgmb_format *pgmb_format_named(const char *name);
 /* The first format with the path's suffix, gzipped or not; or NULL. A directory walk takes the

@@ -4,12 +4,14 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/float_mode.h"
 #include "formats/hdf5/layout.h"
 #include "io/path.h"
 #include "io/sink.h"
 #include "model/limits.h"
 
 #include <errno.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +26,7 @@ struct pgmb_bundle_writer {
     pgmb_sink columns[PGMB_MODEL_COLUMNS];
     pgmb_sink offsets[PGMB_MODEL_COLUMNS];
     pgmb_sink names;
+    void *taken_names; /* by pgmb_bundle_write: a tree for tsearch */
     size_t count;
 };
 
@@ -122,6 +125,7 @@ static void free_sinks(pgmb_bundle_writer *writer)
         pgmb_sink_free(&writer->offsets[c]);
     }
     pgmb_sink_free(&writer->names);
+    tdestroy(writer->taken_names, free);
     pgmb_sink_free(&writer->output);
 }
 
@@ -192,6 +196,26 @@ pgmb_status pgmb_bundle_add(pgmb_bundle_writer *writer, const char *name, const 
     for (size_t c = 0; c < PGMB_MODEL_COLUMNS; c++)
         PGMB_TRY(pgmb_sink_check(&writer->columns[c], err));
     return PGMB_OK;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+pgmb_status pgmb_bundle_write(pgmb_bundle_writer *writer, const char *name, const pgmb_model *model,
+                              pgmb_error *err)
+{
+    PGMB_USE_OWN_FLOAT_MODE();
+    if (!*name || tfind(name, &writer->taken_names, compare_names))
+        return pgmb_fail_at(err, writer->output.file.name, 0,
+                            "each model needs a name of its own, which '%s' is not", name);
+    char *copy = strdup(name);
+    if (!copy || !tsearch(copy, &writer->taken_names, compare_names)) {
+        free(copy);
+        return pgmb_fail_memory(err);
+    }
+    return pgmb_bundle_add(writer, name, model, (pgmb_indices){0}, err);
 }
 
 pgmb_status pgmb_bundle_commit(pgmb_bundle_writer *writer, pgmb_error *err)

@@ -1,55 +1,10 @@
-/* Reading answers by quantity, which keeps their layout out of the installed header. */
+/* A result's memory, and its records by field. */
 #include "api/result.h"
 
 #include "base/error.h"
+#include "results/fields.h"
 
-#include <math.h>
 #include <stdlib.h>
-
-typedef enum layout {
-    NUMBER,
-    REALS,
-    REAL_ROWS,
-    INDICES,
-    INDEX_ROWS
-} layout;
-
-#define AT(field) offsetof(pgmb_answer, field)
-
-static const struct {
-    layout layout;
-    size_t offset;
-} quantities[] = {
-    [PGMB_LOG_Z] = {NUMBER, AT(log_z)},
-    [PGMB_MAP_LOG_VALUE] = {NUMBER, AT(map_log_value)},
-    [PGMB_MMAP_LOG_VALUE] = {NUMBER, AT(mmap_log_value)},
-    [PGMB_LOG_LIKELIHOOD] = {NUMBER, AT(log_likelihood)},
-    [PGMB_LOG_Z_UPPER] = {NUMBER, AT(log_z_upper)},
-    [PGMB_MAP_LOG_UPPER] = {NUMBER, AT(map_log_upper)},
-    [PGMB_CONVERGED] = {NUMBER, AT(converged)},
-    [PGMB_MARGINALS] = {REAL_ROWS, AT(marginals)},
-    [PGMB_MAX_MARGINALS] = {REAL_ROWS, AT(max_marginals)},
-    [PGMB_GRADIENTS] = {REAL_ROWS, AT(gradients)},
-    [PGMB_JOINT] = {REALS, AT(joint)},
-    [PGMB_CLIQUE_LOG_POTENTIALS] = {REAL_ROWS, AT(clique_tree.log_potentials)},
-    [PGMB_CLIQUE_BELIEFS] = {REAL_ROWS, AT(clique_tree.beliefs)},
-    [PGMB_MAX_CLIQUE_LOG_POTENTIALS] = {REAL_ROWS, AT(max_clique_tree.log_potentials)},
-    [PGMB_MAX_CLIQUE_BELIEFS] = {REAL_ROWS, AT(max_clique_tree.beliefs)},
-    [PGMB_MAP_ASSIGNMENT] = {INDICES, AT(map_assignment)},
-    [PGMB_MMAP_ASSIGNMENT] = {INDICES, AT(mmap_assignment)},
-    [PGMB_SAMPLES] = {INDEX_ROWS, AT(samples)},
-    [PGMB_CLIQUE_SCOPES] = {INDEX_ROWS, AT(clique_tree.scopes)},
-    [PGMB_CLIQUE_FACTORS] = {INDEX_ROWS, AT(clique_tree.factors)},
-    [PGMB_CLIQUE_MESSAGES] = {INDEX_ROWS, AT(clique_tree.messages)},
-    [PGMB_MAX_CLIQUE_SCOPES] = {INDEX_ROWS, AT(max_clique_tree.scopes)},
-    [PGMB_MAX_CLIQUE_FACTORS] = {INDEX_ROWS, AT(max_clique_tree.factors)},
-    [PGMB_MAX_CLIQUE_MESSAGES] = {INDEX_ROWS, AT(max_clique_tree.messages)},
-    [PGMB_CLIQUE_MESSAGE_SCOPES] = {INDEX_ROWS, AT(clique_tree.message_scopes)},
-    [PGMB_MAX_CLIQUE_MESSAGE_SCOPES] = {INDEX_ROWS, AT(max_clique_tree.message_scopes)},
-    [PGMB_CLIQUE_MESSAGE_TABLES] = {REAL_ROWS, AT(clique_tree.message_tables)},
-    [PGMB_MAX_CLIQUE_MESSAGE_TABLES] = {REAL_ROWS, AT(max_clique_tree.message_tables)},
-    [PGMB_MAX_JOINT] = {REALS, AT(max_joint)},
-};
 
 pgmb_status pgmb_result_new(pgmb_result **result, pgmb_error *err)
 {
@@ -73,73 +28,91 @@ void pgmb_result_free(pgmb_result *result)
     free_arenas(&result->case_arenas);
     free_arenas(&result->kept);
     free_arenas(&result->scratch);
+    pgmb_arena_free(&result->arena);
+    pgmb_record_list_free(&result->stored);
     free(result);
+}
+
+void pgmb_result_clear(pgmb_result *result)
+{
+    result->answers.count = 0;
+    pgmb_arena_reset(&result->arena);
+    pgmb_record_list_clear(&result->stored);
+    result->stored.drops_shard_marks = false;
+}
+
+size_t pgmb_result_count(const pgmb_result *result)
+{
+    return result->answers.count + result->stored.records.count;
+}
+
+const pgmb_answer *pgmb_result_answer(const pgmb_result *result, size_t index)
+{
+    if (index < result->stored.records.count)
+        return &result->stored.records.items[index].answer;
+    return index < result->answers.count ? &result->answers.items[index] : NULL;
 }
 
 pgmb_status pgmb_result_status(const pgmb_result *result, size_t index)
 {
-    return index < result->answers.count ? result->answers.items[index].status : PGMB_ERROR;
+    const pgmb_answer *answer = pgmb_result_answer(result, index);
+    return answer ? answer->status : PGMB_ERROR;
 }
 
 const char *pgmb_result_message(const pgmb_result *result, size_t index)
 {
-    if (index >= result->answers.count)
+    const pgmb_answer *answer = pgmb_result_answer(result, index);
+    if (!answer)
         return "the result has no such case";
-    const char *message = result->answers.items[index].message;
-    return message ? message : "";
+    return answer->message ? answer->message : "";
 }
 
-/* The answer's field, or NULL if there is no answer or the quantity is laid out otherwise. */
-static const void *field_of(const pgmb_result *result, size_t index, pgmb_quantity quantity,
-                            layout wanted)
+const pgmb_record *pgmb_result_record(const pgmb_result *result, size_t index, pgmb_record *room)
 {
-    pgmb_status status = pgmb_result_status(result, index);
-    if ((status != PGMB_OK && status != PGMB_APPROXIMATE) ||
-        (size_t)quantity >= PGMB_COUNT(quantities) || quantities[quantity].layout != wanted)
-        return NULL;
-    return (const char *)&result->answers.items[index] + quantities[quantity].offset;
+    if (index < result->stored.records.count)
+        return &result->stored.records.items[index];
+    *room = result->common;
+    room->case_index = index;
+    pgmb_record_set_case(room, &result->cases.items[index]);
+    room->answer = result->answers.items[index];
+    room->seconds = room->answer.effort.plan_seconds + room->answer.effort.solve_seconds;
+    return room;
 }
 
-double pgmb_result_number(const pgmb_result *result, size_t index, pgmb_quantity quantity)
+/* ---- Fields ---- */
+
+uint32_t pgmb_field_count(void)
 {
-    const pgmb_real *real = field_of(result, index, quantity, NUMBER);
-    return real && real->present ? real->value : NAN;
+    return PGMB_N_FIELDS;
 }
 
-size_t pgmb_result_row_count(const pgmb_result *result, size_t index, pgmb_quantity quantity)
+pgmb_field_info pgmb_field_describe(uint32_t field)
 {
-    const pgmb_real_rows *real_rows = field_of(result, index, quantity, REAL_ROWS);
-    const pgmb_index_rows *index_rows = field_of(result, index, quantity, INDEX_ROWS);
-    if (real_rows || index_rows)
-        return real_rows ? real_rows->n_rows : index_rows->n_rows;
-    return pgmb_result_reals(result, index, quantity, 0, NULL) ||
-           pgmb_result_indices(result, index, quantity, 0, NULL);
+    if (field >= PGMB_N_FIELDS)
+        return (pgmb_field_info){0};
+    const pgmb_field *found = &pgmb_fields[field];
+    return (pgmb_field_info){found->object, found->key, found->element, found->shape};
 }
 
-const double *pgmb_result_reals(const pgmb_result *result, size_t index, pgmb_quantity quantity,
-                                size_t row, size_t *length)
+uint32_t pgmb_field_named(const char *name)
 {
-    const pgmb_real_rows *rows = field_of(result, index, quantity, REAL_ROWS);
-    const pgmb_reals *only = field_of(result, index, quantity, REALS);
-    pgmb_reals found = only && row == 0 ? *only : (pgmb_reals){0};
-    if (rows && row < rows->n_rows)
-        found = (pgmb_reals){rows->values + rows->offsets[row],
-                             rows->offsets[row + 1] - rows->offsets[row]};
-    if (length)
-        *length = found.count;
-    return found.values;
+    const char *dot = strchr(name, '.');
+    pgmb_span object = {name, dot ? (size_t)(dot - name) : 0};
+    for (uint32_t f = 0; f < PGMB_N_FIELDS; f++) {
+        const pgmb_field *field = &pgmb_fields[f];
+        if (pgmb_name_is(field->object ? field->object : "", object) &&
+            strcmp(field->key, dot ? dot + 1 : name) == 0)
+            return f;
+    }
+    return PGMB_NONE;
 }
 
-const uint32_t *pgmb_result_indices(const pgmb_result *result, size_t index, pgmb_quantity quantity,
-                                    size_t row, size_t *length)
+bool pgmb_result_field(const pgmb_result *result, size_t index, uint32_t field,
+                       pgmb_field_value *value)
 {
-    const pgmb_index_rows *rows = field_of(result, index, quantity, INDEX_ROWS);
-    const pgmb_indices *only = field_of(result, index, quantity, INDICES);
-    pgmb_indices found = only && row == 0 ? *only : (pgmb_indices){0};
-    if (rows && row < rows->n_rows)
-        found = (pgmb_indices){rows->values + rows->offsets[row],
-                               rows->offsets[row + 1] - rows->offsets[row]};
-    if (length)
-        *length = found.count;
-    return found.values;
+    *value = (pgmb_field_value){0};
+    if (index >= pgmb_result_count(result) || field >= PGMB_N_FIELDS)
+        return false;
+    pgmb_record room;
+    return pgmb_field_get(&pgmb_fields[field], pgmb_result_record(result, index, &room), value);
 }

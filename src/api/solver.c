@@ -1,5 +1,7 @@
 /* The public way to query a model. */
 #include "solver/solver.h"
+#include "api/cases.h"
+#include "api/monitor.h"
 #include "api/result.h"
 #include "base/error.h"
 #include "base/float_mode.h"
@@ -38,37 +40,70 @@ void pgmb_solver_free(pgmb_solver *solver)
 
 typedef struct query_call {
     const pgmb_solver *solver;
+    bool only_plans;
     pgmb_case_source source;
     pgmb_result *result;
     pgmb_deadline deadline;
+    atomic_bool cancelled;
+    pgmb_progress progress;
 } query_call;
+
+/* Each plan reuses the workspace, so its message moves to the arena. */
+static void plan_cases(const query_call *call, pgmb_workspace *workspace,
+                       const pgmb_case_block *block, pgmb_arena *arena, pgmb_answer *answers)
+{
+    for (size_t i = 0; i < block->count; i++) {
+        pgmb_solver_plan(call->solver, workspace, &block->cases[i], block->deadline, &answers[i]);
+        const char *message = answers[i].message;
+        if (message)
+            answers[i].message = pgmb_arena_text(arena, message, strlen(message));
+    }
+}
+
+static void fail_cases(pgmb_status status, const char *cause, pgmb_case *cases,
+                       pgmb_answer *answers, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        cases[i] = (pgmb_case){0};
+        answers[i] = (pgmb_answer){status, .message = cause};
+    }
+}
 
 static void solve_block(void *context, size_t index, size_t worker)
 {
-    const query_call *call = context;
+    query_call *call = context;
     pgmb_result *result = call->result;
     size_t first = index * PGMB_CASE_BLOCK;
     size_t count = PGMB_MIN(call->source.count - first, PGMB_CASE_BLOCK);
     pgmb_case *cases = result->cases.items + first;
     pgmb_answer *answers = result->answers.items + first;
+    if (pgmb_deadline_is_cancelled(&call->deadline)) {
+        fail_cases(PGMB_TIMEOUT, "cancelled", cases, answers, count);
+        return;
+    }
 
     pgmb_error err;
     pgmb_arena *arena = &result->case_arenas.items[index];
     pgmb_arena_reset(arena);
-    if (pgmb_solver_cases(call->solver, &call->source, first, count, arena, cases, &err)) {
-        for (size_t i = 0; i < count; i++) {
-            cases[i] = (pgmb_case){0};
-            answers[i] = (pgmb_answer){PGMB_NO_MEMORY, .message = "out of memory"};
-        }
+    pgmb_status status =
+        pgmb_solver_cases(call->solver, &call->source, first, count, arena, cases, &err);
+    if (status != PGMB_OK) {
+        const char *cause = pgmb_arena_text(arena, err.message, strlen(err.message));
+        fail_cases(status, cause ? cause : "out of memory", cases, answers, count);
         return;
     }
+
     pgmb_workspace workspace = call->solver->shared;
     workspace.answers = result->kept.items[index];
     workspace.scratch = result->scratch.items[worker];
     pgmb_case_block block = {cases, count, first, call->source.count, call->deadline};
-    pgmb_solver_answer(call->solver, &workspace, &block, answers);
+    if (call->only_plans)
+        plan_cases(call, &workspace, &block, arena, answers);
+    else
+        pgmb_solver_answer(call->solver, &workspace, &block, answers);
     result->kept.items[index] = workspace.answers;
     result->scratch.items[worker] = workspace.scratch;
+    pgmb_progress_advance(&call->progress, count);
 }
 
 static bool have_arenas(pgmb_arenas *arenas, size_t wanted)
@@ -97,21 +132,61 @@ static pgmb_status summarize(const pgmb_result *result, pgmb_error *err)
     return overall;
 }
 
+/* The result may outlive the solver and the model, so it borrows from neither. */
+static bool describe_query(const pgmb_solver *solver, size_t n_cases, pgmb_result *result)
+{
+    pgmb_model nameless = *solver->model;
+    nameless.variable_names = NULL;
+    nameless.state_names = NULL;
+    pgmb_indices query = solver->request.query;
+    if (query.count > 0) {
+        query.values = pgmb_arena_copy(&result->arena, query.values, query.count, sizeof(uint32_t));
+        if (!query.values)
+            return false;
+    }
+    result->model = solver->model;
+    result->common = (pgmb_record){.run = {.n_cases = n_cases, .version = pgmb_version()}};
+    return pgmb_record_set_model(&result->common, &nameless, query, solver->request.tasks,
+                                 &result->arena);
+}
+
+static bool make_room(pgmb_result *result, size_t n_cases, size_t n_threads)
+{
+    size_t n_blocks = pgmb_divide_up(n_cases, PGMB_CASE_BLOCK);
+    return pgmb_array_reserve(&result->answers, n_cases) &&
+           pgmb_array_reserve(&result->cases, n_cases) && have_arenas(&result->kept, n_blocks) &&
+           have_arenas(&result->case_arenas, n_blocks) && have_arenas(&result->scratch, n_threads);
+}
+
+pgmb_status pgmb_solver_call(pgmb_solver *solver, const pgmb_call *call, pgmb_result *result,
+                             pgmb_error *err)
+{
+    PGMB_USE_OWN_FLOAT_MODE();
+    pgmb_result_clear(result);
+    size_t n_cases = call->rows ? call->rows->csv.n_rows : call->n_cases;
+    query_call query = {solver,
+                        call->only_plans,
+                        {n_cases, .listed = call->cases},
+                        result,
+                        .deadline = pgmb_deadline_within(&solver->limits)};
+    query.deadline.cancelled = &query.cancelled;
+    query.deadline.cancellation = call->monitor.cancellation;
+    query.progress = (pgmb_progress){call->monitor, &query.cancelled, PTHREAD_MUTEX_INITIALIZER,
+                                     .n_total = n_cases};
+    if (call->rows)
+        PGMB_TRY(
+            pgmb_bind(&query.source.binding, &call->rows->csv, solver->model, &result->arena, err));
+
+    size_t n_threads = solver->request.n_threads;
+    if (!make_room(result, n_cases, n_threads) || !describe_query(solver, n_cases, result))
+        return pgmb_fail_memory(err);
+    result->answers.count = n_cases;
+    pgmb_parallel_for(pgmb_divide_up(n_cases, PGMB_CASE_BLOCK), n_threads, solve_block, &query);
+    return summarize(result, err);
+}
+
 pgmb_status pgmb_solver_query(pgmb_solver *solver, const pgmb_evidence *cases, size_t n_cases,
                               pgmb_result *result, pgmb_error *err)
 {
-    PGMB_USE_OWN_FLOAT_MODE();
-    size_t n_blocks = (n_cases + PGMB_CASE_BLOCK - 1) / PGMB_CASE_BLOCK;
-    size_t n_threads = solver->request.n_threads;
-    result->answers.count = 0;
-    if (!pgmb_array_reserve(&result->answers, n_cases) ||
-        !pgmb_array_reserve(&result->cases, n_cases) || !have_arenas(&result->kept, n_blocks) ||
-        !have_arenas(&result->case_arenas, n_blocks) || !have_arenas(&result->scratch, n_threads))
-        return pgmb_fail_memory(err);
-    result->answers.count = n_cases;
-
-    query_call call = {
-        solver, {n_cases, .listed = cases}, result, pgmb_deadline_within(&solver->limits)};
-    pgmb_parallel_for(n_blocks, n_threads, solve_block, &call);
-    return summarize(result, err);
+    return pgmb_solver_call(solver, &(pgmb_call){cases, .n_cases = n_cases}, result, err);
 }

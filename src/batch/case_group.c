@@ -226,8 +226,7 @@ static pgmb_status start_records(work *job, pgmb_error *err)
         *record = job->model->record;
         record->case_index = job->group.first_case + i;
         if (job->cases) {
-            record->id = job->cases[i].id;
-            record->evidence = job->cases[i].evidence;
+            pgmb_record_set_case(record, &job->cases[i]);
             record->run.input_hash = job->hash_text.digits;
         }
     }

@@ -96,6 +96,8 @@ static uint64_t hash_of_batch(const runner *run)
     pgmb_hash_count(&hash, 2U * settings.no_evidence + settings.load.read.factors_multiply);
     pgmb_hash_count(&hash, batch->pairing.evidence.count);
     pgmb_hash_text(&hash, settings.solver.query_names);
+    pgmb_hash_bytes(&hash, settings.solver.query, settings.solver.n_query * sizeof(uint32_t));
+    pgmb_hash_bytes(&hash, batch->skeleton.source.bytes, batch->skeleton.source.size);
     pgmb_hash_text(&hash, settings.columns.id_column);
     pgmb_hash_text(&hash, settings.columns.ignore_columns);
     for (size_t i = 0; i < settings.solver.n_observations; i++)
@@ -374,8 +376,8 @@ static pgmb_status check_nothing_is_lost(const runner *run, pgmb_error *err)
     return pgmb_spare_answers(&plan->output, err);
 }
 
-pgmb_status pgmb_run_batch(pgmb_batch *batch, pgmb_run_plan *plan, pgmb_run_ending *ending,
-                           pgmb_error *err)
+pgmb_status pgmb_run_models(pgmb_batch *batch, pgmb_run_plan *plan, pgmb_run_ending *ending,
+                            pgmb_error *err)
 {
     plan->about.threads = (uint32_t)batch->settings.solver.limits.n_threads;
     runner run = {.batch = batch, .plan = plan, .spool = PGMB_SCRATCH_SPOOL};

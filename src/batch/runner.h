@@ -15,7 +15,7 @@ typedef struct pgmb_run_ending {
 /* Writes the records, and gives the output its name. Records that fail are no failure of the run,
  * unless they would take the place of an earlier output's answers. PGMB_TIMEOUT means that the
  * batch was cancelled. */
-pgmb_status pgmb_run_batch(pgmb_batch *batch, pgmb_run_plan *plan, pgmb_run_ending *ending,
-                           pgmb_error *err);
+pgmb_status pgmb_run_models(pgmb_batch *batch, pgmb_run_plan *plan, pgmb_run_ending *ending,
+                            pgmb_error *err);
 
 #endif

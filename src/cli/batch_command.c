@@ -133,7 +133,7 @@ int cli_batch_command_execute(cli_batch_command *run, cli_operands paths, char *
     if (!run->quiet && (plan->has_journal || !isatty(STDOUT_FILENO)))
         cli_progress_start(0, "records");
     pgmb_run_ending ending;
-    pgmb_status status = pgmb_run_batch(batch, plan, &ending, &err);
+    pgmb_status status = pgmb_run_models(batch, plan, &ending, &err);
     cli_progress_finish();
     if (status != PGMB_OK)
         return stop_early(status, ending, &err);

@@ -23,10 +23,6 @@ enum {
     NAME_BYTES = 128
 };
 
-static const char *const family_names[] = {"tree",  "chain", "star",     "grid", "regular",
-                                           "ktree", "bayes", "pedigree", NULL};
-static const char *const potential_names[] = {"auto", "random", "ising", "potts", NULL};
-
 typedef struct shape {
     size_t sides[MOST_SIDES];
 } shape;
@@ -167,7 +163,7 @@ static pgmb_status settle_output(generation *run, pgmb_error *err)
 static void name_model(const generation *run, const pgmb_generate_options *options,
                        char name[NAME_BYTES])
 {
-    int used = snprintf(name, NAME_BYTES, "%s", family_names[options->family]);
+    int used = snprintf(name, NAME_BYTES, "%s", pgmb_family_names[options->family]);
     for (size_t axis = 0; axis < MOST_SIDES && options->size[axis]; axis++)
         used += snprintf(name + used, NAME_BYTES - (size_t)used, "%c%0*zu", axis ? 'x' : '_',
                          run->side_digits, options->size[axis]);
@@ -278,7 +274,7 @@ static pgmb_status check_choices(const family_choices *given, pgmb_family family
     for (size_t i = 0; i < PGMB_COUNT(uses); i++)
         if (uses[i].is_given && !uses[i].applies)
             return pgmb_fail(err, PGMB_ERROR, "--%s does not apply to the family '%s'",
-                             uses[i].name, family_names[family]);
+                             uses[i].name, pgmb_family_names[family]);
     return PGMB_OK;
 }
 
@@ -286,7 +282,7 @@ static pgmb_status settle_family(generation *run, const char *name, const family
                                  pgmb_error *err)
 {
     int family = 0;
-    PGMB_TRY(cli_parse_choice(name, family_names, &family, err));
+    PGMB_TRY(cli_parse_choice(name, pgmb_family_names, &family, err));
     PGMB_TRY(check_choices(given, (pgmb_family)family, err));
     pgmb_generate_options usual = pgmb_generate_defaults((pgmb_family)family);
     pgmb_generate_options *options = &run->options;
@@ -323,7 +319,7 @@ static cli_operands parse(generation *run, family_choices *given, int argc, char
         {"seed", 0, "N", "the same seed gives the same models (default 0)", .count = &seed},
         {"states", 0, "N", "states of each variable; a pedigree's alleles (default 2)", .count = &model->states, .least = 1, .most = PGMB_MAX_STATES},
         {"names", 0, NULL, "name the variables and states", .flag = &model->has_names},
-        {"potential", 0, "NAME", "the tables of a Markov network (default auto)", .choice = &given->potential, .choices = potential_names},
+        {"potential", 0, "NAME", "the tables of a Markov network (default auto)", .choice = &given->potential, .choices = pgmb_potential_names},
         {"coupling", 0, "X", "log-potentials of edges lie within +-X (default 1)", .real = &given->coupling, .most = PGMB_MAX_STRENGTH},
         {"field", 0, "X", "those of variables lie within +-X (default 1)", .real = &given->field, .most = PGMB_MAX_STRENGTH},
         {"attractive", 0, NULL, "Ising or Potts couplings are never negative", .flag = &given->is_attractive},

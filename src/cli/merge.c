@@ -3,8 +3,7 @@
 #include "batch/answered.h"
 #include "batch/guard.h"
 #include "infer/infer.h"
-#include "results/grid.h"
-#include "results/pack.h"
+#include "results/record_list.h"
 #include "results/shards.h"
 #include "results/writer.h"
 
@@ -24,59 +23,29 @@ typedef struct merger {
     bool has_answers;
     pgmb_shards *inputs;
     pgmb_result_writer *writer;
-    PGMB_ARRAY(pgmb_record) group;
+    pgmb_record_list group;
     size_t group_bytes;
-    pgmb_arena arena;
-    pgmb_sink scratch;
     pgmb_piece piece;
 } merger;
 
 static pgmb_status write_group(merger *merge, pgmb_error *err)
 {
     pgmb_piece *piece = &merge->piece;
-    if (merge->group.count == 0)
+    if (merge->group.records.count == 0)
         return PGMB_OK;
-    PGMB_TRY(
-        pgmb_piece_prepare(piece, &merge->output, merge->group.items, merge->group.count, err));
-    merge->group.count = merge->group_bytes = 0;
-    pgmb_arena_reset(&merge->arena);
+    PGMB_TRY(pgmb_piece_prepare(piece, &merge->output, merge->group.records.items,
+                                merge->group.records.count, err));
+    pgmb_record_list_clear(&merge->group);
+    merge->group_bytes = 0;
     return pgmb_result_writer_append(merge->writer, piece->bytes.bytes, piece->bytes.size, err);
 }
 
 static pgmb_status add_record(merger *merge, const pgmb_record *record, pgmb_error *err)
 {
-    /* The names can be much larger than an answer, so the cases of a model share one copy. */
-    const pgmb_record *last =
-        merge->group.count > 0 ? &merge->group.items[merge->group.count - 1] : NULL;
-    bool shares_names = last && pgmb_record_continues(record, pgmb_record_path(last));
-    pgmb_record own = *record;
-    if (shares_names)
-        pgmb_record_share_names(&own, NULL);
-    pgmb_record *copy;
-    PGMB_TRY(pgmb_record_copy(&own, &merge->scratch, &merge->arena, &copy, err));
-    if (shares_names)
-        pgmb_record_share_names(copy, last);
-    if (!merge->is_partial) {
-        copy->run.shard = copy->run.n_shards = 0;
-        copy->run.position = 0;
-        copy->run.batch_hash = NULL;
-    }
-    if (!pgmb_array_push(&merge->group, *copy))
-        return pgmb_fail_memory(err);
-    if (merge->group.count > 1) /* the first has the names, and alone would fill every group */
-        merge->group_bytes += merge->scratch.size;
+    PGMB_TRY(pgmb_record_list_add(&merge->group, record, err));
+    if (merge->group.records.count > 1) /* the first has the names, and alone would fill a group */
+        merge->group_bytes += merge->group.packed.size;
     return merge->group_bytes < GROUP_BYTES ? PGMB_OK : write_group(merge, err);
-}
-
-/* Sampling finds log Z on its way. */
-static bool holds_only_samples(const pgmb_record *record)
-{
-    size_t n_answers = 0;
-    for (size_t f = 0; f < PGMB_N_FIELDS; f++) {
-        pgmb_grid grid;
-        n_answers += pgmb_grid_open(&grid, &pgmb_fields[f], record);
-    }
-    return record->answer.samples.offsets && n_answers - record->answer.log_z.present == 1;
 }
 
 /* All inputs are open at once, and a job array can have more shards than the usual 1024 files. */
@@ -92,13 +61,11 @@ static void allow_many_files(void)
 static pgmb_status merge_all(merger *merge, cli_operands paths, pgmb_error *err)
 {
     allow_many_files();
+    merge->group.drops_shard_marks = !merge->is_partial;
     PGMB_TRY(pgmb_shards_open(paths.items, paths.count, merge->is_partial, &merge->inputs, err));
     const pgmb_record *record;
     PGMB_TRY(pgmb_shards_next(merge->inputs, &record, err));
-    if (record && holds_only_samples(record)) {
-        merge->output.tasks = PGMB_TASK_SAMPLE;
-        PGMB_TRY(pgmb_output_resolve(&merge->output, err));
-    }
+    PGMB_TRY(pgmb_output_resolve_for(&merge->output, record, err));
     PGMB_TRY(pgmb_result_writer_open(&merge->output, &merge->writer, err));
     while (record) {
         merge->has_answers |= pgmb_status_is_answer(record->answer.status);
@@ -147,8 +114,6 @@ int pgmb_command_merge(int argc, char **argv)
     pgmb_result_writer_free(merge.writer);
     pgmb_shards_free(merge.inputs);
     pgmb_piece_free(&merge.piece);
-    pgmb_sink_free(&merge.scratch);
-    pgmb_arena_free(&merge.arena);
-    free(merge.group.items);
+    pgmb_record_list_free(&merge.group);
     return status == PGMB_OK ? CLI_SUCCESS : cli_fail(&err);
 }

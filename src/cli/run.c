@@ -1,15 +1,11 @@
 #include "cli/batch_command.h"
 #include "cli/format_options.h"
+#include "solver/options.h"
 
 enum {
     MOST_REPEATS = 1000000,
     MOST_COUNT = INT32_MAX
 };
-
-/* In the order of pgmb_task's bits. */
-static const char *const task_names[] = {"pr",   "mar",     "map",        "maxmar",
-                                         "grad", "cliques", "maxcliques", "joint",
-                                         "mmap", "sample",  "maxjoint",   NULL};
 
 typedef struct run_command {
     cli_batch_command common;
@@ -43,7 +39,7 @@ static cli_operands parse(run_command *run, int argc, char **argv)
     pgmb_list_engines(engine_names);
     const cli_option options[] = {
         {"task", 't', "LIST", "what to compute, with commas between (default: mar)",
-         .bits = &run->tasks, .choices = task_names},
+         .bits = &run->tasks, .choices = pgmb_task_names},
         {.group = run->common.output_options},
         {"query", 0, "VARS",
          "the variables of mar, maxmar, joint, maxjoint and mmap (default: all, or for the last "

@@ -21,6 +21,10 @@ enum {
     PGMB_MAX_GENERATED_DEGREE = 200 /* also of width and parents */
 };
 
+/* In the order of their enumerations, and then NULL. */
+extern const char *const pgmb_family_names[];
+extern const char *const pgmb_potential_names[];
+
 typedef struct pgmb_generator {
     const pgmb_generate_options *options;
     pgmb_model *model;

@@ -152,16 +152,26 @@ static pgmb_status store_last_page(pgmb_csv *csv, pgmb_error *err)
     return PGMB_OK;
 }
 
+/* Starts a page, if there is none or the last is full. */
+static pgmb_status turn_page(pgmb_csv *csv, pgmb_error *err)
+{
+    size_t end = csv->stored_bytes + csv->last_page.size;
+    if (csv->pages.count > 0) {
+        if (end - csv->pages.items[csv->pages.count - 1].offset < PAGE_BYTES)
+            return PGMB_OK;
+        if (!csv->is_in_memory)
+            PGMB_TRY(store_last_page(csv, err));
+    }
+    if (!pgmb_array_push(&csv->pages, (pgmb_csv_page){csv->n_rows, end}))
+        return pgmb_fail_memory(err);
+    return PGMB_OK;
+}
+
 pgmb_status pgmb_csv_add_row(pgmb_csv *csv, pgmb_csv_row row, const char *cells, pgmb_error *err)
 {
     static const char padding[alignof(pgmb_csv_row)];
     pgmb_sink *page = &csv->last_page;
-    if (page->size >= PAGE_BYTES)
-        PGMB_TRY(store_last_page(csv, err));
-    if (page->size == 0 &&
-        !pgmb_array_push(&csv->pages, (pgmb_csv_page){csv->n_rows, csv->stored_bytes}))
-        return pgmb_fail_memory(err);
-
+    PGMB_TRY(turn_page(csv, err));
     size_t cells_size = row.size;
     size_t n_padding = -cells_size % sizeof padding;
     row.size = (uint32_t)(sizeof row + cells_size + n_padding);
@@ -185,11 +195,10 @@ static size_t page_of(const pgmb_csv *csv, size_t row)
     return low;
 }
 
-pgmb_status pgmb_csv_rows(const pgmb_csv *csv, size_t first, size_t count, pgmb_arena *arena,
-                          const pgmb_csv_row **row, pgmb_error *err)
+/* Copies the pages from `start` up to the one at `after`. */
+static pgmb_status fetch_pages(const pgmb_csv *csv, pgmb_csv_page start, size_t after,
+                               pgmb_arena *arena, const pgmb_csv_row **row, pgmb_error *err)
 {
-    pgmb_csv_page start = csv->pages.items[page_of(csv, first)];
-    size_t after = page_of(csv, first + count - 1) + 1;
     bool reaches_last = after == csv->pages.count;
     size_t stored =
         (reaches_last ? csv->stored_bytes : csv->pages.items[after].offset) - start.offset;
@@ -203,6 +212,17 @@ pgmb_status pgmb_csv_rows(const pgmb_csv *csv, size_t first, size_t count, pgmb_
     memcpy(bytes + stored, csv->last_page.bytes, in_memory);
 
     *row = (const pgmb_csv_row *)bytes;
+    return PGMB_OK;
+}
+
+pgmb_status pgmb_csv_rows(const pgmb_csv *csv, size_t first, size_t count, pgmb_arena *arena,
+                          const pgmb_csv_row **row, pgmb_error *err)
+{
+    pgmb_csv_page start = csv->pages.items[page_of(csv, first)];
+    if (csv->is_in_memory)
+        *row = (const pgmb_csv_row *)(csv->last_page.bytes + start.offset);
+    else
+        PGMB_TRY(fetch_pages(csv, start, page_of(csv, first + count - 1) + 1, arena, row, err));
     for (size_t i = start.first_row; i < first; i++)
         *row = pgmb_row_next(*row);
     return PGMB_OK;

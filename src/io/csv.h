@@ -12,13 +12,9 @@
 
 #include <string.h>
 
-/* A zeroed one gives the defaults. Names match without regard to case. */
-typedef struct pgmb_column_options {
-    const char *id_column;       /* NULL for "id", which need not be there */
-    const char *ignore_columns;  /* comma-separated names, or NULL */
-    const char *weight_column;   /* or NULL */
-    bool ignore_unknown_columns; /* those that are no variable of the model */
-} pgmb_column_options;
+enum {
+    PGMB_MAX_ROW_BYTES = 64 << 20 /* a million columns with long names fit */
+};
 
 /* Its cells follow it, each ending with a NUL. */
 typedef struct pgmb_csv_row {
@@ -56,6 +52,7 @@ typedef struct pgmb_csv {
     int descriptor; /* of the scratch file, once stored_bytes is not 0 */
     size_t stored_bytes;
     pgmb_sink last_page;
+    bool is_in_memory; /* last_page then has every page */
     pgmb_arena arena;
 } pgmb_csv;
 
@@ -68,6 +65,9 @@ pgmb_status pgmb_csv_open(pgmb_csv *csv, const char *path, const pgmb_column_opt
 /* The text has a NUL after it. */
 pgmb_status pgmb_csv_parse(pgmb_csv *csv, const char *name, const char *text, size_t size,
                            const pgmb_column_options *options, pgmb_error *err);
+/* The same for columns in memory, where the rows then stay. It has no name, and no lines. */
+pgmb_status pgmb_csv_of_columns(pgmb_csv *csv, const pgmb_case_column *columns, size_t n_columns,
+                                size_t n_rows, const pgmb_column_options *options, pgmb_error *err);
 void pgmb_csv_close(pgmb_csv *csv);
 
 /* Fails on a name among the ignored columns that none of the CSV files has: a mistyped name would

@@ -12,8 +12,6 @@
 
 enum {
     CHUNK_BYTES = 64 << 10,
-    /* A million columns with long names fit. */
-    MAX_ROW_BYTES = 64 << 20,
     MAX_TITLE_LINES = 8
 };
 
@@ -151,7 +149,7 @@ static pgmb_status split_quoted(parser *parse, char *text, size_t length, size_t
     bool is_parsed = csv_parse(quoting, text, length + 1, on_cell, on_row_end, parse) > length;
     if (parse->cells.failure || (!is_parsed && csv_error(quoting) != CSV_EPARSE))
         return pgmb_fail_memory(parse->err);
-    if (!is_parsed || parse->continuation.size > MAX_ROW_BYTES) {
+    if (!is_parsed || parse->continuation.size > PGMB_MAX_ROW_BYTES) {
         PGMB_TRY(give_up_quote(parse));
         return split_line(parse, text, length, line);
     }
@@ -293,9 +291,10 @@ static pgmb_status feed(parser *parse, const char *text, size_t size)
             length++; /* a NUL in the text */
         pgmb_sink_write(&parse->line, text, length);
         PGMB_TRY(pgmb_sink_check(&parse->line, parse->err));
-        if (parse->line.size > MAX_ROW_BYTES)
+        if (parse->line.size > PGMB_MAX_ROW_BYTES)
             return pgmb_fail_at(parse->err, parse->csv->name, parse->line_number + 1,
-                                "the line is longer than the limit of %d MiB", MAX_ROW_BYTES >> 20);
+                                "the line is longer than the limit of %d MiB",
+                                PGMB_MAX_ROW_BYTES >> 20);
         parse->after_return = ends_line && text[length] == '\r';
         text += length + ends_line;
         if (ends_line)

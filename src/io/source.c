@@ -301,6 +301,20 @@ pgmb_status pgmb_input_open(pgmb_input *input, const char *path, size_t memory_b
     return status;
 }
 
+pgmb_status pgmb_input_of_bytes(pgmb_input *input, const void *bytes, size_t size, const char *name,
+                                size_t memory_bytes, const pgmb_deadline *deadline, pgmb_error *err)
+{
+    *input = (pgmb_input){
+        .source = {.name = name, .size = size, .memory_bytes = memory_bytes, .deadline = deadline}};
+    PGMB_TRY(resize(input, size, err));
+    if (size > 0)
+        memcpy(input->buffer, bytes, size);
+    pgmb_status status = decode(input, err);
+    if (status != PGMB_OK)
+        pgmb_input_close(input);
+    return status;
+}
+
 void pgmb_input_close(pgmb_input *input)
 {
     if (input->mapped_size)

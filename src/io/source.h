@@ -17,6 +17,10 @@ typedef struct pgmb_input {
  * the fixed limit on inputs. An HDF5 file is only mapped, so its size does not matter. */
 pgmb_status pgmb_input_open(pgmb_input *input, const char *path, size_t memory_bytes,
                             const pgmb_deadline *deadline, pgmb_error *err);
+/* The same for a copy of bytes in memory. Borrows `name`. */
+pgmb_status pgmb_input_of_bytes(pgmb_input *input, const void *bytes, size_t size, const char *name,
+                                size_t memory_bytes, const pgmb_deadline *deadline,
+                                pgmb_error *err);
 void pgmb_input_close(pgmb_input *input);
 
 /* The start of a regular file, plain or gzipped, in the caller's room. Empty for anything else. */

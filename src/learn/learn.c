@@ -270,6 +270,7 @@ static pgmb_status run_lesson(lesson *work, pgmb_error *err)
     pgmb_request request;
     PGMB_TRY(pgmb_request_within(limits, &request, err));
     request.deadline = pgmb_deadline_within(limits);
+    request.deadline.cancellation = work->learner.options.cancellation;
     pgmb_workspace workspace = {0};
     pgmb_job job = {.workspace = &workspace, .request = &request};
     pgmb_status status = pgmb_workspace_open(&workspace, request.memory_bytes, &job.error);

@@ -2,23 +2,10 @@
 #ifndef PGMB_RESULTS_FIELDS_H
 #define PGMB_RESULTS_FIELDS_H
 
+#include "pgmbatch_batch.h"
 #include "results/record.h"
 
 #include <string.h>
-
-typedef enum pgmb_field_element {
-    PGMB_ELEMENT_TEXT,  /* const char * */
-    PGMB_ELEMENT_REAL,  /* double */
-    PGMB_ELEMENT_INDEX, /* uint32_t */
-    PGMB_ELEMENT_COUNT  /* uint64_t; only ever single */
-} pgmb_field_element;
-
-typedef enum pgmb_field_shape {
-    PGMB_SHAPE_SINGLE,
-    PGMB_SHAPE_LIST,
-    PGMB_SHAPE_PAIRS, /* a list, shown two elements at a time */
-    PGMB_SHAPE_ROWS
-} pgmb_field_shape;
 
 /* How a single element is kept in the record. */
 typedef enum pgmb_storage {
@@ -66,19 +53,6 @@ enum {
 
 /* In the order of writing. The fields of one object, and of one list, are neighbours. */
 extern const pgmb_field pgmb_fields[];
-
-/* Any field's content. */
-typedef struct pgmb_field_value {
-    union {
-        const char *text;
-        double real;
-        uint64_t count;
-    } single;
-    const void *elements; /* of any other shape */
-    size_t n_elements;
-    const size_t *offsets; /* of rows */
-    size_t n_rows;
-} pgmb_field_value;
 
 size_t pgmb_element_size(pgmb_field_element element);
 

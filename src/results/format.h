@@ -18,6 +18,7 @@ typedef struct pgmb_assembler {
     pgmb_status (*append)(void *state, const char *piece, size_t size, pgmb_error *err);
     pgmb_status (*append_records)(void *state, const pgmb_record *records, size_t count,
                                   pgmb_error *err);
+    /* Either of these may be NULL. */
     pgmb_status (*finish)(void *state, pgmb_error *err);
     void (*release)(void *state); /* also after a failure to open */
 } pgmb_assembler;
@@ -35,6 +36,6 @@ struct pgmb_result_format {
 
 extern const pgmb_result_format pgmb_results_text, pgmb_results_jsonl, pgmb_results_csv,
     pgmb_results_tsv, pgmb_results_wide_csv, pgmb_results_wide_tsv, pgmb_results_hdf5,
-    pgmb_results_uai;
+    pgmb_results_uai, pgmb_results_kept;
 
 #endif

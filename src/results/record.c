@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "io/path.h"
 #include "model/model.h"
+#include "solver/cases.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -64,6 +65,12 @@ bool pgmb_record_set_model(pgmb_record *record, const pgmb_model *model, pgmb_in
     if ((tasks & PGMB_JOINT_TASKS) && !set_joint_shape(record, model, arena))
         return false;
     return !model->state_names || set_state_names(record, model, arena);
+}
+
+void pgmb_record_set_case(pgmb_record *record, const pgmb_case *given)
+{
+    record->id = given->id;
+    record->evidence = given->evidence;
 }
 
 void pgmb_record_share_names(pgmb_record *record, const pgmb_record *other)

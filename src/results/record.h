@@ -10,6 +10,8 @@ enum {
     PGMB_SHARD_BLOCK = 512 /* shards that share a model take turns at so many of its cases */
 };
 
+struct pgmb_case;
+
 typedef struct pgmb_texts {
     const char *const *values;
     size_t count;
@@ -83,6 +85,9 @@ typedef struct pgmb_record {
 bool pgmb_record_set_model(pgmb_record *record, const pgmb_model *model, pgmb_indices query,
                            unsigned tasks, pgmb_arena *arena);
 
+/* Sets what the record says of its case, and borrows from it. */
+void pgmb_record_set_case(pgmb_record *record, const struct pgmb_case *given);
+
 /* Points the record to the names of another, or to none for NULL. */
 void pgmb_record_share_names(pgmb_record *record, const pgmb_record *other);
 
@@ -90,9 +95,6 @@ void pgmb_record_share_names(pgmb_record *record, const pgmb_record *other);
 const char *pgmb_record_path(const pgmb_record *record);
 /* Whether it is a further case of the model of the record before it, which had that path. */
 bool pgmb_record_continues(const pgmb_record *record, const char *last_path);
-
-/* "ok", "too_large", ...; "error" for every other failure. */
-const char *pgmb_status_name(pgmb_status status);
 
 /* True for ok, approximate and impossible: what leaves the exit status at 0. */
 bool pgmb_status_is_answer(pgmb_status status);

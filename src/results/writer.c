@@ -5,6 +5,7 @@
 #include "base/option_name.h"
 #include "io/path.h"
 #include "results/format.h"
+#include "results/grid.h"
 #include "results/pack.h"
 
 #include <stdlib.h>
@@ -45,8 +46,8 @@ static bool is_chosen(const pgmb_result_format *format, const pgmb_output *outpu
 
 static pgmb_status choose_format(pgmb_output *output, pgmb_error *err)
 {
-    output->format = NULL;
-    if (!output->format_name && pgmb_path_is_stream(output->path))
+    output->format = output->kept ? &pgmb_results_kept : NULL;
+    if (!output->format && !output->format_name && pgmb_path_is_stream(output->path))
         output->format = &pgmb_results_text;
     for (size_t i = 0; i < PGMB_COUNT(formats) && !output->format; i++) {
         if (is_chosen(formats[i], output))
@@ -95,6 +96,24 @@ pgmb_status pgmb_output_resolve(pgmb_output *output, pgmb_error *err)
                    (output->format_name && pgmb_path_is_gzip(output->format_name));
     output->is_readable = output->format->is_readable;
     return check_destination(output, err);
+}
+
+/* Sampling finds log Z on its way. */
+static bool holds_only_samples(const pgmb_record *record)
+{
+    size_t n_answers = 0;
+    for (size_t f = 0; f < PGMB_N_FIELDS; f++) {
+        pgmb_grid grid;
+        n_answers += pgmb_grid_open(&grid, &pgmb_fields[f], record);
+    }
+    return record->answer.samples.offsets && n_answers - record->answer.log_z.present == 1;
+}
+
+pgmb_status pgmb_output_resolve_for(pgmb_output *output, const pgmb_record *first, pgmb_error *err)
+{
+    if (first && holds_only_samples(first))
+        output->tasks = PGMB_TASK_SAMPLE;
+    return pgmb_output_resolve(output, err);
 }
 
 void pgmb_piece_free(pgmb_piece *piece)
@@ -185,7 +204,7 @@ pgmb_status pgmb_result_writer_finish(pgmb_result_writer *writer, pgmb_error *er
 {
     const pgmb_assembler *assembler = writer->output->format->assembler;
     if (assembler)
-        return assembler->finish(writer->state, err);
+        return assembler->finish ? assembler->finish(writer->state, err) : PGMB_OK;
     /* A blank line tells a shard without records from a file that has lost its content. */
     pgmb_sink *stream = &writer->stream;
     if (stream->file.temporary_path && stream->size + stream->flushed_size == 0)
@@ -202,7 +221,7 @@ void pgmb_result_writer_free(pgmb_result_writer *writer)
 {
     if (!writer)
         return;
-    if (writer->state)
+    if (writer->state && writer->output->format->assembler->release)
         writer->output->format->assembler->release(writer->state);
     pgmb_sink_free(&writer->stream);
     pgmb_arena_free(&writer->unpacked);

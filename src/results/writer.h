@@ -4,6 +4,7 @@
 #define PGMB_RESULTS_WRITER_H
 
 #include "io/sink.h"
+#include "pgmbatch_batch.h"
 #include "results/record.h"
 
 typedef struct pgmb_result_format pgmb_result_format;
@@ -14,12 +15,13 @@ extern const char *const pgmb_result_format_names[];
 
 typedef struct pgmb_output {
     /* What the user asked for. */
-    const char *path;        /* NULL or "-" for stdout; a directory for the format "uai" */
-    const char *format_name; /* NULL to go by the suffix */
-    bool wide;               /* --wide */
-    bool force;              /* --force: "uai" may replace files */
-    bool resuming;           /* "uai" accepts a file that already holds what it would write */
-    unsigned tasks;          /* pgmb_task bits */
+    const char *path;              /* NULL or "-" for stdout; a directory for the format "uai" */
+    const char *format_name;       /* NULL to go by the suffix */
+    bool wide;                     /* a row per case */
+    bool force;                    /* "uai" may replace files */
+    bool resuming;                 /* "uai" accepts a file that already holds what it would write */
+    unsigned tasks;                /* pgmb_task bits */
+    struct pgmb_record_list *kept; /* if set, the records go here instead of to a file */
 
     /* What pgmb_output_resolve makes of it. */
     const pgmb_result_format *format;
@@ -27,8 +29,17 @@ typedef struct pgmb_output {
     bool is_readable; /* pgmb_result_reader_open takes it */
 } pgmb_output;
 
+static inline pgmb_output pgmb_output_of(const pgmb_output_options *options)
+{
+    return (pgmb_output){options->path, options->format, options->wide, options->force,
+                         .resuming = options->resume};
+}
+
 /* Touches no file. A failure is bad usage. */
 pgmb_status pgmb_output_resolve(pgmb_output *output, pgmb_error *err);
+
+/* The same where the tasks are not known, given the first record or NULL. */
+pgmb_status pgmb_output_resolve_for(pgmb_output *output, const pgmb_record *first, pgmb_error *err);
 
 /* One per worker, zeroed at first and then reused. */
 typedef struct pgmb_piece {

@@ -27,6 +27,10 @@ pgmb_status pgmb_read_row(const pgmb_binding *binding, const pgmb_csv_row *row,
                           pgmb_observation *observations, size_t *count, const char **id,
                           pgmb_error *err);
 
+/* Fills a state per variable for each of `count` rows. The first bad row fails the call. */
+pgmb_status pgmb_read_sample_rows(const pgmb_binding *binding, size_t first, size_t count,
+                                  pgmb_arena *arena, uint32_t *states, pgmb_error *err);
+
 /* A file of samples ("-" for stdin; it may be gzipped): a CSV file, or lines of state indices. A
  * zeroed one may be closed. */
 typedef struct pgmb_sample_file {

@@ -9,7 +9,8 @@
 #include <strings.h>
 
 enum {
-    ROWS_PER_FETCH = 256
+    ROWS_PER_FETCH = 256,
+    STATES_PER_FETCH = 1 << 18
 };
 
 /* ---- Which form a file has ---- */
@@ -88,25 +89,37 @@ pgmb_status pgmb_sample_file_open(pgmb_sample_file *file, const char *path,
 
 /* ---- Reading ---- */
 
-static pgmb_status add_samples(const pgmb_binding *binding, size_t first, pgmb_model *model,
-                               pgmb_arena *arena, pgmb_error *err)
+static pgmb_status read_some_samples(const pgmb_binding *binding, size_t first, size_t n_rows,
+                                     pgmb_arena *arena, uint32_t *states, pgmb_error *err)
 {
-    size_t n_rows = PGMB_MIN(ROWS_PER_FETCH, binding->csv->n_rows - first);
-    uint32_t *states = pgmb_arena_alloc(arena, model->n_variables, sizeof *states);
+    uint32_t n_variables = binding->model->n_variables;
     pgmb_observation *seen = pgmb_arena_alloc(arena, binding->n_variables, sizeof *seen);
-    if (!states || !seen)
+    if (!seen)
         return pgmb_fail_memory(err);
     const pgmb_csv_row *row = NULL;
     PGMB_TRY(pgmb_csv_rows(binding->csv, first, n_rows, arena, &row, err));
-    for (size_t i = 0; i < n_rows; i++, row = pgmb_row_next(row)) {
+    for (size_t i = 0; i < n_rows; i++, row = pgmb_row_next(row), states += n_variables) {
         size_t n_seen = 0;
         const char *id = NULL;
-        PGMB_TRY(pgmb_read_row(binding, row, seen, &n_seen, &id, err));
-        for (uint32_t v = 0; v < model->n_variables; v++)
+        if (pgmb_read_row(binding, row, seen, &n_seen, &id, err) != PGMB_OK)
+            return row->line ? PGMB_ERROR
+                             : pgmb_fail(err, PGMB_ERROR, "row %zu: %s", first + i, err->message);
+        for (uint32_t v = 0; v < n_variables; v++)
             states[v] = PGMB_NONE;
         for (size_t k = 0; k < n_seen; k++)
             states[seen[k].variable] = seen[k].state;
-        PGMB_TRY(pgmb_model_add_sample(model, states, err));
+    }
+    return PGMB_OK;
+}
+
+pgmb_status pgmb_read_sample_rows(const pgmb_binding *binding, size_t first, size_t count,
+                                  pgmb_arena *arena, uint32_t *states, pgmb_error *err)
+{
+    pgmb_arena_mark mark = pgmb_arena_tell(arena);
+    for (size_t i = 0; i < count; i += ROWS_PER_FETCH) {
+        PGMB_TRY(read_some_samples(binding, first + i, PGMB_MIN(ROWS_PER_FETCH, count - i), arena,
+                                   states + i * binding->model->n_variables, err));
+        pgmb_arena_rewind(arena, mark);
     }
     return PGMB_OK;
 }
@@ -114,11 +127,18 @@ static pgmb_status add_samples(const pgmb_binding *binding, size_t first, pgmb_m
 static pgmb_status read_csv(const pgmb_binding *binding, pgmb_model *model, pgmb_arena *arena,
                             pgmb_error *err)
 {
-    pgmb_arena_mark bound = pgmb_arena_tell(arena);
+    size_t n_rows = binding->csv->n_rows;
+    size_t step =
+        PGMB_MAX(PGMB_MIN(ROWS_PER_FETCH, STATES_PER_FETCH / (model->n_variables + 1)), 1);
+    uint32_t *states = pgmb_arena_alloc(arena, step * model->n_variables, sizeof *states);
+    if (!states)
+        return pgmb_fail_memory(err);
     model->samples.count = 0;
-    for (size_t i = 0; i < binding->csv->n_rows; i += ROWS_PER_FETCH) {
-        PGMB_TRY(add_samples(binding, i, model, arena, err));
-        pgmb_arena_rewind(arena, bound);
+    for (size_t first = 0; first < n_rows; first += step) {
+        size_t count = PGMB_MIN(step, n_rows - first);
+        PGMB_TRY(pgmb_read_sample_rows(binding, first, count, arena, states, err));
+        for (size_t i = 0; i < count; i++)
+            PGMB_TRY(pgmb_model_add_sample(model, states + i * model->n_variables, err));
     }
     return PGMB_OK;
 }
@@ -157,4 +177,19 @@ void pgmb_sample_file_close(pgmb_sample_file *file)
 {
     pgmb_input_close(&file->input);
     pgmb_csv_close(&file->csv);
+}
+
+pgmb_status pgmb_model_read_samples(pgmb_model *model, const char *path,
+                                    const pgmb_column_options *options, pgmb_error *err)
+{
+    static const pgmb_column_options defaults;
+    options = options ? options : &defaults;
+    pgmb_sample_file file;
+    pgmb_status status = pgmb_sample_file_open(&file, path, options, err);
+    if (status == PGMB_OK)
+        status = pgmb_check_ignored_columns(options, (const pgmb_csv *[]){&file.csv}, 1, err);
+    if (status == PGMB_OK)
+        status = pgmb_sample_file_apply(&file, model, err);
+    pgmb_sample_file_close(&file);
+    return status;
 }

@@ -6,9 +6,35 @@
 #include <string.h>
 
 enum {
-    MOST_THREADS = 4096,
-    ALL_TASKS = 2 * PGMB_TASK_MAXJOINT - 1
+    MOST_THREADS = 4096
 };
+
+const char *const pgmb_task_names[] = {"pr",   "mar",     "map",        "maxmar",
+                                       "grad", "cliques", "maxcliques", "joint",
+                                       "mmap", "sample",  "maxjoint",   NULL};
+
+enum {
+    N_TASKS = PGMB_COUNT(pgmb_task_names) - 1
+};
+
+const char *pgmb_task_name(pgmb_task task)
+{
+    for (unsigned bit = 0; bit < N_TASKS; bit++)
+        if (task == 1U << bit)
+            return pgmb_task_names[bit];
+    return NULL;
+}
+
+bool pgmb_task_named(const char *name, pgmb_task *task)
+{
+    for (unsigned bit = 0; bit < N_TASKS; bit++) {
+        if (strcmp(name, pgmb_task_names[bit]) == 0) {
+            *task = (pgmb_task)(1U << bit);
+            return true;
+        }
+    }
+    return false;
+}
 
 pgmb_status pgmb_request_within(const pgmb_limits *limits, pgmb_request *request, pgmb_error *err)
 {
@@ -29,7 +55,7 @@ pgmb_status pgmb_request_within(const pgmb_limits *limits, pgmb_request *request
 pgmb_status pgmb_request_of(const pgmb_solver_options *options, pgmb_request *request,
                             pgmb_error *err)
 {
-    if (options->tasks > ALL_TASKS || !pgmb_engine_spec_of(options->engine) ||
+    if (options->tasks >= 1U << N_TASKS || !pgmb_engine_spec_of(options->engine) ||
         !pgmb_engine_spec_of(options->fallback))
         return pgmb_fail(err, PGMB_ERROR, "unknown task or engine");
     if (!(options->damping >= 0 && options->damping < 1))

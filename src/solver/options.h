@@ -4,6 +4,9 @@
 
 #include "infer/infer.h"
 
+/* In the order of pgmb_task's bits, and then NULL. */
+extern const char *const pgmb_task_names[];
+
 /* Checks what can be without a model, and makes a request of all but the query, the samples and the
  * deadline. */
 pgmb_status pgmb_request_of(const pgmb_solver_options *options, pgmb_request *request,

@@ -4,6 +4,7 @@ import re
 import unittest
 
 import harness
+from harness import SOURCE_DIR
 from installed import Installation, output_of
 from manual import examples
 
@@ -13,16 +14,29 @@ class LibraryTest(harness.CommandTest):
         super().setUp()
         self.installation = Installation(self.dir / "root")
 
-    def test_the_manuals_example_prints_what_the_manual_says(self):
-        program, printed = examples("pgmbatch.3")
-        self.installation.compile(self.write("example.c", program), self.dir / "example")
-        self.assertEqual(output_of([self.dir / "example", harness.DATASETS / "lawn.yaml"]), printed)
+    def test_the_manuals_examples_print_what_the_manual_says(self):
+        blocks = examples("pgmbatch.3")
+        self.assertEqual(len(blocks), 4)
+        arguments = [harness.DATASETS / "lawn.yaml", harness.DATASETS / "lawn_cases.csv"]
+        for program, printed in zip(blocks[::2], blocks[1::2]):
+            self.installation.compile(self.write("example.c", program), self.dir / "example")
+            self.assertEqual(output_of([self.dir / "example", *arguments]), printed)
 
     def test_the_library_exports_just_what_its_headers_declare(self):
         headers = "".join(path.read_text() for path in (self.dir / "root").rglob("*.h"))
         declared = set(re.findall(r"^PGMB_API [^;(]*?(\w+)\(", headers, re.MULTILINE))
         symbols = output_of(["nm", "--dynamic", "--defined-only", self.installation.library])
         self.assertEqual(set(re.findall(r" T ([^_]\w+)", symbols)), declared)
+
+    def test_no_message_of_the_library_names_a_flag(self):
+        """A message gets an option's name from pgmb_option_name."""
+        sources = [path for top in ("src", "formats") for path in (SOURCE_DIR / top).rglob("*.c")
+                   if path.parent.name not in ("cli", "analysis")]
+        self.assertGreater(len(sources), 100)
+        flags = [f"{path.name}: {line.strip()}" for path in sources
+                 for line in path.read_text().splitlines()
+                 if re.search(r'^[^"]*"(?:[^"]*[ (])?--[a-z]', line)]
+        self.assertEqual(flags, [])
 
 
 if __name__ == "__main__":

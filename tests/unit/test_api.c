@@ -1,6 +1,5 @@
-/* The public interface, through pgmbatch.h alone. */
-#include "pgmbatch.h"
-#include "tests/unit/harness.h"
+/* The public interface: models, queries and learning. */
+#include "tests/unit/api.h"
 
 #include <fenv.h>
 #include <math.h>
@@ -9,9 +8,6 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define ASSERT_OK(call) CU_ASSERT_EQUAL_FATAL(call, PGMB_OK)
-#define ASSERT_NEAR(got, want) CU_ASSERT(fabs((got) - (want)) < 1e-9)
 
 enum {
     N_THREADS = 4,
@@ -151,7 +147,7 @@ static void test_bad_options_are_refused(void)
         {.query = (uint32_t[]){1, 1}, .n_query = 2},
         {.tasks = PGMB_TASK_GRAD},
         {.tasks = PGMB_TASK_GRAD, .samples = (uint32_t[]){0, 2}, .n_samples = 1},
-        {.tasks = 2 * PGMB_TASK_SAMPLE},
+        {.tasks = 1U << 30},
         {.damping = 1},
         {.limits.max_work = NAN},
     };

@@ -22,13 +22,8 @@ typedef struct pgmb_engine_spec {
 /* NULL past the last engine. */
 const pgmb_engine_spec *pgmb_engine_spec_of(pgmb_engine engine);
 
-const char *pgmb_engine_name(pgmb_engine engine);
-
 /* In the order of pgmb_engine, and then NULL. Those from PGMB_ENGINE_BP on can be fallbacks. */
 void pgmb_list_engines(const char *names[PGMB_MOST_ENGINES + 1]);
-
-/* False if no engine has the name. */
-bool pgmb_engine_named(const char *name, pgmb_engine *engine);
 
 bool pgmb_engine_answers(pgmb_engine engine, unsigned tasks);
 

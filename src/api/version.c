@@ -1,0 +1,6 @@
+#include "pgmbatch.h"
+
+const char *pgmb_version(void)
+{
+    return PACKAGE_VERSION;
+}
