@@ -4,7 +4,6 @@ import re
 import unittest
 
 import harness
-from harness import SOURCE_DIR
 from installed import Installation, output_of
 from manual import examples
 
@@ -30,13 +29,12 @@ class LibraryTest(harness.CommandTest):
 
     def test_no_message_of_the_library_names_a_flag(self):
         """A message gets an option's name from pgmb_option_name."""
-        sources = [path for top in ("src", "formats") for path in (SOURCE_DIR / top).rglob("*.c")
-                   if path.parent.name not in ("cli", "analysis")]
-        self.assertGreater(len(sources), 100)
-        flags = [f"{path.name}: {line.strip()}" for path in sources
-                 for line in path.read_text().splitlines()
-                 if re.search(r'^[^"]*"(?:[^"]*[ (])?--[a-z]', line)]
-        self.assertEqual(flags, [])
+        content = self.installation.library.read_bytes()
+        messages = re.findall(rb"(?<=\0)[ -~]{8,}(?=\0)", content)
+        self.assertIn(b"out of memory", messages)
+        flag = re.compile(rb"(^|[ (])--[a-z-]{4,}([ :;,)]|$)")
+        self.assertEqual([text for text in messages if flag.search(text)
+                          and not text.startswith(b"GNU ")], [])
 
 
 if __name__ == "__main__":
