@@ -23,12 +23,10 @@ AC_DEFUN([PGMB_LIBRARY], [AC_CHECK_LIB([$1], [$2], [:], [PGMB_MISSING([lib$1], [
 
 AS_IF([test -z "$PKG_CONFIG"], [PGMB_MISSING([pkg-config], [pkgconf])])
 PGMB_MODULE([YAML], [yaml-0.1], [libyaml-dev])
-PGMB_MODULE([ZLIB], [zlib], [zlib1g-dev])
-PGMB_MODULE([DEFLATE], [libdeflate], [libdeflate-dev])
+PGMB_MODULE([ARCHIVE], [libarchive >= 3.4], [libarchive-dev])
 PGMB_MODULE([ISAL], [libisal], [libisal-dev])
 PGMB_MODULE([HDF5], [hdf5 >= 1.10.7], [libhdf5-dev])
 PGMB_MODULE([EXPAT], [expat], [libexpat1-dev])
-PGMB_MODULE([JANSSON], [jansson], [libjansson-dev])
 PGMB_MODULE([XXHASH], [libxxhash], [libxxhash-dev])
 PGMB_MODULE([CUNIT], [cunit], [libcunit1-dev])
 PGMB_LIBRARY([csv], [csv_init], [libcsv-dev])
@@ -44,41 +42,19 @@ AC_LANG_POP([C++])
 
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
 
-dnl Loading shared libraries is most of the command's start-up, above all the dozens that libhdf5
-dnl can bring for its network drivers. So the command takes what it can from archives.
-dnl PGMB_ARCHIVE(NAME, VARIABLE, FLAGS, SYMBOL) sets VARIABLE to FLAGS, if they can link SYMBOL.
-AC_DEFUN([PGMB_ARCHIVE], [AS_IF([test "$enable_static_$1" != no], [
-    AC_MSG_CHECKING([whether the command takes $4 from an archive])
-    saved_libs=$LIBS
-    LIBS="$3 -ldl -lm $LIBS"
-    AC_LINK_IFELSE([AC_LANG_CALL([], [$4])], [$2="$3" links=yes], [links=no])
-    LIBS=$saved_libs
-    AC_MSG_RESULT([$links])])])
-
-AC_ARG_ENABLE([static-others],
-    [AS_HELP_STRING([--disable-static-others],
-                    [link the command to the shared zlib, expat and other small libraries])])
-archives=
-for pair in aec:aec_decode sz:SZ_encoder_enabled z:inflate deflate:libdeflate_gzip_decompress \
-    yaml:yaml_parser_parse expat:XML_Parse jansson:json_loadb xxhash:XXH3_64bits csv:csv_init \
-    lbfgs:lbfgs; do
-    library=${pair%:*} symbol=${pair#*:}
-    PGMB_ARCHIVE([others], [archives], [-l:lib$library.a $archives], [$symbol])
-done
-
+dnl The shared libhdf5 can bring dozens of libraries for its network drivers, and loading them would
+dnl be most of the command's start-up. Every other library is shared, and gets the system's updates.
 AC_ARG_ENABLE([static-hdf5],
     [AS_HELP_STRING([--disable-static-hdf5], [link the command to the shared libhdf5])])
-AC_SUBST([COMMAND_C_LIBS], ["$archives $HDF5_LIBS"])
-hdf5_archive="$($PKG_CONFIG --libs-only-L hdf5) -l:libhdf5.a"
-PGMB_ARCHIVE([hdf5], [COMMAND_C_LIBS], [$hdf5_archive $archives -lsz $ZLIB_LIBS], [H5Fopen])
-
-AC_ARG_ENABLE([static-cxx],
-    [AS_HELP_STRING([--disable-static-cxx], [link the command to the shared libstdc++])])
-AC_SUBST([COMMAND_CXX_LIBS], [-lstdc++])
-PGMB_ARCHIVE([cxx], [COMMAND_CXX_LIBS], [-static-libgcc -l:libstdc++.a], [__cxa_demangle])
-
-dnl A plugin that uses one of these libraries must get its own copy, not part of the command's.
-AC_SUBST([COMMAND_ARCHIVES], [$(echo libhdf5.a:libstdc++.a $archives | sed 's/ -l//g')])
+AC_SUBST([COMMAND_HDF5_LIBS], [$HDF5_LIBS])
+AS_IF([test "$enable_static_hdf5" != no], [
+    AC_MSG_CHECKING([whether the command can take HDF5 from libhdf5.a])
+    static_hdf5="$($PKG_CONFIG --libs-only-L hdf5) -l:libhdf5.a -lsz -lz -ldl -lm"
+    saved_libs=$LIBS
+    LIBS="$static_hdf5 $LIBS"
+    AC_LINK_IFELSE([AC_LANG_CALL([], [H5Fopen])], [COMMAND_HDF5_LIBS=$static_hdf5 links=yes], [links=no])
+    LIBS=$saved_libs
+    AC_MSG_RESULT([$links])])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_FLAGS="-Wall -Wextra -Wconversion"

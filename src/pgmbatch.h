@@ -220,6 +220,7 @@ typedef struct pgmb_file_options {
     bool force;            /* in writing, a file beside the model may be changed or removed */
     size_t memory_bytes;   /* in reading, a larger model is PGMB_TOO_LARGE */
     const pgmb_cancellation *cancellation; /* of reading */
+    const char *encoding; /* of text that is not UTF-8, as iconv names it; or NULL */
 } pgmb_file_options;
 
 PGMB_API pgmb_status pgmb_model_read_with(const char *path, const pgmb_file_options *options,
@@ -244,6 +245,8 @@ typedef struct pgmb_column_options {
     const char *ignore_columns;  /* comma-separated names, or NULL */
     const char *weight_column;   /* of samples, or NULL */
     bool ignore_unknown_columns; /* those that are no variable of the model */
+    const char *encoding;        /* as in pgmb_file_options */
+    const char *missing;         /* comma-separated cells that also stand for no value, or NULL */
 } pgmb_column_options;
 
 /* A column in memory. Row i holds texts[codes[i]], or nothing if its code is negative. Without

@@ -13,7 +13,8 @@ extern "C" {
 
 /* ---- Input ---- */
 
-/* A whole input: inflated if it was gzipped, without a byte order mark, and followed by a NUL. */
+/* A whole input: decompressed, in UTF-8 if it is text, without a byte order mark, and followed by a
+ * NUL. */
 typedef struct pgmb_source {
     const char *name; /* for messages */
     const char *bytes;
@@ -72,6 +73,7 @@ typedef enum pgmb_keeps {
 
 typedef struct pgmb_read_options {
     bool factors_multiply; /* OpenGM: the values are potentials, not energies */
+    const char *encoding;  /* of text that is not UTF-8, or NULL; a reader gets it converted */
 } pgmb_read_options;
 
 typedef struct pgmb_write_options {
@@ -120,7 +122,8 @@ PGMB_API const pgmb_format *pgmb_format_at(size_t index);
 
 /* ---- Plugins ---- */
 
-/* Changes whenever a struct in this header does. A plugin built for another version is refused. */
+/* Changes whenever a plugin would have to be rebuilt. A plugin built for another version is
+ * refused. */
 #define PGMB_PLUGIN_VERSION 1
 
 typedef struct pgmb_plugin_entry {

@@ -76,9 +76,12 @@ pgmb_status pgmb_load(const char *path, const pgmb_load_options *options, pgmb_l
     pgmb_status status =
         pgmb_read_source(source, &options->read, &loaded->format, &loaded->model, err);
     if (status == PGMB_OK) {
-        /* The same bytes are another model when read as logs, or as potentials. */
+        /* The same bytes are another model when read as logs, as potentials or in another encoding.
+         */
         const char *name = loaded->format->name;
         uint64_t seed = pgmb_digest(name, strlen(name), options->read.factors_multiply);
+        if (options->read.encoding)
+            seed = pgmb_digest(options->read.encoding, strlen(options->read.encoding), seed);
         loaded->hash = pgmb_digest(source->bytes, source->size, seed);
     }
     pgmb_input_close(&input);

@@ -3,8 +3,10 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/option_name.h"
+#include "formats/common/unread.h"
 #include "io/hdf5.h"
 #include "io/path.h"
+#include "io/source.h"
 #include "model/suggest.h"
 
 #include <dlfcn.h>
@@ -99,10 +101,10 @@ pgmb_status pgmb_format_to_read(const char *text, const pgmb_format **format, pg
     return choose_format(text, pgmb_path_plain_length(text), false, format, err);
 }
 
-pgmb_status pgmb_format_to_write(const char *text, const pgmb_format **format, bool *gzip,
-                                 pgmb_error *err)
+pgmb_status pgmb_format_to_write(const char *text, const pgmb_format **format,
+                                 pgmb_compression *compression, pgmb_error *err)
 {
-    *gzip = pgmb_path_is_gzip(text);
+    *compression = pgmb_path_compression(text);
     return choose_format(text, pgmb_path_plain_length(text), true, format, err);
 }
 
@@ -172,12 +174,33 @@ static pgmb_status refuse_tie(const pgmb_format *winner, int rank, const int ran
         if (ranks[i] != rank || read_as(rival, source, options, &model, err) != PGMB_OK)
             continue;
         pgmb_model_free(model);
-        return pgmb_fail_at(
-            err, source->name, 0, "this could be %s or %s; say which with %s %s (%s) or %s %s (%s)",
-            winner->name, rival->name, pgmb_option_name("format"), winner->name, winner->summary,
-            pgmb_option_name("format"), rival->name, rival->summary);
+        const char *option = pgmb_option_name("format");
+        return pgmb_fail_at(err, source->name, 0,
+                            "this could be %s or %s; say which with %s %s (%s) or %s %s (%s)",
+                            winner->name, rival->name, option, winner->name, winner->summary,
+                            option, rival->name, rival->summary);
     }
     return PGMB_OK;
+}
+
+/* No probe knows the file. Naming a format is worth advising only if that one can read it. */
+static pgmb_status refuse_unknown(const pgmb_source *source, const pgmb_read_options *options,
+                                  pgmb_error *err)
+{
+    if (source->size == 0)
+        return pgmb_fail_at(err, source->name, 0, "the file is empty");
+    const pgmb_format *format;
+    for (size_t i = 0; (format = pgmb_format_at(i)); i++) {
+        pgmb_model *model;
+        if (read_as(format, source, options, &model, err) != PGMB_OK)
+            continue;
+        pgmb_model_free(model);
+        return pgmb_fail_at(err, source->name, 0,
+                            "this has the marks of no known model format, but reads with %s %s",
+                            pgmb_option_name("format"), format->name);
+    }
+    return pgmb_fail_at(err, source->name, 0,
+                        "this is in no known model format; pgm-batch-formats(5) lists them");
 }
 
 static pgmb_status read_detected(const pgmb_source *source, const pgmb_read_options *options,
@@ -189,9 +212,7 @@ static pgmb_status read_detected(const pgmb_source *source, const pgmb_read_opti
     if (ranks[best] == 0 && source->size == 0)
         return pgmb_fail_at(err, source->name, 0, "the file is empty");
     if (ranks[best] == 0)
-        return pgmb_fail_at(err, source->name, 0,
-                            "this is in no known model format; name one with %s",
-                            pgmb_option_name("format"));
+        return refuse_unknown(source, options, err);
 
     /* If no reader knows the file, the likeliest says why. */
     pgmb_error later;
@@ -224,13 +245,28 @@ static pgmb_status read_model(const pgmb_source *source, void *context, pgmb_err
     return read_detected(source, job->options, &job->format, &job->model, err);
 }
 
+static pgmb_status read_in_encoding(const pgmb_source *source, reading *job, pgmb_error *err)
+{
+    if (pgmb_source_is_hdf5(source)) {
+        PGMB_TRY(pgmb_hdf5_try_reading(source, read_model, job, err));
+        return read_model(source, job, err);
+    }
+    pgmb_input text = {.source = *source};
+    pgmb_status status = pgmb_input_recode(&text, job->options->encoding, err);
+    if (status == PGMB_OK)
+        status = read_model(&text.source, job, err);
+    pgmb_input_close(&text);
+    return status;
+}
+
 pgmb_status pgmb_read_source(const pgmb_source *source, const pgmb_read_options *options,
                              const pgmb_format **format, pgmb_model **model, pgmb_error *err)
 {
     *model = NULL;
     reading job = {options, *format, NULL};
-    PGMB_TRY(pgmb_hdf5_try_reading(source, read_model, &job, err));
-    pgmb_status status = read_model(source, &job, err);
+    pgmb_status status = read_in_encoding(source, &job, err);
+    if (status == PGMB_ERROR || status == PGMB_NOT_A_MODEL)
+        pgmb_explain_unread(source, err);
     *format = job.format;
     if (status == PGMB_OK)
         *model = job.model;

@@ -2,7 +2,7 @@
 #ifndef PGMB_FORMATS_COMMON_REGISTRY_H
 #define PGMB_FORMATS_COMMON_REGISTRY_H
 
-#include "pgmbatch_format.h"
+#include "io/compression.h"
 
 /* Each is defined in its own file or directory of formats/. */
 extern const pgmb_format pgmb_format_uai, pgmb_format_uai_agrum, pgmb_format_lg, pgmb_format_yaml,
@@ -12,15 +12,15 @@ extern const pgmb_format pgmb_format_uai, pgmb_format_uai_agrum, pgmb_format_lg,
 
 /* By name, or by a suffix without its dot, in any letter case; or NULL. */
 const pgmb_format *pgmb_format_named(const char *name);
-/* The first format with the path's suffix, gzipped or not; or NULL. A directory walk takes the
+/* The first format with the path's suffix, compressed or not; or NULL. A directory walk takes the
  * files for which this has a `read`. */
 const pgmb_format *pgmb_format_of_path(const char *path);
 
 /* These read what a user typed, and fail with a list of what would do. The second takes
- * "FORMAT" or "FORMAT.gz". */
+ * "FORMAT", "FORMAT.gz" and so on. */
 pgmb_status pgmb_format_to_read(const char *text, const pgmb_format **format, pgmb_error *err);
-pgmb_status pgmb_format_to_write(const char *text, const pgmb_format **format, bool *gzip,
-                                 pgmb_error *err);
+pgmb_status pgmb_format_to_write(const char *text, const pgmb_format **format,
+                                 pgmb_compression *compression, pgmb_error *err);
 
 /* Reads a new model. If *format is NULL, content and suffix choose it, and it is set. */
 pgmb_status pgmb_read_source(const pgmb_source *source, const pgmb_read_options *options,

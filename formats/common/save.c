@@ -105,8 +105,10 @@ static pgmb_status write_file(saver *out)
 
 static pgmb_status save_files(saver *out)
 {
-    bool gzip = out->options.gzip || pgmb_path_is_gzip(out->path);
-    PGMB_TRY(pgmb_sink_open(&out->file, out->path, gzip, out->err));
+    pgmb_compression compression = pgmb_path_compression(out->path);
+    if (compression == PGMB_PLAIN)
+        compression = out->options.compression;
+    PGMB_TRY(pgmb_sink_open(&out->file, out->path, compression, out->err));
     bool is_stream = !out->file.file.temporary_path;
     PGMB_TRY(check_destination(out, is_stream));
     if (!is_stream)

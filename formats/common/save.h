@@ -2,19 +2,19 @@
 #ifndef PGMB_FORMATS_COMMON_SAVE_H
 #define PGMB_FORMATS_COMMON_SAVE_H
 
+#include "io/compression.h"
 #include "model/answer.h"
-#include "pgmbatch_format.h"
 
 /* Zeroed options go by the path's suffix. */
 typedef struct pgmb_save_options {
     const pgmb_format *format;
-    bool gzip;                /* even though the path does not end in .gz */
-    pgmb_indices query;       /* for FILE.query */
-    unsigned kept_sidecars;   /* of pgmb_sidecar: those that are in place already */
-    bool force;               /* a sidecar that says something else may be changed or removed */
-    bool rewrites_sidecars;   /* even without `force`, one may be changed, though not removed */
-    bool offers_force;        /* the command has --force, so a message may advise it */
-    bool offers_no_evidence;  /* the command has --no-evidence, likewise */
+    pgmb_compression compression; /* for a path without the suffix of one */
+    pgmb_indices query;           /* for FILE.query */
+    unsigned kept_sidecars;       /* of pgmb_sidecar: those that are in place already */
+    bool force;                   /* a sidecar that says something else may be changed or removed */
+    bool rewrites_sidecars;       /* even without `force`, one may be changed, though not removed */
+    bool offers_force;            /* the command has --force, so a message may advise it */
+    bool offers_no_evidence;      /* the command has --no-evidence, likewise */
     pgmb_write_options write; /* its note, if not NULL, is set to "" or to a line for the user */
 } pgmb_save_options;
 

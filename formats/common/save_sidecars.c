@@ -99,11 +99,14 @@ static bool says_the_same(const char *path, const content *wanted)
 /* a.uai and a.uai.gz share a.uai.evid, and a.evid may be anyone's. */
 static int count_own_places(const char *path)
 {
-    char twin[PATH_MAX];
-    bool is_gzip = pgmb_path_is_gzip(path);
-    snprintf(twin, sizeof twin, "%.*s%s", (int)pgmb_path_plain_length(path), path,
-             is_gzip ? "" : ".gz");
-    return access(twin, F_OK) == 0 ? 1 : PGMB_SIDECAR_STEM_PLACE;
+    for (pgmb_compression kind = PGMB_PLAIN; kind < PGMB_N_COMPRESSIONS; kind++) {
+        char twin[PATH_MAX];
+        snprintf(twin, sizeof twin, "%.*s%s", (int)pgmb_path_plain_length(path), path,
+                 pgmb_codecs[kind].suffix);
+        if (kind != pgmb_path_compression(path) && access(twin, F_OK) == 0)
+            return 1;
+    }
+    return PGMB_SIDECAR_STEM_PLACE;
 }
 
 /* The first sidecar that is the model's own. */
@@ -165,7 +168,7 @@ static pgmb_status write_file(const pgmb_sidecar_changes *changes, content wante
         return PGMB_OK;
     if (!pgmb_sidecar_path(changes->model_path, changes->format, wanted.kind, 0, path))
         return pgmb_fail_at(err, changes->model_path, 0, "the path is too long");
-    PGMB_TRY(pgmb_sink_open(file, path, false, err));
+    PGMB_TRY(pgmb_sink_open(file, path, PGMB_PLAIN, err));
     write_content(&wanted, file);
     pgmb_sink_flush(file);
     return pgmb_sink_check(file, err);

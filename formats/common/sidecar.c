@@ -6,13 +6,13 @@
 #include "io/path.h"
 #include "io/scanner.h"
 #include "io/sink.h"
+#include "io/source.h"
 #include "model/names.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const char *const suffixes[] = {[PGMB_SIDECAR_EVIDENCE] = ".evid",
                                        [PGMB_SIDECAR_SAMPLES] = ".samples",
@@ -32,14 +32,13 @@ bool pgmb_path_is_sidecar(const char *path)
 static void follow_capitals(const char *model_path, char path[PATH_MAX], size_t suffix_start)
 {
     size_t length = pgmb_path_plain_length(model_path);
-    struct stat status;
-    if (length == 0 || !isupper((unsigned char)model_path[length - 1]) || lstat(path, &status) == 0)
+    if (length == 0 || !isupper((unsigned char)model_path[length - 1]) || pgmb_input_exists(path))
         return;
     char capitals[PATH_MAX];
     size_t size = strlen(path) + 1;
     for (size_t i = 0; i < size; i++)
         capitals[i] = (char)(i < suffix_start ? path[i] : toupper((unsigned char)path[i]));
-    if (lstat(capitals, &status) == 0)
+    if (pgmb_input_exists(capitals))
         memcpy(path, capitals, size);
 }
 
@@ -51,13 +50,13 @@ bool pgmb_sidecar_path(const char *model_path, const pgmb_format *format, pgmb_s
         if (sidecar != PGMB_SIDECAR_EVIDENCE || !format->has_stem_evidence)
             return false;
         length = pgmb_path_stem_length(model_path);
-    } else if (place >= 2) {
-        if (!pgmb_path_is_gzip(model_path))
+    } else if (place >= PGMB_N_COMPRESSIONS) {
+        if (!pgmb_path_compression(model_path))
             return false;
         length = pgmb_path_plain_length(model_path);
     }
     if (snprintf(path, PATH_MAX, "%.*s%s%s", (int)length, model_path, suffixes[sidecar],
-                 place % 2 ? ".gz" : "") >= PATH_MAX)
+                 pgmb_codecs[place % PGMB_N_COMPRESSIONS].suffix) >= PATH_MAX)
         return false;
     follow_capitals(model_path, path, length);
     return true;
@@ -67,10 +66,8 @@ bool pgmb_sidecar_find(const char *model_path, const pgmb_format *format, pgmb_s
                        int first_place, char path[PATH_MAX])
 {
     /* A broken link counts: it must fail, not pass for a lack of evidence. */
-    struct stat status;
     for (int place = first_place; place < PGMB_SIDECAR_PLACES; place++)
-        if (pgmb_sidecar_path(model_path, format, sidecar, place, path) &&
-            lstat(path, &status) == 0)
+        if (pgmb_sidecar_path(model_path, format, sidecar, place, path) && pgmb_input_exists(path))
             return true;
     return false;
 }

@@ -2,8 +2,8 @@
 #ifndef PGMB_FORMATS_COMMON_SIDECAR_H
 #define PGMB_FORMATS_COMMON_SIDECAR_H
 
+#include "io/compression.h"
 #include "model/answer.h"
-#include "pgmbatch_format.h"
 
 #include <limits.h>
 
@@ -14,14 +14,14 @@ typedef enum pgmb_sidecar {
     PGMB_SIDECAR_ALL = (1 << 3) - 1
 } pgmb_sidecar;
 
-/* Whether the name ends like a sidecar's, gzipped or not. */
+/* Whether the name ends like a sidecar's, compressed or not. */
 bool pgmb_path_is_sidecar(const char *path);
 
-/* The places where a model's sidecar may lie, the first winning. They come in pairs, plain and
- * gzipped: FILE.evid; then the same for FILE without its .gz; then STEM.evid. */
+/* The places where a model's sidecar may lie, the first winning. Each name comes plain, and then in
+ * every compression: FILE.evid; then the same for FILE without its .gz; then STEM.evid. */
 enum {
-    PGMB_SIDECAR_STEM_PLACE = 4,
-    PGMB_SIDECAR_PLACES = 6
+    PGMB_SIDECAR_STEM_PLACE = 2 * PGMB_N_COMPRESSIONS,
+    PGMB_SIDECAR_PLACES = 3 * PGMB_N_COMPRESSIONS
 };
 
 /* False if this model and sidecar have no such place. */

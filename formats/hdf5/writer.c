@@ -99,9 +99,9 @@ static pgmb_status store_columns(const pgmb_hdf5 *file, const pgmb_bundle_writer
 static pgmb_status store(const pgmb_bundle_writer *writer, bool is_bundle, pgmb_sink *output,
                          pgmb_error *err)
 {
-    /* HDF5 seeks, so what goes to a stream or through gzip is made in memory. So is a file in a
+    /* HDF5 seeks, so what goes to a stream or is compressed is made in memory. So is a file in a
      * program that may use HDF5 too: see pgmb_hdf5_claim. */
-    bool is_in_memory = output->is_gzip || !pgmb_hdf5_is_claimed();
+    bool is_in_memory = output->compression != PGMB_PLAIN || !pgmb_hdf5_is_claimed();
     const char *path = is_in_memory ? NULL : output->file.temporary_path;
     pgmb_hdf5 file;
     pgmb_hdf5_lock();
@@ -154,14 +154,14 @@ static void add_offsets(pgmb_bundle_writer *writer)
 /* A scratch file lies beside the output, where there must be room, and has no name to leave. */
 static pgmb_status open_scratch(pgmb_sink *scratch, const char *path, pgmb_error *err)
 {
-    PGMB_TRY(pgmb_sink_open(scratch, path, false, err));
+    PGMB_TRY(pgmb_sink_open(scratch, path, PGMB_PLAIN, err));
     unlink(scratch->file.temporary_path);
     return PGMB_OK;
 }
 
 static pgmb_status open_files(pgmb_bundle_writer *writer, const char *path, pgmb_error *err)
 {
-    PGMB_TRY(pgmb_sink_open(&writer->output, path, pgmb_path_is_gzip(path), err));
+    PGMB_TRY(pgmb_sink_open(&writer->output, path, pgmb_path_compression(path), err));
     for (size_t c = 0; c < PGMB_MODEL_COLUMNS && writer->output.file.temporary_path; c++) {
         PGMB_TRY(open_scratch(&writer->columns[c], path, err));
         PGMB_TRY(open_scratch(&writer->offsets[c], path, err));

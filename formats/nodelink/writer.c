@@ -4,11 +4,11 @@
 
 #include "base/error.h"
 #include "formats/common/tables.h"
+#include "io/escape.h"
 #include "io/numbers.h"
 #include "io/sink.h"
 #include "model/names.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,9 +29,7 @@ typedef struct potential {
 typedef struct nodelink_writer {
     const pgmb_model *model;
     pgmb_error *err;
-    const char *name; /* this and the next two are JSON, or NULL */
-    const char **ids;
-    const char **state_names;
+    bool has_numeric_ids;
     const double **unary;   /* NULL for a node without factors */
     const potential *edges; /* by factor; only the first on each edge has a table */
     bool has_multiplied;
@@ -39,28 +37,6 @@ typedef struct nodelink_writer {
 } nodelink_writer;
 
 /* ---- Names ---- */
-
-/* Takes the value, which is NULL if memory ran out. */
-static pgmb_status encode(nodelink_writer *writer, json_t *value, const char **text)
-{
-    char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
-    *text = dumped ? pgmb_arena_text(&writer->arena, dumped, strlen(dumped)) : NULL;
-    free(dumped);
-    json_decref(value);
-    return *text ? PGMB_OK : pgmb_fail_memory(writer->err);
-}
-
-static json_t *list_states(const char *const *names, uint32_t count)
-{
-    json_t *list = json_array();
-    for (uint32_t s = 0; s < count; s++) {
-        if (json_array_append_new(list, json_string(names[s])) != 0) {
-            json_decref(list);
-            return NULL;
-        }
-    }
-    return list;
-}
 
 /* Names that are numbers are written as numbers, unless that would make them mere positions. */
 static bool has_numeric_ids(const pgmb_model *model)
@@ -71,26 +47,6 @@ static bool has_numeric_ids(const pgmb_model *model)
         if (pgmb_name_number(model, v) != v)
             return true;
     return false;
-}
-
-static pgmb_status encode_names(nodelink_writer *writer)
-{
-    const pgmb_model *model = writer->model;
-    bool are_numbers = has_numeric_ids(model);
-    if (model->name)
-        PGMB_TRY(encode(writer, json_string(model->name), &writer->name));
-    for (uint32_t v = 0; v < model->n_variables; v++) {
-        const char *name = pgmb_model_variable_name(model, v);
-        writer->ids[v] = name;
-        if (name && !are_numbers)
-            PGMB_TRY(encode(writer, json_string(name), &writer->ids[v]));
-        pgmb_name_list states = pgmb_state_list(model, v);
-        writer->state_names[v] = NULL;
-        if (states.names)
-            PGMB_TRY(
-                encode(writer, list_states(states.names, states.count), &writer->state_names[v]));
-    }
-    return PGMB_OK;
 }
 
 /* ---- Potentials ---- */
@@ -198,14 +154,12 @@ static pgmb_status prepare(nodelink_writer *writer)
                              "factor %u has %u variables, but an edge joins only two", f,
                              model->factors[f].arity);
     size_t count = model->n_variables;
-    writer->ids = pgmb_arena_alloc(&writer->arena, count, sizeof *writer->ids);
-    writer->state_names = pgmb_arena_alloc(&writer->arena, count, sizeof *writer->state_names);
     writer->unary = pgmb_arena_alloc(&writer->arena, count, sizeof *writer->unary);
-    if (!writer->ids || !writer->state_names || !writer->unary)
+    if (!writer->unary)
         return pgmb_fail_memory(writer->err);
     for (size_t v = 0; v < count; v++)
         writer->unary[v] = NULL;
-    PGMB_TRY(encode_names(writer));
+    writer->has_numeric_ids = has_numeric_ids(writer->model);
     return gather_potentials(writer);
 }
 
@@ -214,10 +168,24 @@ static pgmb_status prepare(nodelink_writer *writer)
 static void write_id(const nodelink_writer *writer, const char *before, uint32_t v, pgmb_sink *sink)
 {
     pgmb_sink_text(sink, before);
-    if (writer->ids[v])
-        pgmb_sink_text(sink, writer->ids[v]);
-    else
+    const char *name = pgmb_model_variable_name(writer->model, v);
+    if (!name)
         pgmb_sink_unsigned(sink, v);
+    else if (writer->has_numeric_ids)
+        pgmb_sink_text(sink, name);
+    else
+        pgmb_write_json_string(sink, name);
+}
+
+static void write_state_names(pgmb_name_list states, pgmb_sink *sink)
+{
+    if (!states.names)
+        return;
+    for (uint32_t s = 0; s < states.count; s++) {
+        pgmb_sink_text(sink, s > 0 ? ", " : ", \"state_names\": [");
+        pgmb_write_json_string(sink, states.names[s]);
+    }
+    pgmb_sink_char(sink, ']');
 }
 
 /* Whole numbers get a point, or numpy would make integers of them. No `values` stands for ones. */
@@ -257,10 +225,7 @@ static void write_nodes(const nodelink_writer *writer, pgmb_sink *sink)
     const pgmb_model *model = writer->model;
     for (uint32_t v = 0; v < model->n_variables; v++) {
         write_id(writer, v > 0 ? ",\n  {\"id\": " : "\n  {\"id\": ", v, sink);
-        if (writer->state_names[v]) {
-            pgmb_sink_text(sink, ", \"state_names\": ");
-            pgmb_sink_text(sink, writer->state_names[v]);
-        }
+        write_state_names(pgmb_state_list(model, v), sink);
         pgmb_sink_text(sink, ", \"unary_potential\": ");
         write_row(writer->unary[v], model->cardinalities[v], sink);
         if (model->samples.count > 0)
@@ -296,8 +261,11 @@ static void write_graph(const nodelink_writer *writer, pgmb_sink *sink)
     for (uint32_t v = 1; v < model->n_variables; v++)
         is_uniform &= model->cardinalities[v] == model->cardinalities[0];
     pgmb_sink_text(sink, "{\"directed\": false, \"multigraph\": false, \"graph\": {");
-    if (writer->name)
-        pgmb_sink_printf(sink, "\"name\": %s%s", writer->name, is_uniform ? ", " : "");
+    if (model->name) {
+        pgmb_sink_text(sink, "\"name\": ");
+        pgmb_write_json_string(sink, model->name);
+        pgmb_sink_text(sink, is_uniform ? ", " : "");
+    }
     if (is_uniform)
         pgmb_sink_printf(sink, "\"K\": %u", model->cardinalities[0]);
     pgmb_sink_text(sink, "},\n \"nodes\": [");

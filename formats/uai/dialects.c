@@ -117,8 +117,8 @@ pgmb_status pgmb_agrum_order_scope(pgmb_scanner *scanner, uint32_t *scope, uint3
         if (end == text || *end != (n_left > 1 ? ',' : '}') ||
             !move_to_end(scope, n_left, variable))
             return pgmb_scan_fail(scanner,
-                                  "expected aGrUM's list of this table's variables, as in '# {0, "
-                                  "1}'; for a file in the usual order, say %s uai",
+                                  "expected aGrUM's list of this table's variables, as in "
+                                  "'# {0, 1}'; for a file in the usual order, say %s uai",
                                   pgmb_option_name("format"));
         text = end + 1;
     }

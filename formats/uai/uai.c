@@ -3,6 +3,7 @@
 #include "formats/common/registry.h"
 
 #include "base/error.h"
+#include "base/option_name.h"
 #include "io/scanner.h"
 
 #include "base/option_name.h"

@@ -12,7 +12,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* A record, or a solver's file. */
 typedef struct entry {
@@ -185,8 +184,8 @@ static pgmb_status list_files(pgmb_answer_set *set, const char *root, pgmb_error
     PGMB_TRY(pgmb_walk(&set->listing, root, judge_file, err));
     for (size_t i = 0; i < set->listing.files.count; i++) {
         const pgmb_found *file = &set->listing.files.items[i];
-        if (file->error)
-            return pgmb_fail_at(err, file->path, 0, "%s", strerror(file->error));
+        if (file->fault)
+            return pgmb_fail_at(err, file->path, 0, "%s", file->fault);
         const char *below = file->path + file->below;
         const char *name = pgmb_arena_text(&set->arena, below, pgmb_path_stem_length(below));
         if (!name || !pgmb_array_push(&set->entries, (entry){.name = name,
@@ -285,10 +284,9 @@ pgmb_status pgmb_answer_set_open(const char *path, pgmb_answer_set **set, pgmb_e
     pgmb_answer_set *fresh = calloc(1, sizeof *fresh);
     if (!fresh)
         return pgmb_fail_memory(err);
-    struct stat info;
     fresh->last_case = UINT64_MAX;
     fresh->is_files =
-        stat(path, &info) == 0 && (S_ISDIR(info.st_mode) || pgmb_path_is_solution(path));
+        pgmb_can_walk(path) || (pgmb_input_exists(path) && pgmb_path_is_solution(path));
     pgmb_status status = fresh->is_files ? list_files(fresh, path, err)
                                          : pgmb_result_reader_open(path, &fresh->reader, err);
     if (status == PGMB_OK)

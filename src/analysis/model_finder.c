@@ -4,23 +4,22 @@
 #include "analysis/scoring.h"
 #include "formats/common/registry.h"
 #include "io/path.h"
+#include "io/source.h"
+#include "io/walk.h"
 #include "solver/options.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* Records name a bundle's member "bundle.h5:name". NULL if the path is not of that form. */
 static const char *member_name(const char *path)
 {
-    struct stat info;
-    if (stat(path, &info) == 0)
+    if (pgmb_input_exists(path))
         return NULL;
     for (const char *colon = strchr(path, ':'); colon; colon = strchr(colon + 1, ':')) {
         char *file = strndup(path, (size_t)(colon - path));
-        bool is_file = file && stat(file, &info) == 0 && S_ISREG(info.st_mode);
+        bool is_file = file && pgmb_input_is_file(file, NULL);
         free(file);
         if (is_file)
             return colon + 1;
@@ -99,7 +98,7 @@ static pgmb_status load_model(pgmb_model_finder *finder, const pgmb_record *reco
     if (record == &finder->described)
         return PGMB_OK;
     const char *root = finder->models_root;
-    char separator = root && access(root, F_OK) == 0 && !pgmb_path_is_directory(root) ? ':' : '/';
+    char separator = root && pgmb_input_exists(root) && !pgmb_can_walk(root) ? ':' : '/';
     char *path;
     if ((root ? asprintf(&path, "%s%c%s", root, separator, pgmb_record_path(record))
               : asprintf(&path, "%s", record->model)) < 0)
@@ -120,13 +119,15 @@ pgmb_status pgmb_model_finder_value(pgmb_model_finder *finder, const pgmb_record
 
 /* ---- Models that only answer files name ---- */
 
-static bool exists_plain_or_gzipped(char *path)
+static bool exists_in_any_compression(char *path)
 {
-    if (access(path, F_OK) == 0)
-        return true;
     size_t length = strlen(path);
-    snprintf(path + length, PATH_MAX - length, ".gz");
-    return access(path, F_OK) == 0;
+    for (pgmb_compression kind = PGMB_PLAIN; kind < PGMB_N_COMPRESSIONS; kind++) {
+        snprintf(path + length, PATH_MAX - length, "%s", pgmb_codecs[kind].suffix);
+        if (pgmb_input_exists(path))
+            return true;
+    }
+    return false;
 }
 
 /* Below the first `length` bytes of `root`: by the name itself, or else with another suffix. */
@@ -134,14 +135,14 @@ static bool find_below(const char *root, size_t length, const char *name, char p
 {
     pgmb_model_key key = pgmb_model_key_of(name);
     snprintf(path, PATH_MAX, "%.*s/%s", (int)length, root, name);
-    if (pgmb_format_of_path(name) && exists_plain_or_gzipped(path))
+    if (pgmb_format_of_path(name) && exists_in_any_compression(path))
         return true;
     const pgmb_format *format;
     for (size_t f = 0; (format = pgmb_format_at(f)); f++) {
         for (size_t i = 0; format->read && i < PGMB_MOST_SUFFIXES && format->suffixes[i]; i++) {
             snprintf(path, PATH_MAX, "%.*s/%.*s%s", (int)length, root, (int)key.length, key.text,
                      format->suffixes[i]);
-            if (exists_plain_or_gzipped(path))
+            if (exists_in_any_compression(path))
                 return true;
         }
     }
@@ -150,7 +151,7 @@ static bool find_below(const char *root, size_t length, const char *name, char p
 
 static bool find_beside(const char *answers, const char *name, char path[PATH_MAX])
 {
-    if (pgmb_path_is_directory(answers))
+    if (pgmb_can_walk(answers))
         return find_below(answers, strlen(answers), name, path);
     size_t length = (size_t)(pgmb_path_base(answers) - answers);
     return length > 0 ? find_below(answers, length, name, path) : find_below(".", 1, name, path);
@@ -162,7 +163,7 @@ static bool find_model(const pgmb_model_finder *finder, const char *name, char p
     if (!root)
         return find_beside(finder->answer_paths[0], name, path) ||
                find_beside(finder->answer_paths[1], name, path);
-    if (pgmb_path_is_directory(root))
+    if (pgmb_can_walk(root))
         return find_below(root, strlen(root), name, path);
     snprintf(path, PATH_MAX, "%s:%s", root, name);
     return true;

@@ -2,7 +2,7 @@
 
 #include "analysis/plot.h"
 #include "base/error.h"
-#include "results/escape.h"
+#include "io/escape.h"
 
 #include <math.h>
 #include <stdlib.h>

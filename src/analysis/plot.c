@@ -1,6 +1,6 @@
 #include "analysis/plot.h"
 
-#include "results/escape.h"
+#include "io/escape.h"
 
 #include <math.h>
 #include <string.h>

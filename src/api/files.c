@@ -17,6 +17,7 @@ pgmb_status pgmb_choose_reader(const pgmb_file_options *options, pgmb_load_optio
                                pgmb_error *err)
 {
     load->read.factors_multiply = options->factors_multiply;
+    load->read.encoding = options->encoding;
     return options->format ? pgmb_format_to_read(options->format, &load->format, err) : PGMB_OK;
 }
 
@@ -81,7 +82,7 @@ static pgmb_status choose_writer(const pgmb_file_options *options, pgmb_save_opt
     save->force = options->force;
     if (!options->format)
         return PGMB_OK;
-    return pgmb_format_to_write(options->format, &save->format, &save->gzip, err);
+    return pgmb_format_to_write(options->format, &save->format, &save->compression, err);
 }
 
 static pgmb_status write_file(const pgmb_model *model, const char *path,
@@ -131,11 +132,11 @@ static pgmb_status write_to_memory(const pgmb_model *model, const pgmb_save_opti
     PGMB_TRY(check_is_whole(model, save->format, err));
     PGMB_TRY(pgmb_write_model(model, save->format, &save->write, out, err));
     PGMB_TRY(pgmb_sink_check(out, err));
-    if (!save->gzip)
+    if (!save->compression)
         return PGMB_OK;
     pgmb_sink plain = *out;
     *out = (pgmb_sink){0};
-    pgmb_sink_write_gzip(out, plain.bytes, plain.size);
+    pgmb_sink_compress(out, save->compression, plain.bytes, plain.size);
     pgmb_sink_free(&plain);
     return pgmb_sink_check(out, err);
 }

@@ -8,10 +8,9 @@
 #include "results/reader.h"
 
 #include <sys/stat.h>
-#include <zlib.h>
 
 enum {
-    LINE_BYTES = 64 << 10,
+    MOST_TEXT_BYTES = 16 << 20, /* more text than this is taken to have answers */
     ROWS_PER_FETCH = 256
 };
 
@@ -41,16 +40,15 @@ static bool records_have_answers(const char *path)
 /* A record starts with the line "MODEL: STATUS", and indents its other lines. */
 static bool text_has_answers(const char *path)
 {
-    char line[LINE_BYTES];
-    gzFile file = gzopen(path, "rbe");
-    bool has_answers = !file;
-    while (!has_answers && gzgets(file, line, sizeof line)) {
-        line[strcspn(line, "\r\n")] = '\0';
+    pgmb_input text;
+    pgmb_error ignored;
+    bool has_answers = pgmb_input_open(&text, path, MOST_TEXT_BYTES, NULL, &ignored) != PGMB_OK;
+    for (char *rest = text.buffer, *line; !has_answers && (line = strsep(&rest, "\r\n"));) {
         const char *last_word = strrchr(line, ' ');
         if (*line && *line != ' ')
             has_answers = !last_word || names_answer(last_word + 1);
     }
-    gzclose(file);
+    pgmb_input_close(&text);
     return has_answers;
 }
 

@@ -150,7 +150,7 @@ static uint64_t piece_key(const work *job, uint64_t hash)
     const pgmb_output *output = &job->model->plan->output;
     const pgmb_record *record = &job->model->record;
     pgmb_hash_text(&hash, output->format->name);
-    pgmb_hash_count(&hash, 2U * output->wide + output->gzip);
+    pgmb_hash_count(&hash, 2U * output->compression + output->wide);
     pgmb_hash_text(&hash, record->model);
     pgmb_hash_text(&hash, record->run.path);
     pgmb_hash_text(&hash, record->run.evidence_file);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/option_name.h"
 #include "io/path.h"
+#include "io/source.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -79,7 +80,8 @@ static model *take(aliases *list, const char *text)
 static bool exists(const pgmb_entry *entry)
 {
     const char *path = entry->file->path;
-    return entry->bundle || pgmb_path_is_stream(path) || access(path, F_OK) == 0;
+    return entry->bundle || pgmb_path_is_stream(path) || access(path, F_OK) == 0 ||
+           pgmb_input_is_file(path, NULL);
 }
 
 static bool match_by(pgmb_earlier *earlier, const pgmb_inputs *inputs, bool by_path)

@@ -63,7 +63,7 @@ static int best_probe(const char *path)
 /* A damaged model is still someone's model. */
 static bool holds_model(const char *path)
 {
-    if (pgmb_path_is_sidecar(path))
+    if (pgmb_path_is_sidecar(path) || pgmb_path_names_archive(path))
         return true;
     if (holds_records(path, false))
         return false;

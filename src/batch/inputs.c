@@ -4,16 +4,16 @@
 #include "base/hash.h"
 #include "formats/common/registry.h"
 #include "io/path.h"
+#include "io/source.h"
 #include "results/reader.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 enum {
     /* The text, a parser's tree of it, and 8 bytes for a number that may take 2 in the text. */
     BYTES_PER_TEXT_BYTE = 12,
-    USUAL_GZIP_RATIO = 8,
+    USUAL_COMPRESSION_RATIO = 8,
     BYTES_PER_BUNDLE_BYTE = 3
 };
 
@@ -139,10 +139,11 @@ size_t pgmb_entry_load_bytes(const pgmb_entry *entry)
     if (entry->bundle)
         return (pgmb_bundle_member_bytes(entry->bundle, entry->member) + 1) * BYTES_PER_BUNDLE_BYTE;
     const char *path = entry->file->path;
-    struct stat file;
-    if (pgmb_path_is_stream(path) || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+    size_t size;
+    if (!pgmb_input_is_file(path, &size))
         return 0;
-    size_t size = (size_t)file.st_size * (pgmb_path_is_gzip(path) ? USUAL_GZIP_RATIO : 1);
+    if (pgmb_path_compression(path) != PGMB_PLAIN)
+        size *= USUAL_COMPRESSION_RATIO;
     return size * BYTES_PER_TEXT_BYTE;
 }
 
@@ -151,8 +152,8 @@ pgmb_status pgmb_entry_load(const pgmb_entry *entry, const pgmb_pairing *pairing
 {
     const pgmb_found *file = entry->file;
     *loaded = (pgmb_loaded){0};
-    if (file->error)
-        return pgmb_fail_at(err, file->path, 0, "cannot list: %s", strerror(file->error));
+    if (file->fault)
+        return pgmb_fail_at(err, file->path, 0, "%s", file->fault);
     /* Looking for sidecars that are not there costs a small model as much as reading it. */
     pgmb_load_options own = *options;
     if (file->is_alone && !entry->bundle)

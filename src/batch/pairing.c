@@ -43,7 +43,7 @@ static int compare_places(const sidecar *a, const sidecar *b)
     return order != 0 ? order : compare_spans(a->directory, b->directory);
 }
 
-/* A plain file comes before its gzipped twin, and so wins. */
+/* A plain file comes before its compressed twin, and so wins. */
 static int compare_sidecars(const void *a, const void *b)
 {
     int order = compare_places(a, b);
@@ -184,8 +184,8 @@ static pgmb_status list_evidence(pgmb_pairing *pairing, pgmb_error *err)
     PGMB_TRY(pgmb_walk(&pairing->listing, pairing->directory, judge_evidence_name, err));
     for (size_t i = 0; i < pairing->listing.files.count; i++) {
         const pgmb_found *file = &pairing->listing.files.items[i];
-        if (file->error)
-            return pgmb_fail_at(err, file->path, 0, "cannot list: %s", strerror(file->error));
+        if (file->fault)
+            return pgmb_fail_at(err, file->path, 0, "%s", file->fault);
         if (!add(&pairing->evidence, file->path, file->below, PGMB_SIDECAR_EVIDENCE))
             return pgmb_fail_memory(err);
     }

@@ -13,6 +13,7 @@
 #include "batch/start_order.h"
 #include "io/atomic.h"
 #include "io/path.h"
+#include "io/source.h"
 #include "results/format.h"
 
 #include <errno.h>
@@ -328,7 +329,8 @@ static pgmb_status check_roots(const runner *run, pgmb_error *err)
     const pgmb_output *output = &run->plan->output;
     for (size_t i = 0; i < listing->files.count; i++) {
         const pgmb_found *file = &listing->files.items[i];
-        if (!file->is_named || pgmb_path_is_stream(file->path) || access(file->path, F_OK) == 0)
+        if (!file->is_named || pgmb_path_is_stream(file->path) ||
+            pgmb_input_is_file(file->path, NULL) || access(file->path, F_OK) == 0)
             continue;
         const char *cause = strerror(errno);
         if (!run->has_unfinished_work && !pgmb_output_has_answers(output))

@@ -3,6 +3,7 @@
 #include "base/option_name.h"
 #include "batch/guard.h"
 #include "io/path.h"
+#include "io/walk.h"
 #include "solver/options.h"
 
 static pgmb_status fill_in_defaults(pgmb_solver_options *options, pgmb_error *err)
@@ -47,7 +48,7 @@ pgmb_status pgmb_settings_check(pgmb_settings *settings, char *const *roots, siz
 {
     PGMB_TRY(fill_in_defaults(&settings->solver, err));
     PGMB_TRY(check_evidence(settings, err));
-    if (settings->evidence_path && pgmb_path_is_directory(settings->evidence_path)) {
+    if (settings->evidence_path && pgmb_can_walk(settings->evidence_path)) {
         settings->evidence_directory = settings->evidence_path;
         settings->evidence_path = NULL;
     }

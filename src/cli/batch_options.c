@@ -43,6 +43,7 @@ pgmb_status cli_batch_options_apply(cli_batch_options *options, cli_operands pat
 {
     pgmb_settings *settings = options->settings;
     cli_apply_format_options(&settings->load);
+    settings->columns.encoding = settings->load.read.encoding;
     settings->solver.observations = options->observations.items;
     settings->solver.n_observations = options->observations.count;
     return pgmb_settings_check(settings, paths.items, paths.count, output, err);

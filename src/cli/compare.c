@@ -2,7 +2,7 @@
 
 #include "analysis/comparison.h"
 #include "cli/format_options.h"
-#include "results/escape.h"
+#include "io/escape.h"
 
 #include <math.h>
 #include <string.h>
@@ -157,7 +157,7 @@ static pgmb_status print_table(const pgmb_comparison *comparison, int format, bo
                                counts *count, pgmb_error *err)
 {
     table to = {.format = format, .name_width = strlen("overall")};
-    PGMB_TRY(pgmb_sink_open(&to.out, "-", false, err));
+    PGMB_TRY(pgmb_sink_open(&to.out, "-", PGMB_PLAIN, err));
     for (size_t i = 0; i < comparison->models.count; i++)
         fit_columns(&to, &comparison->models.items[i]);
     put_header(&to);

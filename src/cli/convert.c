@@ -8,6 +8,7 @@
 #include "infer/infer.h"
 #include "infer/reduce/lowering.h"
 #include "io/path.h"
+#include "io/walk.h"
 #include "model/model.h"
 
 #include <string.h>
@@ -159,7 +160,7 @@ static int convert(cli_conversion *job)
 
     bool is_one_file = is_stream || by_suffix;
     long n_members = bundle_size(job->input);
-    bool is_many = pgmb_path_is_directory(job->input) || n_members >= 0;
+    bool is_many = pgmb_can_walk(job->input) || n_members >= 0;
     if (is_many && is_one_file && format == &pgmb_format_hdf5)
         return cli_convert_many(job, true);
     if (is_directory || (is_many && !is_one_file))
@@ -199,7 +200,7 @@ int pgmb_command_convert(int argc, char **argv)
         return cli_usage_error("the name of the output is empty");
 
     pgmb_error err;
-    if (to && pgmb_format_to_write(to, &job.save.format, &job.save.gzip, &err) != PGMB_OK)
+    if (to && pgmb_format_to_write(to, &job.save.format, &job.save.compression, &err) != PGMB_OK)
         return cli_usage_error("--to: %s", err.message);
     cli_apply_format_options(&job.load);
     job.save.write.factors_multiply = job.load.read.factors_multiply;

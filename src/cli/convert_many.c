@@ -7,6 +7,7 @@
 #include "formats/common/bundle.h"
 #include "formats/common/registry.h"
 #include "io/path.h"
+#include "io/source.h"
 #include "model/model.h"
 
 #include <stdarg.h>
@@ -88,12 +89,14 @@ static pgmb_status add_members(batch *all, pgmb_found file, pgmb_bundle *bundle)
 
 static pgmb_status add_file(batch *all, pgmb_found file)
 {
-    if (file.error) {
-        cli_message("%s: cannot list: %s", file.path, strerror(file.error));
+    if (file.fault) {
+        cli_message("%s: %s", file.path, file.fault);
         all->n_failed++;
         return PGMB_OK;
     }
-    struct stat status = {0};
+    size_t size = 0;
+    pgmb_input_is_file(file.path, &size);
+    struct stat status;
     if (stat(file.path, &status) == 0 &&
         !pgmb_array_push(&all->inputs, (identity){status.st_dev, status.st_ino}))
         return pgmb_fail_memory(&all->err);
@@ -103,7 +106,7 @@ static pgmb_status add_file(batch *all, pgmb_found file)
     if (file.is_named || pgmb_format_of_path(file.path) == &pgmb_format_hdf5)
         pgmb_bundle_open(file.path, &bundle, &all->err);
     size_t n_models = bundle ? PGMB_MAX(pgmb_bundle_count(bundle), 1) : 1;
-    all->largest_bytes = PGMB_MAX(all->largest_bytes, (size_t)status.st_size / n_models);
+    all->largest_bytes = PGMB_MAX(all->largest_bytes, size / n_models);
     if (bundle)
         return add_members(all, file, bundle);
     item model = {.path = file.path, .origin = file.path, .name = file.path + file.below};
@@ -165,7 +168,7 @@ static pgmb_status place_in_tree(batch *all, item *model)
     size_t length = pgmb_format_of_path(name) ? pgmb_path_stem_length(name) : strlen(name);
     model->destination =
         keep(all, "%s%s%.*s%s%s", job->output, *pgmb_path_base(job->output) ? "/" : "", (int)length,
-             name, job->save.format->suffixes[0], job->save.gzip ? ".gz" : "");
+             name, job->save.format->suffixes[0], pgmb_codecs[job->save.compression].suffix);
     if (!model->destination)
         return pgmb_fail_memory(&all->err);
     if (!stays_below(name))
@@ -239,8 +242,9 @@ static pgmb_status plan(batch *all, bool to_bundle)
         return PGMB_OK;
     if (is_input(all, output))
         return pgmb_fail_at(&all->err, output, 0, "this is an input; it is never overwritten");
-    if (all->job->save.gzip && !pgmb_path_is_gzip(output))
-        return pgmb_fail_at(&all->err, output, 0, "a bundle is gzipped by naming it .h5.gz");
+    if (all->job->save.compression && all->job->save.compression != pgmb_path_compression(output))
+        return pgmb_fail_at(&all->err, output, 0,
+                            "a bundle is compressed by its name, as in .h5.gz");
     return pgmb_bundle_writer_new(output, &all->writer, &all->err);
 }
 

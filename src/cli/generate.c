@@ -151,9 +151,10 @@ static pgmb_status settle_output(generation *run, pgmb_error *err)
     if (is_stream && (run->options.n_cases > 0 || run->options.n_samples > 0))
         run->save.format = &pgmb_format_yaml; /* nothing can lie beside a stream */
     if (run->format_name)
-        PGMB_TRY(pgmb_format_to_write(run->format_name, &run->save.format, &run->save.gzip, err));
-    bool can_be_bundle = !is_stream && run->save.format == &pgmb_format_hdf5 && !run->save.gzip &&
-                         !pgmb_path_is_gzip(run->output);
+        PGMB_TRY(
+            pgmb_format_to_write(run->format_name, &run->save.format, &run->save.compression, err));
+    bool can_be_bundle = !is_stream && run->save.format == &pgmb_format_hdf5 &&
+                         !run->save.compression && !pgmb_path_compression(run->output);
     if (!run->is_directory && run->shapes.count * run->count > 1 && !can_be_bundle)
         return pgmb_fail(err, PGMB_ERROR, "several models need -o DIR or -o BUNDLE.h5");
     return pgmb_check_not_results(run->output, err);
@@ -177,7 +178,7 @@ static pgmb_status save_file(generation *run, const pgmb_model *model, const cha
     char *path = NULL;
     if (run->is_directory &&
         asprintf(&path, "%s/%s%s%s", run->output, name, run->save.format->suffixes[0],
-                 run->save.gzip ? ".gz" : "") < 0)
+                 pgmb_codecs[run->save.compression].suffix) < 0)
         return pgmb_fail_memory(err);
     pgmb_error note = {""};
     pgmb_save_options options = run->save;
@@ -334,7 +335,7 @@ static cli_operands parse(generation *run, family_choices *given, int argc, char
         {"samples", 0, "N", "draw N samples, for grad and learn (default 0)", .count = &model->n_samples},
         {"missing", 0, "SHARE", "the chance that a sample lacks a value (default 0)", .real = &model->missing, .most = 1},
         cli_force_option(&run->save),
-        {.group = cli_format_options + 1}, /* all but --from, since nothing is read */
+        {.group = cli_format_options + 2}, /* all but --from and --encoding, since nothing is read */
         cli_threads_option(&run->n_threads),
         {"quiet", 'q', NULL, "no progress, and no notes", .flag = &run->is_quiet},
         {0},

@@ -120,7 +120,7 @@ static pgmb_status inspect_all(info_command *info, cli_operands paths, pgmb_erro
 {
     pgmb_batch *batch = &info->batch;
     PGMB_TRY(pgmb_batch_open(batch, paths.items, paths.count, err));
-    PGMB_TRY(pgmb_sink_open(&info->sink, info->output, pgmb_path_is_gzip(info->output), err));
+    PGMB_TRY(pgmb_sink_open(&info->sink, info->output, pgmb_path_compression(info->output), err));
     if (!info->quiet && (info->sink.file.temporary_path || !isatty(STDOUT_FILENO)))
         cli_progress_start(batch->inputs.count, "models");
 

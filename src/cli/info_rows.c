@@ -1,8 +1,8 @@
 #include "cli/info_rows.h"
 
 #include "base/array.h"
+#include "io/escape.h"
 #include "io/numbers.h"
-#include "results/escape.h"
 
 #include <math.h>
 #include <string.h>

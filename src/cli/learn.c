@@ -201,7 +201,8 @@ static pgmb_status spare_inputs(const learning *run, pgmb_error *err)
 static pgmb_status settle_output(learning *run, pgmb_error *err)
 {
     if (run->format_name)
-        PGMB_TRY(pgmb_format_to_write(run->format_name, &run->save.format, &run->save.gzip, err));
+        PGMB_TRY(
+            pgmb_format_to_write(run->format_name, &run->save.format, &run->save.compression, err));
     else
         run->save.format =
             pgmb_path_is_stream(run->output) ? &pgmb_format_yaml : pgmb_format_of_path(run->output);
@@ -268,6 +269,7 @@ int pgmb_command_learn(int argc, char **argv)
         return cli_usage_error("%s", err.message);
 
     cli_apply_format_options(&run.files.load);
+    run.files.columns.encoding = run.files.load.read.encoding;
     run.save.write.factors_multiply = run.files.load.read.factors_multiply;
     pgmb_learning_inputs inputs;
     if (pgmb_read_learning_inputs(&run.files, &inputs, &err) != PGMB_OK)

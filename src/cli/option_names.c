@@ -6,6 +6,7 @@
 static const pgmb_option_spelling FLAGS[] = {
     {"cases_path", "--cases"},
     {"damping", "--damping"},
+    {"encoding", "--encoding"},
     {"engine", "--engine"},
     {"evidence_path", "--evidence"},
     {"fallback", "--fallback"},

@@ -23,7 +23,7 @@ static pgmb_status save_figure(reporter *report, const pgmb_figure *figure, cons
                                pgmb_error *err)
 {
     PGMB_TRY(pgmb_path_make_parents(path, err));
-    PGMB_TRY(pgmb_sink_open(&report->sink, path, false, err));
+    PGMB_TRY(pgmb_sink_open(&report->sink, path, PGMB_PLAIN, err));
     pgmb_sink_write(&report->sink, figure->svg.bytes, figure->svg.size);
     return pgmb_sink_commit(&report->sink, err);
 }
@@ -39,7 +39,8 @@ static pgmb_status write_report(reporter *report, cli_operands paths, pgmb_error
                         n_totals == 1 ? "" : "s");
     }
     PGMB_TRY(pgmb_figures_draw(&report->figures, &report->benchmark, err));
-    PGMB_TRY(pgmb_sink_open(&report->sink, report->output, pgmb_path_is_gzip(report->output), err));
+    PGMB_TRY(
+        pgmb_sink_open(&report->sink, report->output, pgmb_path_compression(report->output), err));
     PGMB_TRY(
         pgmb_page_write(&report->sink, report->title, &report->benchmark, &report->figures, err));
     PGMB_TRY(pgmb_sink_commit(&report->sink, err));

@@ -56,7 +56,7 @@ typedef struct pgmb_csv {
     pgmb_arena arena;
 } pgmb_csv;
 
-/* Reads a file, which may be gzipped, or stdin for "-". Both borrow the name, and leave the CSV
+/* Reads a file, which may be compressed, or stdin for "-". Both borrow the name, and leave the CSV
  * file to be closed even if they fail. Blank lines are no rows, except above the last row of a
  * single column. A row of empty cells is one, unless the CSV file has ids: it then stands for
  * nothing. */

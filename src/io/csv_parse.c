@@ -2,13 +2,12 @@
 #include "io/csv.h"
 
 #include "base/hash.h"
+#include "io/encoding.h"
 #include "io/path.h"
+#include "io/source.h"
 
 #include <csv.h>
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
-#include <zlib.h>
 
 enum {
     CHUNK_BYTES = 64 << 10,
@@ -273,8 +272,9 @@ static pgmb_status end_line(parser *parse)
         length -= mark_length;
     }
     if (memchr(text, '\0', length))
-        return pgmb_fail_at(parse->err, parse->csv->name, parse->line_number,
-                            "a NUL byte, as in a workbook or in UTF-16; save it as CSV in UTF-8");
+        return pgmb_fail_at(
+            parse->err, parse->csv->name, parse->line_number,
+            "a NUL byte, as in an .xlsx workbook or in UTF-16; save it as CSV in UTF-8");
     if (!parse->separator)
         return seek_header(parse, text, length);
     return split_line(parse, text, length, parse->line_number);
@@ -342,34 +342,40 @@ static pgmb_status finish(parser *parse, pgmb_status status)
     return status;
 }
 
-static pgmb_status feed_file(parser *parse, gzFile file)
+static pgmb_status blame_file(const parser *parse, pgmb_status status)
+{
+    if (status == PGMB_ERROR)
+        pgmb_error_format(parse->err, parse->csv->name, 0, "%s", parse->err->message);
+    return status;
+}
+
+static pgmb_status feed_stream(parser *parse, pgmb_stream *stream, pgmb_recoder *recoder)
 {
     char chunk[CHUNK_BYTES + 1];
-    int size = 0;
-    while ((size = gzread(file, chunk, CHUNK_BYTES)) > 0) {
+    for (bool is_last = false; !is_last;) {
+        size_t size;
+        PGMB_TRY(
+            blame_file(parse, pgmb_stream_read(stream, chunk, CHUNK_BYTES, &size, parse->err)));
+        is_last = size < CHUNK_BYTES;
         chunk[size] = '\0';
-        PGMB_TRY(feed(parse, chunk, (size_t)size));
+        const char *text = chunk;
+        PGMB_TRY(pgmb_recode(recoder, &text, &size, is_last, parse->err));
+        PGMB_TRY(feed(parse, text, size));
     }
-    int code = Z_OK;
-    gzerror(file, &code);
-    if (code == Z_MEM_ERROR)
-        return pgmb_fail_memory(parse->err);
-    if (code != Z_OK)
-        return pgmb_fail_at(parse->err, parse->csv->name, 0, "cannot read: %s",
-                            code == Z_ERRNO ? strerror(errno) : "its gzip is damaged or cut short");
     return PGMB_OK;
 }
 
 pgmb_status pgmb_csv_open(pgmb_csv *csv, const char *path, const pgmb_column_options *options,
                           pgmb_error *err)
 {
-    bool is_stdin = pgmb_path_is_stream(path);
-    parser parse = start(csv, is_stdin ? "stdin" : path, options, err);
-    gzFile file = is_stdin ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
-    if (!file)
-        return finish(&parse, pgmb_fail_at(err, csv->name, 0, "cannot open: %s", strerror(errno)));
-    pgmb_status status = feed_file(&parse, file);
-    gzclose(file);
+    parser parse = start(csv, pgmb_path_is_stream(path) ? "stdin" : path, options, err);
+    pgmb_recoder recoder = {.name = csv->name, .encoding = options->encoding};
+    pgmb_stream *stream;
+    pgmb_status status = blame_file(&parse, pgmb_stream_open(path, NULL, &stream, err));
+    if (status == PGMB_OK)
+        status = feed_stream(&parse, stream, &recoder);
+    pgmb_stream_close(stream);
+    pgmb_recoder_free(&recoder);
     return finish(&parse, status);
 }
 

@@ -38,7 +38,8 @@ typedef struct verdict {
 
 static bool has_label_starting(const pgmb_source *source, const char *start)
 {
-    return pgmb_source_is_hdf5(source) && source->size > SUPERBLOCK_VERSION_OFFSET &&
+    pgmb_source signature = {.bytes = source->bytes, .size = SUPERBLOCK_VERSION_OFFSET};
+    return source->size > SUPERBLOCK_VERSION_OFFSET && pgmb_source_is_hdf5(&signature) &&
            source->bytes[SUPERBLOCK_VERSION_OFFSET] >= FIRST_CHECKSUMMED_VERSION &&
            memmem(source->bytes, PGMB_MIN(source->size, ROOT_HEADER_BYTES), start, strlen(start));
 }

@@ -1,5 +1,6 @@
 #include "io/path.h"
 
+#include "base/array.h"
 #include "base/error.h"
 
 #include <errno.h>
@@ -9,8 +10,6 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const char GZIP_SUFFIX[] = ".gz";
 
 static bool ends_with(const char *path, size_t length, const char *suffix)
 {
@@ -24,14 +23,29 @@ bool pgmb_path_is_stream(const char *path)
     return strcmp(path, "-") == 0;
 }
 
-bool pgmb_path_is_gzip(const char *path)
+pgmb_compression pgmb_path_compression(const char *path)
 {
-    return ends_with(path, strlen(path), GZIP_SUFFIX);
+    const char *dot = strrchr(path, '.');
+    for (pgmb_compression kind = PGMB_GZIP; dot && kind < PGMB_N_COMPRESSIONS; kind++)
+        if (strcasecmp(dot, pgmb_codecs[kind].suffix) == 0)
+            return kind;
+    return PGMB_PLAIN;
+}
+
+bool pgmb_path_names_archive(const char *path)
+{
+    static const char *const suffixes[] = {".zip", ".tar",  ".tgz", ".txz",
+                                           ".tbz", ".tbz2", ".tzst"};
+    size_t length = pgmb_path_plain_length(path);
+    for (size_t i = 0; i < PGMB_COUNT(suffixes); i++)
+        if (ends_with(path, length, suffixes[i]))
+            return true;
+    return false;
 }
 
 size_t pgmb_path_plain_length(const char *path)
 {
-    return strlen(path) - (pgmb_path_is_gzip(path) ? strlen(GZIP_SUFFIX) : 0);
+    return strlen(path) - strlen(pgmb_codecs[pgmb_path_compression(path)].suffix);
 }
 
 size_t pgmb_path_stem_length(const char *path)

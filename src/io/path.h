@@ -2,18 +2,21 @@
 #ifndef PGMB_IO_PATH_H
 #define PGMB_IO_PATH_H
 
-#include "pgmbatch.h"
+#include "io/compression.h"
 
 #include <limits.h>
 
 /* "-" stands for stdin or stdout. */
 bool pgmb_path_is_stream(const char *path);
-bool pgmb_path_is_gzip(const char *path);
-/* The length of the path without a final ".gz". */
+/* By a final ".gz", ".xz", ".bz2" or ".zst". */
+pgmb_compression pgmb_path_compression(const char *path);
+/* Whether it ends like the name of a zip or tar file, compressed or not. */
+bool pgmb_path_names_archive(const char *path);
+/* The length of the path without the suffix of a compression. */
 size_t pgmb_path_plain_length(const char *path);
-/* The length without a final ".gz" and the suffix before it. */
+/* The same, also without the suffix before that. */
 size_t pgmb_path_stem_length(const char *path);
-/* Whether it ends with `suffix` (such as ".uai"), or with that and ".gz". */
+/* Whether it ends with `suffix` (such as ".uai"), or with that and a compression's. */
 bool pgmb_path_has_suffix(const char *path, const char *suffix);
 /* What follows the last slash. */
 const char *pgmb_path_base(const char *path);

@@ -5,7 +5,6 @@
 #include "io/numbers.h"
 
 #include <errno.h>
-#include <isa-l/igzip_lib.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,14 +13,8 @@
 
 enum {
     FIRST_BYTES = 4 << 10,
-    /* A file's buffer is written out at about this size, gzipped as one member. */
-    FLUSH_BYTES = 1 << 20,
-    /* Digits hardly compress, so higher levels take much longer for a few percent. */
-    GZIP_LEVEL = 1,
-    LARGEST_MEMBER_BYTES = 1 << 30, /* ISA-L counts in 32 bits */
-    /* What cannot be compressed is stored, with 5 bytes for each 64K and 18 for the frame. */
-    BYTES_PER_ADDED_BYTE = 1 << 10,
-    FRAME_BYTES = 64
+    /* A file's buffer is written out at about this size, compressed as one block. */
+    FLUSH_BYTES = 1 << 20
 };
 
 static void note_failure(pgmb_sink *sink, int failure)
@@ -43,41 +36,17 @@ static void write_out(pgmb_sink *sink, const char *bytes, size_t size)
     }
 }
 
-pgmb_status pgmb_sink_open(pgmb_sink *sink, const char *path, bool gzip, pgmb_error *err)
+pgmb_status pgmb_sink_open(pgmb_sink *sink, const char *path, pgmb_compression compression,
+                           pgmb_error *err)
 {
-    *sink = (pgmb_sink){.is_gzip = gzip};
+    *sink = (pgmb_sink){.compression = compression};
     return pgmb_atomic_open(&sink->file, path, err);
 }
 
-static void write_member(pgmb_sink *sink, const char *bytes, uint32_t size)
-{
-    struct isal_zstream stream;
-    isal_deflate_stateless_init(&stream);
-    stream.level = GZIP_LEVEL;
-    stream.gzip_flag = IGZIP_GZIP;
-    stream.end_of_stream = true;
-    stream.next_in = (uint8_t *)bytes;
-    stream.avail_in = size;
-    stream.avail_out = size + size / BYTES_PER_ADDED_BYTE + FRAME_BYTES;
-    stream.next_out = (uint8_t *)pgmb_sink_reserve(sink, stream.avail_out);
-    if (stream.next_out && isal_deflate_stateless(&stream) == COMP_OK)
-        sink->size += stream.total_out;
-    else
-        note_failure(sink, ENOMEM);
-}
-
-void pgmb_sink_write_gzip(pgmb_sink *sink, const void *bytes, size_t size)
-{
-    const char *rest = size ? bytes : "";
-    for (; size > LARGEST_MEMBER_BYTES; size -= LARGEST_MEMBER_BYTES, rest += LARGEST_MEMBER_BYTES)
-        write_member(sink, rest, LARGEST_MEMBER_BYTES);
-    write_member(sink, rest, (uint32_t)size);
-}
-
-static void write_out_gzip(pgmb_sink *sink)
+static void write_out_compressed(pgmb_sink *sink)
 {
     pgmb_sink packed = {0};
-    pgmb_sink_write_gzip(&packed, sink->bytes, sink->size);
+    pgmb_sink_compress(&packed, sink->compression, sink->bytes, sink->size);
     note_failure(sink, packed.failure);
     write_out(sink, packed.bytes, packed.size);
     free(packed.bytes);
@@ -85,11 +54,11 @@ static void write_out_gzip(pgmb_sink *sink)
 
 void pgmb_sink_flush(pgmb_sink *sink)
 {
-    /* Even an empty gzip file needs one member. */
+    /* Even an empty compressed file needs one block. */
     if (!sink->file.name || (sink->size == 0 && sink->has_flushed))
         return;
-    if (sink->is_gzip)
-        write_out_gzip(sink);
+    if (sink->compression != PGMB_PLAIN)
+        write_out_compressed(sink);
     else
         write_out(sink, sink->bytes, sink->size);
     sink->flushed_size += sink->size;

@@ -4,7 +4,7 @@
 #define PGMB_IO_SINK_H
 
 #include "io/atomic.h"
-#include "pgmbatch_format.h"
+#include "io/compression.h"
 
 /* A zeroed sink collects in memory: take `bytes` and `size`, and set `size` to 0 to reuse it. */
 struct pgmb_sink {
@@ -13,13 +13,14 @@ struct pgmb_sink {
     size_t capacity;
     size_t flushed_size; /* bytes that came before those in the buffer */
     int failure;         /* the errno of the first failure; what is written after it is lost */
-    bool is_gzip;
+    pgmb_compression compression;
     bool has_flushed;
     pgmb_atomic_file file;
 };
 
 /* Starts an atomic file, or stdout for "-". End it with pgmb_sink_commit or pgmb_sink_free. */
-pgmb_status pgmb_sink_open(pgmb_sink *sink, const char *path, bool gzip, pgmb_error *err);
+pgmb_status pgmb_sink_open(pgmb_sink *sink, const char *path, pgmb_compression compression,
+                           pgmb_error *err);
 /* Hands what is buffered to the system. Does nothing to a sink in memory. */
 void pgmb_sink_flush(pgmb_sink *sink);
 /* PGMB_ERROR or PGMB_NO_MEMORY if a write has failed. */
@@ -42,9 +43,5 @@ static inline void pgmb_sink_char(pgmb_sink *sink, char byte)
 void pgmb_sink_doubles(pgmb_sink *sink, const double *values, size_t count, const char *separator);
 void pgmb_sink_indices(pgmb_sink *sink, const uint32_t *values, size_t count,
                        const char *separator);
-
-/* Writes the bytes as one gzip member. Members join into a valid gzip file, so workers can compress
- * into their own memory sinks. */
-void pgmb_sink_write_gzip(pgmb_sink *sink, const void *bytes, size_t size);
 
 #endif

@@ -1,6 +1,9 @@
 #include "io/walk.h"
 
 #include "base/error.h"
+#include "io/archive.h"
+#include "io/path.h"
+#include "io/source.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -97,6 +100,102 @@ static int list_directory(walker *walk, const char *directory, path_list *paths)
     return error;
 }
 
+static void add_fault(walker *walk, const char *path, const char *cause)
+{
+    const char *fault = pgmb_arena_text(&walk->listing->arena, cause, strlen(cause));
+    size_t below =
+        walk->below <= strlen(path) ? walk->below : (size_t)(pgmb_path_base(path) - path);
+    walk->out_of_memory |= !fault;
+    add_file(walk, (pgmb_found){.path = path, .below = (uint16_t)below, .fault = fault});
+}
+
+static void judge_file(walker *walk, const char *path, bool is_regular, bool is_alone)
+{
+    pgmb_verdict verdict = walk->filter(pgmb_path_base(path));
+    if (verdict == PGMB_WALK_TAKE && is_regular)
+        add_file(walk, (pgmb_found){.path = path, .below = walk->below, .is_alone = is_alone});
+    else if (verdict != PGMB_WALK_IGNORE)
+        pgmb_skipped_add(&walk->listing->skipped, path);
+    else if (!pgmb_array_push(&walk->listing->ignored, path))
+        walk->out_of_memory = true;
+}
+
+/* ---- Archives ---- */
+
+static int compare_entries(const void *left, const void *right)
+{
+    const pgmb_member *a = left, *b = right;
+    return a->entry != b->entry ? (a->entry < b->entry ? -1 : 1) : strcmp(a->name, b->name);
+}
+
+/* The rest of the name, if it lies below the directory; else NULL. The top is "". */
+static const char *name_below(const char *name, const char *directory)
+{
+    if (!*directory)
+        return name;
+    return lies_within(name, directory) && name[length_with_slash(directory) - 1]
+               ? name + length_with_slash(directory)
+               : NULL;
+}
+
+static void add_member(walker *walk, const char *root, const char *name, bool is_alone)
+{
+    size_t prefix = length_with_slash(root), size = prefix + strlen(name) + 1;
+    char *path = pgmb_arena_alloc(&walk->listing->arena, size, 1);
+    walk->out_of_memory |= !path;
+    if (!path)
+        return;
+    snprintf(path, size, "%.*s/%s", (int)prefix - 1, root, name);
+    judge_file(walk, path, true, is_alone);
+}
+
+/* Returns how many files lie below the root, which may be a directory in the archive. */
+static size_t add_members(walker *walk, const char *root, const pgmb_archive_index *index)
+{
+    size_t count = index->members.count, n_below = 0;
+    pgmb_member *members = calloc(count + 1, sizeof *members);
+    walk->out_of_memory |= !members;
+    bool is_alone = true;
+    for (size_t i = 0; members && i < count; i++) {
+        members[i] = index->members.items[i];
+        is_alone &= walk->filter(pgmb_path_base(members[i].name)) != PGMB_WALK_IGNORE;
+    }
+    if (members && !index->holds_all)
+        qsort(members, count, sizeof *members, compare_entries);
+    const char *directory = root + pgmb_archive_path_length(root);
+    directory += strspn(directory, "/");
+    for (size_t i = 0; i < count && !walk->out_of_memory; i++) {
+        const char *name = name_below(members[i].name, directory);
+        n_below += name != NULL;
+        if (name)
+            add_member(walk, root, name, is_alone);
+    }
+    free(members);
+    return n_below;
+}
+
+/* False if the root leads into the archive, but to no directory there. */
+static bool walk_archive(walker *walk, const char *root)
+{
+    pgmb_archive *archive;
+    pgmb_error err;
+    pgmb_status status = pgmb_archive_open(root, walk->filter, &archive, &err);
+    if (status != PGMB_OK) {
+        walk->out_of_memory |= status == PGMB_NO_MEMORY;
+        add_fault(walk, root, err.message);
+        return true;
+    }
+    if (!pgmb_array_push(&walk->listing->archives, archive)) {
+        pgmb_archive_close(archive);
+        walk->out_of_memory = true;
+        return true;
+    }
+    return add_members(walk, root, pgmb_archive_contents(archive)) > 0 ||
+           !root[pgmb_archive_path_length(root)];
+}
+
+/* ---- Directories ---- */
+
 static void walk_directory(walker *walk, const char *directory);
 
 static void visit(walker *walk, const char *path, bool is_alone)
@@ -115,13 +214,12 @@ static void visit(walker *walk, const char *path, bool is_alone)
             walk_directory(walk, path);
         return;
     }
-    pgmb_verdict verdict = walk->filter(strrchr(path, '/') + 1);
-    if (verdict == PGMB_WALK_TAKE && type == DT_REG)
-        add_file(walk, (pgmb_found){.path = path, .below = walk->below, .is_alone = is_alone});
-    else if (verdict != PGMB_WALK_IGNORE)
-        pgmb_skipped_add(&walk->listing->skipped, path);
-    else if (!pgmb_array_push(&walk->listing->ignored, path))
-        walk->out_of_memory = true;
+    /* macOS leaves a file of attributes named "._a.zip" beside a.zip. */
+    if (type == DT_REG && pgmb_path_names_archive(path) &&
+        strncmp(pgmb_path_base(path), "._", 2) != 0)
+        walk_archive(walk, path);
+    else
+        judge_file(walk, path, type == DT_REG, is_alone);
 }
 
 static void walk_directory(walker *walk, const char *directory)
@@ -129,8 +227,9 @@ static void walk_directory(walker *walk, const char *directory)
     path_list paths = {0};
     int error = list_directory(walk, directory, &paths);
     if (error) {
-        uint16_t below = (uint16_t)PGMB_MIN(walk->below, strlen(directory));
-        add_file(walk, (pgmb_found){.path = directory, .below = below, .error = error});
+        pgmb_error cause;
+        pgmb_error_format(&cause, NULL, 0, "cannot list: %s", strerror(error));
+        add_fault(walk, directory, cause.message);
     }
     if (paths.count > 0)
         qsort(paths.items, paths.count, sizeof *paths.items, compare_paths);
@@ -149,22 +248,30 @@ pgmb_status pgmb_walk(pgmb_listing *listing, const char *root, pgmb_walk_filter 
     const char *path = pgmb_arena_text(&listing->arena, root, strlen(root));
     if (!path)
         return pgmb_fail_memory(err);
-    struct stat about;
-    if (strcmp(path, "-") != 0 && stat(path, &about) == 0 && S_ISDIR(about.st_mode) &&
-        realpath(path, walk.real_root)) {
-        walk.below = (uint16_t)length_with_slash(path);
+    walk.below = (uint16_t)(*path ? length_with_slash(path) : 0);
+    if (pgmb_path_is_directory(path) && realpath(path, walk.real_root)) {
         walk_directory(&walk, path);
         tdestroy(walk.entered, free);
-    } else {
-        const char *slash = strrchr(path, '/');
-        uint16_t below = (uint16_t)(slash ? slash + 1 - path : 0);
+    } else if (pgmb_archive_path_length(path) == 0 || !walk_archive(&walk, path)) {
+        uint16_t below = (uint16_t)(pgmb_path_base(path) - path);
         add_file(&walk, (pgmb_found){.path = path, .below = below, .is_named = true});
     }
     return walk.out_of_memory ? pgmb_fail_memory(err) : PGMB_OK;
 }
 
+bool pgmb_can_walk(const char *path)
+{
+    size_t length = pgmb_archive_path_length(path);
+    if (length == 0)
+        return pgmb_path_is_directory(path);
+    return !path[length] || !pgmb_input_is_file(path, NULL);
+}
+
 void pgmb_listing_free(pgmb_listing *listing)
 {
+    for (size_t i = 0; i < listing->archives.count; i++)
+        pgmb_archive_close(listing->archives.items[i]);
+    free((void *)listing->archives.items);
     free(listing->files.items);
     free((void *)listing->ignored.items);
     pgmb_arena_free(&listing->arena);
@@ -176,7 +283,7 @@ void pgmb_skipped_add(pgmb_skipped *skipped, const char *path)
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
     const char *dot = strrchr(name, '.');
-    if (dot && strcasecmp(dot, ".gz") == 0) {
+    if (pgmb_path_compression(name) != PGMB_PLAIN) {
         const char *before = memrchr(name, '.', (size_t)(dot - name));
         dot = before ? before : dot;
     }

@@ -16,11 +16,11 @@ typedef enum pgmb_verdict {
 typedef pgmb_verdict pgmb_walk_filter(const char *name);
 
 typedef struct pgmb_found {
-    const char *path; /* as walked: "dir/sub/a.uai" */
-    uint16_t below;   /* path + below is "sub/a.uai"; for a named file, its last component */
-    bool is_named;    /* it was a root itself */
-    bool is_alone;    /* its directory is known to hold nothing that the filter ignores */
-    int error;        /* an errno, for a directory that could not be listed; else 0 */
+    const char *path;  /* as walked: "dir/sub/a.uai" */
+    uint16_t below;    /* path + below is "sub/a.uai"; for a named file, its last component */
+    bool is_named;     /* it was a root itself */
+    bool is_alone;     /* its directory is known to hold nothing that the filter ignores */
+    const char *fault; /* why a directory or an archive could not be listed; else NULL */
 } pgmb_found;
 
 enum {
@@ -40,7 +40,8 @@ typedef struct pgmb_skipped {
 /* A zeroed listing is empty. */
 typedef struct pgmb_listing {
     PGMB_ARRAY(pgmb_found) files;
-    PGMB_ARRAY(const char *) ignored; /* the paths of what the filter ignored */
+    PGMB_ARRAY(const char *) ignored;           /* the paths of what the filter ignored */
+    PGMB_ARRAY(struct pgmb_archive *) archives; /* kept open for the paths that lead into them */
     pgmb_skipped skipped;
     pgmb_arena arena;
 } pgmb_listing;
@@ -48,9 +49,12 @@ typedef struct pgmb_listing {
 /* Appends `root` if it is not a directory (even if it is "-" or is missing: opening it says why),
  * and otherwise the regular files below it that pass the filter, depth first and with each
  * directory sorted by bytes. Symbolic links are followed, but no directory is entered twice.
- * Fails only if memory runs out. */
+ * An archive counts as a directory, and a large one comes in its own order. Fails only if memory
+ * runs out. */
 pgmb_status pgmb_walk(pgmb_listing *listing, const char *root, pgmb_walk_filter *filter,
                       pgmb_error *err);
+/* Whether it is a directory, an archive, or a directory in an archive. */
+bool pgmb_can_walk(const char *path);
 void pgmb_listing_free(pgmb_listing *listing);
 
 void pgmb_skipped_add(pgmb_skipped *skipped, const char *path);

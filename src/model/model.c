@@ -3,10 +3,11 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/option_name.h"
+#include "base/utf8.h"
 #include "model/limits.h"
 #include "model/names.h"
 
-#include <jansson.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,19 +34,6 @@ void pgmb_model_free(pgmb_model *model)
     free(model);
 }
 
-/* Writers of XML, JSON, YAML and HDF5 rely on this. Jansson makes strings only of valid text. */
-static bool is_utf8(const char *text)
-{
-    while (*text && (unsigned char)*text <= SCHAR_MAX)
-        text++;
-    if (!*text)
-        return true;
-    json_t *string = json_string(text);
-    bool is_valid = string != NULL;
-    json_decref(string);
-    return is_valid;
-}
-
 static pgmb_status copy_name(pgmb_model *model, const char *name, const char *what,
                              const char **copy, pgmb_error *err)
 {
@@ -55,9 +43,10 @@ static pgmb_status copy_name(pgmb_model *model, const char *name, const char *wh
     if (length > PGMB_MAX_NAME_BYTES)
         return pgmb_fail(err, PGMB_ERROR, "the %s name %s is longer than the limit of %zu bytes",
                          what, pgmb_quote(name, length).text, PGMB_MAX_NAME_BYTES);
-    if (!is_utf8(name))
-        return pgmb_fail(err, PGMB_ERROR, "the %s name %s is not UTF-8; save the file as UTF-8",
-                         what, pgmb_quote(name, length).text);
+    if (*pgmb_utf8_end(name))
+        return pgmb_fail(err, PGMB_ERROR,
+                         "the %s name %s is not UTF-8; give the file's encoding with %s", what,
+                         pgmb_quote(name, length).text, pgmb_option_name("encoding"));
     *copy = pgmb_arena_text(&model->arena, name, length);
     return *copy ? PGMB_OK : pgmb_fail_memory(err);
 }

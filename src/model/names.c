@@ -1,6 +1,8 @@
 #include "model/names.h"
 
+#include "base/array.h"
 #include "base/error.h"
+#include "base/utf8.h"
 #include "model/suggest.h"
 
 #include <stdio.h>
@@ -9,15 +11,19 @@
 pgmb_label pgmb_quote(const char *text, size_t length)
 {
     pgmb_label label;
-    size_t shown = length;
-    if (length > sizeof label.text - sizeof "'...'") {
-        shown = sizeof label.text - sizeof "'...'";
-        /* Never cut inside a UTF-8 character. */
-        while (shown > 0 && ((unsigned char)text[shown] & 0xc0) == 0x80)
-            shown--;
+    char shown[sizeof label.text] = "";
+    snprintf(shown, sizeof shown, "%.*s", (int)PGMB_MIN(length, sizeof shown), length ? text : "");
+    char *end = stpcpy(label.text, "'");
+    const char *next = shown;
+    while (*next && end + sizeof "\\xNN...'" <= label.text + sizeof label.text) {
+        size_t size = (unsigned char)*next < PGMB_ASCII_END ? 1 : pgmb_utf8_length(next);
+        if (size > 0)
+            end = mempcpy(end, next, size);
+        else
+            end += snprintf(end, sizeof "\\xNN", "\\x%02x", (unsigned char)*next);
+        next += PGMB_MAX(size, 1);
     }
-    snprintf(label.text, sizeof label.text, "'%.*s%s'", (int)shown, shown ? text : "",
-             shown < length ? "..." : "");
+    stpcpy(end, *next ? "...'" : "'");
     return label;
 }
 

@@ -18,7 +18,8 @@ pgmb_status pgmb_resolve_variable(const pgmb_model *model, const char *token, si
 pgmb_status pgmb_resolve_state(const pgmb_model *model, uint32_t variable, const char *token,
                                size_t length, uint32_t *state, pgmb_error *err);
 
-/* For messages: 'rain' in quotes, cut if it is long; or the bare index. Pass `.text` to %s. */
+/* For messages: 'rain' in quotes, cut if it is long; or the bare index. A byte that is not UTF-8
+ * is spelled \xNN. Pass `.text` to %s. */
 typedef struct pgmb_label {
     char text[96];
 } pgmb_label;

@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/option_name.h"
-#include "results/escape.h"
+#include "io/escape.h"
 #include "results/format.h"
 
 #include <math.h>

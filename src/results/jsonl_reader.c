@@ -3,15 +3,12 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "io/path.h"
+#include "io/source.h"
 #include "model/limits.h"
 #include "results/jsonl_record.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-#include <zlib.h>
 
 enum {
     READ_BYTES = 64 << 10
@@ -19,7 +16,7 @@ enum {
 
 typedef struct jsonl_reader {
     const char *path;
-    gzFile file;
+    pgmb_stream *stream;
     size_t line_number;
     PGMB_ARRAY(char) buffer;
     size_t start; /* of what is unread in the buffer */
@@ -29,10 +26,8 @@ static pgmb_status open_jsonl(void *state, const char *path, pgmb_error *err)
 {
     jsonl_reader *reader = state;
     reader->path = path;
-    reader->file =
-        pgmb_path_is_stream(path) ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rb");
-    if (!reader->file)
-        return pgmb_fail_at(err, path, 0, "%s", strerror(errno));
+    if (pgmb_stream_open(path, NULL, &reader->stream, err) != PGMB_OK)
+        return pgmb_fail_at(err, path, 0, "%s", err->message);
     return pgmb_array_reserve(&reader->buffer, READ_BYTES) ? PGMB_OK : pgmb_fail_memory(err);
 }
 
@@ -50,15 +45,9 @@ static pgmb_status read_more(jsonl_reader *reader, size_t *added, pgmb_error *er
     if (!pgmb_array_reserve(&reader->buffer, kept + READ_BYTES + 1))
         return pgmb_fail_memory(err);
 
-    int size = gzread(reader->file, reader->buffer.items + kept, READ_BYTES);
-    int fault = Z_OK;
-    if (size <= 0)
-        gzerror(reader->file, &fault);
-    if (fault != Z_OK)
-        return pgmb_fail_at(err, reader->path, 0, "%s",
-                            fault == Z_ERRNO ? strerror(errno)
-                                             : "the gzip data is damaged or cut short");
-    *added = (size_t)size;
+    if (pgmb_stream_read(reader->stream, reader->buffer.items + kept, READ_BYTES, added, err) !=
+        PGMB_OK)
+        return pgmb_fail_at(err, reader->path, 0, "%s", err->message);
     reader->buffer.count += *added;
     return PGMB_OK;
 }
@@ -116,14 +105,13 @@ static pgmb_status next_jsonl(void *state, pgmb_record *record, pgmb_arena *aren
 static bool had_no_bytes(void *state)
 {
     const jsonl_reader *reader = state;
-    return gztell(reader->file) == 0 && gzdirect(reader->file);
+    return pgmb_stream_is_empty(reader->stream);
 }
 
 static void release_jsonl(void *state)
 {
     jsonl_reader *reader = state;
-    if (reader->file)
-        gzclose(reader->file);
+    pgmb_stream_close(reader->stream);
     free(reader->buffer.items);
 }
 

@@ -1,6 +1,6 @@
 /* JSON Lines: an object per record. */
+#include "io/escape.h"
 #include "io/numbers.h"
-#include "results/escape.h"
 #include "results/fields.h"
 #include "results/format.h"
 

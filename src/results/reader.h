@@ -1,4 +1,4 @@
-/* Reading results back, a record at a time: HDF5, and JSON Lines, plain or gzipped. */
+/* Reading results back, a record at a time: HDF5, and JSON Lines, plain or compressed. */
 #ifndef PGMB_RESULTS_READER_H
 #define PGMB_RESULTS_READER_H
 

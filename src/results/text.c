@@ -1,5 +1,5 @@
 /* Results for a person to read. */
-#include "results/escape.h"
+#include "io/escape.h"
 #include "results/format.h"
 #include "results/grid.h"
 

@@ -1,5 +1,5 @@
 /* CSV and TSV with a row per number. */
-#include "results/escape.h"
+#include "io/escape.h"
 #include "results/format.h"
 #include "results/table.h"
 

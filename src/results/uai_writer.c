@@ -176,7 +176,7 @@ static pgmb_status open_file(uai_writer *writer, const pgmb_record *record, size
     if (!writer->output->force && !writer->output->resuming && exists(path))
         return refuse_to_replace(path, err);
     PGMB_TRY(pgmb_path_make_parents(path, err));
-    PGMB_TRY(pgmb_sink_open(file, path, false, err));
+    PGMB_TRY(pgmb_sink_open(file, path, PGMB_PLAIN, err));
     pgmb_sink_printf(file, "%s\n", tasks[t].word);
     writer->n_lines[t] = 0;
     return PGMB_OK;

@@ -69,7 +69,7 @@ static pgmb_status open_wide(void *state, const pgmb_output *output, pgmb_error 
     wide_writer *writer = state;
     writer->output = output;
     writer->needs_leading_cells = output->tasks != PGMB_TASK_SAMPLE;
-    PGMB_TRY(pgmb_sink_open(&writer->out, output->path, output->gzip, err));
+    PGMB_TRY(pgmb_sink_open(&writer->out, output->path, output->compression, err));
     return open_scratch(writer, err);
 }
 

@@ -1,7 +1,7 @@
 #include "results/wide.h"
 
 #include "base/array.h"
-#include "results/escape.h"
+#include "io/escape.h"
 #include "results/table.h"
 
 #include <string.h>

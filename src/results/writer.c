@@ -26,7 +26,7 @@ struct pgmb_result_writer {
     pgmb_arena unpacked;
 };
 
-/* A format answers to its name and to its suffixes, each with or without ".gz". */
+/* A format answers to its name and to its suffixes, each with or without ".gz" or the like. */
 static bool is_called(const char *known, const char *name)
 {
     size_t length = pgmb_path_plain_length(name);
@@ -60,7 +60,7 @@ static pgmb_status choose_format(pgmb_output *output, pgmb_error *err)
                          pgmb_option_name("output.format"), output->format_name);
     return pgmb_fail(err, PGMB_ERROR,
                      "%s: the suffix names no result format; use .h5, .jsonl, .csv, .tsv or .txt "
-                     "(all but .h5 also with .gz), or give %s",
+                     "(all but .h5 also with .gz, .xz, .bz2 or .zst), or give %s",
                      output->path, pgmb_option_name("output.format"));
 }
 
@@ -73,8 +73,9 @@ static pgmb_status check_destination(const pgmb_output *output, pgmb_error *err)
     if (pgmb_path_is_stream(output->path))
         return pgmb_fail(err, PGMB_ERROR, "the format %s needs %s %s", output->format->name,
                          pgmb_option_name("output.path"), is_uai ? "DIR" : "FILE");
-    if (output->gzip)
-        return pgmb_fail(err, PGMB_ERROR, "the format %s cannot be gzipped", output->format->name);
+    if (output->compression != PGMB_PLAIN)
+        return pgmb_fail(err, PGMB_ERROR, "the format %s cannot be compressed",
+                         output->format->name);
     if (is_uai && (output->tasks & ~uai_tasks))
         return pgmb_fail(err, PGMB_ERROR,
                          "the format uai holds only the tasks pr, mar, map and mmap; use .jsonl");
@@ -92,8 +93,9 @@ pgmb_status pgmb_output_resolve(pgmb_output *output, pgmb_error *err)
                          pgmb_option_name("output.format"));
     if (output->format->wide && (output->wide || output->tasks == PGMB_TASK_SAMPLE))
         output->format = output->format->wide;
-    output->gzip = pgmb_path_is_gzip(output->path) ||
-                   (output->format_name && pgmb_path_is_gzip(output->format_name));
+    output->compression = pgmb_path_compression(output->path);
+    if (output->compression == PGMB_PLAIN && output->format_name)
+        output->compression = pgmb_path_compression(output->format_name);
     output->is_readable = output->format->is_readable;
     return check_destination(output, err);
 }
@@ -127,7 +129,7 @@ pgmb_status pgmb_piece_prepare(pgmb_piece *piece, const pgmb_output *output,
                                const pgmb_record *records, size_t count, pgmb_error *err)
 {
     const pgmb_result_format *format = output->format;
-    bool compress = output->gzip && !format->assembler;
+    bool compress = output->compression == PGMB_GZIP && !format->assembler;
     pgmb_render render = {output, compress ? &piece->plain : &piece->bytes, &piece->captions};
     piece->bytes.size = piece->plain.size = 0;
     if (format->render)
@@ -135,21 +137,23 @@ pgmb_status pgmb_piece_prepare(pgmb_piece *piece, const pgmb_output *output,
     else
         pgmb_pack(records, count, render.out);
     if (compress && piece->plain.size > 0)
-        pgmb_sink_write_gzip(&piece->bytes, piece->plain.bytes, piece->plain.size);
+        pgmb_sink_compress(&piece->bytes, PGMB_GZIP, piece->plain.bytes, piece->plain.size);
     if (!piece->bytes.failure && !piece->plain.failure && !piece->captions.failure)
         return PGMB_OK;
     pgmb_piece_free(piece);
     return pgmb_fail_memory(err);
 }
 
-/* Pieces come compressed, so the sink itself is a plain one. Even an empty header is written, since
- * a gzip file needs at least one member. */
+/* Pieces come gzipped, so the sink itself is then a plain one. Even an empty header is written,
+ * since a gzip file needs at least one member. The other compressions need longer texts than a
+ * piece. */
 static pgmb_status open_stream(pgmb_sink *stream, const pgmb_output *output, pgmb_error *err)
 {
     const char *header = output->format->header ? output->format->header : "";
-    PGMB_TRY(pgmb_sink_open(stream, output->path, false, err));
-    if (output->gzip)
-        pgmb_sink_write_gzip(stream, header, strlen(header));
+    bool is_gzip = output->compression == PGMB_GZIP;
+    PGMB_TRY(pgmb_sink_open(stream, output->path, is_gzip ? PGMB_PLAIN : output->compression, err));
+    if (is_gzip)
+        pgmb_sink_compress(stream, PGMB_GZIP, header, strlen(header));
     else
         pgmb_sink_text(stream, header);
     return pgmb_sink_check(stream, err);

@@ -25,7 +25,7 @@ typedef struct pgmb_output {
 
     /* What pgmb_output_resolve makes of it. */
     const pgmb_result_format *format;
-    bool gzip;
+    pgmb_compression compression;
     bool is_readable; /* pgmb_result_reader_open takes it */
 } pgmb_output;
 

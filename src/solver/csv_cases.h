@@ -31,7 +31,7 @@ pgmb_status pgmb_read_row(const pgmb_binding *binding, const pgmb_csv_row *row,
 pgmb_status pgmb_read_sample_rows(const pgmb_binding *binding, size_t first, size_t count,
                                   pgmb_arena *arena, uint32_t *states, pgmb_error *err);
 
-/* A file of samples ("-" for stdin; it may be gzipped): a CSV file, or lines of state indices. A
+/* A file of samples ("-" for stdin; it may be compressed): a CSV file, or lines of state indices. A
  * zeroed one may be closed. */
 typedef struct pgmb_sample_file {
     pgmb_input input; /* closed if the file is surely a CSV file */

@@ -72,6 +72,7 @@ pgmb_status pgmb_sample_file_open(pgmb_sample_file *file, const char *path,
     csv->name = source->name;
     if (pgmb_source_is_hdf5(source))
         return pgmb_fail_at(err, path, 0, "samples are CSV or lines of indices, not HDF5");
+    PGMB_TRY(pgmb_input_recode(&file->input, options->encoding, err));
     if (holds_only_indices(path, source->bytes))
         return PGMB_OK;
     pgmb_status status =

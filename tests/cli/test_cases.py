@@ -88,7 +88,7 @@ class SpreadsheetTest(BatchTest):
     def test_a_file_that_is_no_table_stops_the_run(self):
         for content, cause in [("", "empty"), ("rain,wet\n", "no rows"),
                                ('rain,"wet\nyes,no\n', ":1: a quote"),
-                               (CLEAN.encode("utf-16"), "UTF-16"),
+                               (CLEAN.encode("utf-16le"), "UTF-16"),
                                (gzip.compress(CLEAN.encode())[:-9], "gzip")]:
             self.write("cases.csv", content)
             self.assertIn(cause, self.command(LAWN, "--cases", "cases.csv", status=1).stderr)

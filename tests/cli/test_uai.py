@@ -59,7 +59,6 @@ class ModelTest(ModelFileTest):
                 (TWO_NODES, "", "m.uai: the file is empty")]:
             with self.subTest(message):
                 self.assertRefused(self.write("m.uai", TWO_NODES.replace(old, new)), message)
-        self.assertRefused(self.write("m.uai", TWO_NODES.encode("utf-16")), "UTF-16")
         self.assertRefused(self.write("m.uai", gzip.compress(TWO_NODES.encode())[:-3]), "damaged")
         self.assertRefused("missing.uai", "missing.uai: cannot read: No such file")
 

@@ -27,12 +27,12 @@ results | solutions) entry=(src/results/\*.c src/analysis/solutions.c tests/fuzz
 esac
 # shellcheck disable=SC2068 # the entry holds a pattern
 sources=$(cd "$source_dir" && echo formats/*.c formats/*/*.c formats/common/*/*.c src/{io,model}/*.c src/io/*.cc \
-    src/base/{arena,array,deadline,error}.c ${entry[@]})
+    src/base/{arena,array,deadline,error,option_name,utf8}.c ${entry[@]})
 
 cd "$work"
 cat >Makefile <<MAKEFILE
 VPATH = $source_dir
-MODULES = yaml-0.1 zlib libdeflate libisal hdf5 expat jansson libxxhash
+MODULES = yaml-0.1 libarchive libisal hdf5 expat libxxhash
 SOURCES := $sources
 FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fopenmp
 CPPFLAGS := -MMD -MP -D_GNU_SOURCE -DPACKAGE_VERSION='"fuzz"' -I\$(VPATH) -I\$(VPATH)/src \$(shell pkg-config --cflags \$(MODULES))

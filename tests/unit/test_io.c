@@ -5,13 +5,14 @@
 #include "io/path.h"
 #include "io/scanner.h"
 #include "io/sink.h"
+#include "io/stream.h"
 #include "tests/unit/harness.h"
 
+#include <archive.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 static pgmb_error err;
 
@@ -192,9 +193,9 @@ static pgmb_status open_as_file(pgmb_input *input, const char *bytes, size_t siz
 static void test_gzip_members_join_and_damage_is_noticed(void)
 {
     pgmb_sink packed = {0};
-    pgmb_sink_write_gzip(&packed, "\xef\xbb\xbfone ", 7);
-    pgmb_sink_write_gzip(&packed, "", 0);
-    pgmb_sink_write_gzip(&packed, "two", 3);
+    pgmb_sink_compress(&packed, PGMB_GZIP, "\xef\xbb\xbfone ", 7);
+    pgmb_sink_compress(&packed, PGMB_GZIP, "", 0);
+    pgmb_sink_compress(&packed, PGMB_GZIP, "two", 3);
     pgmb_input input;
     CU_ASSERT_EQUAL_FATAL(open_as_file(&input, packed.bytes, packed.size), PGMB_OK);
     CU_ASSERT_STRING_EQUAL(input.source.bytes, "one two");
@@ -207,21 +208,103 @@ static void test_gzip_members_join_and_damage_is_noticed(void)
     pgmb_sink_free(&packed);
 }
 
-/* By zlib, which is independent of the writer. */
+/* By libarchive, which is independent of the writer. */
 static void assert_inflates_to(const pgmb_sink *packed, const pgmb_sink *text)
 {
-    unsigned char *plain = malloc(text->size + 1);
-    z_stream stream = {.next_in = (unsigned char *)packed->bytes,
-                       .avail_in = (uInt)packed->size,
-                       .next_out = plain,
-                       .avail_out = (uInt)text->size + 1};
-    const int gzip_only = 16;
-    CU_ASSERT_EQUAL(inflateInit2(&stream, MAX_WBITS + gzip_only), Z_OK);
-    CU_ASSERT_EQUAL(inflate(&stream, Z_FINISH), Z_STREAM_END);
-    CU_ASSERT_EQUAL(stream.avail_in, 0);
-    CU_ASSERT(stream.total_out == text->size && memcmp(plain, text->bytes, text->size) == 0);
-    inflateEnd(&stream);
+    char *plain = malloc(text->size + 1);
+    struct archive *reader = archive_read_new();
+    struct archive_entry *entry;
+    archive_read_support_filter_gzip(reader);
+    archive_read_support_format_raw(reader);
+    CU_ASSERT_EQUAL(archive_read_open_memory(reader, packed->bytes, packed->size), ARCHIVE_OK);
+    CU_ASSERT_EQUAL(archive_read_next_header(reader, &entry), ARCHIVE_OK);
+    CU_ASSERT_EQUAL(archive_read_data(reader, plain, text->size + 1), text->size);
+    CU_ASSERT_EQUAL(memcmp(plain, text->bytes, text->size), 0);
+    archive_read_free(reader);
     free(plain);
+}
+
+/* Supplies its bytes a few at a time, as a pipe may. */
+typedef struct trickle {
+    const char *bytes;
+    size_t size, step;
+} trickle;
+
+static pgmb_status read_trickle(void *context, char *room, size_t size, size_t *n_read,
+                                pgmb_error *unused)
+{
+    (void)unused;
+    trickle *rest = context;
+    *n_read = PGMB_MIN(PGMB_MIN(size, rest->step), rest->size);
+    memcpy(room, rest->bytes, *n_read);
+    rest->bytes += *n_read;
+    rest->size -= *n_read;
+    return PGMB_OK;
+}
+
+/* Asks for the text in small pieces too. */
+static pgmb_status read_all(trickle packed, pgmb_sink *text)
+{
+    pgmb_stream *stream;
+    pgmb_status status = pgmb_stream_from_supplier((pgmb_supplier){read_trickle, NULL, &packed},
+                                                   NULL, &stream, &err);
+    size_t piece = 1 + packed.step * 7;
+    text->size = 0;
+    for (size_t n_read = piece; status == PGMB_OK && n_read == piece; text->size += n_read)
+        status = pgmb_stream_read(stream, pgmb_sink_reserve(text, piece), piece, &n_read, &err);
+    pgmb_stream_close(stream);
+    return status;
+}
+
+static void assert_trickles_to(const char *packed, size_t size, const pgmb_sink *wanted)
+{
+    pgmb_sink text = {0};
+    for (size_t step = 1; step < size; step += 1 + step / 4) {
+        CU_ASSERT_EQUAL(read_all((trickle){packed, size, step}, &text), PGMB_OK);
+        CU_ASSERT(text.size == wanted->size && memcmp(text.bytes, wanted->bytes, text.size) == 0);
+    }
+    pgmb_sink_free(&text);
+}
+
+static void test_every_compression_is_read_however_its_bytes_arrive(void)
+{
+    for (pgmb_compression kind = PGMB_GZIP; kind < PGMB_N_COMPRESSIONS; kind++) {
+        pgmb_sink text = {0}, packed = {0};
+        for (uint64_t block = 0; block < 6; block++) {
+            size_t start = text.size;
+            for (uint64_t i = 0; i < block % 3 * block * 400; i++)
+                pgmb_sink_printf(&text, "%u ", (unsigned)(pgmb_mix(i) % 1000));
+            pgmb_sink_compress(&packed, kind, start ? text.bytes + start : text.bytes,
+                               text.size - start);
+        }
+        assert_trickles_to(packed.bytes, packed.size, &text);
+        pgmb_sink_free(&text);
+        pgmb_sink_free(&packed);
+    }
+}
+
+/* Extra bytes, a name, a comment and a checksum, as RFC 1952 lays them out; then padding. */
+static void test_gzip_headers_may_have_every_field(void)
+{
+    static const char packed[] = "\37\213\10\36\0\0\0\0\0\3\6\0BC\2\0xyname\0note\0\30B\53\51\317\7"
+                                 "\0f\212\312\21\3\0\0\0\0\0\0";
+    pgmb_sink text = {0};
+    pgmb_sink_text(&text, "two");
+    assert_trickles_to(packed, sizeof packed, &text);
+    pgmb_sink_free(&text);
+}
+
+static void test_no_compressed_file_passes_when_it_is_cut(void)
+{
+    static const char digits[] = "0.125 0.875 0.5 0.5 0.125 0.875 0.25 0.75";
+    for (pgmb_compression kind = PGMB_GZIP; kind < PGMB_N_COMPRESSIONS; kind++) {
+        pgmb_sink text = {0}, packed = {0};
+        pgmb_sink_compress(&packed, kind, digits, strlen(digits));
+        for (size_t size = PGMB_COMPRESSION_MARK_BYTES; size < packed.size; size++)
+            CU_ASSERT_EQUAL(read_all((trickle){packed.bytes, size, size}, &text), PGMB_ERROR);
+        pgmb_sink_free(&text);
+        pgmb_sink_free(&packed);
+    }
 }
 
 /* From one byte repeated to all 256, evenly or each half as likely as the last. */
@@ -235,7 +318,7 @@ static void test_gzip_holds_any_bytes(void)
             uint64_t byte = trial % 2 ? (uint64_t)__builtin_clzll(chance | 1) : chance;
             pgmb_sink_char(&text, (char)(byte % (1 + trial / 2) + trial));
         }
-        pgmb_sink_write_gzip(&packed, text.bytes, text.size);
+        pgmb_sink_compress(&packed, PGMB_GZIP, text.bytes, text.size);
         assert_inflates_to(&packed, &text);
         pgmb_sink_free(&text);
         pgmb_sink_free(&packed);
@@ -248,7 +331,7 @@ static double gzipped_share(uint64_t period)
     pgmb_sink text = {0}, packed = {0};
     for (uint64_t i = 0; i < 2000; i++)
         pgmb_sink_printf(&text, "%.17g,", (double)pgmb_mix(1 + i % period) * 0x1p-64);
-    pgmb_sink_write_gzip(&packed, text.bytes, text.size);
+    pgmb_sink_compress(&packed, PGMB_GZIP, text.bytes, text.size);
     assert_inflates_to(&packed, &text);
     double share = (double)packed.size / (double)text.size;
     pgmb_sink_free(&text);
@@ -265,7 +348,7 @@ static void test_gzip_shrinks_digits_and_still_finds_repeats(void)
 static void test_sink_reports_a_failed_write_when_committed(void)
 {
     pgmb_sink sink;
-    CU_ASSERT_EQUAL_FATAL(pgmb_sink_open(&sink, "/dev/full", false, &err), PGMB_OK);
+    CU_ASSERT_EQUAL_FATAL(pgmb_sink_open(&sink, "/dev/full", PGMB_PLAIN, &err), PGMB_OK);
     for (int i = 0; i < 300000; i++)
         pgmb_sink_printf(&sink, "%d\n", i);
     CU_ASSERT_EQUAL(pgmb_sink_commit(&sink, &err), PGMB_ERROR);
@@ -289,6 +372,9 @@ CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_runs_of_entries_are_read_as_strtod_reads_them),
     PGMB_TEST(test_gzip_members_join_and_damage_is_noticed),
     PGMB_TEST(test_gzip_holds_any_bytes),
+    PGMB_TEST(test_every_compression_is_read_however_its_bytes_arrive),
+    PGMB_TEST(test_gzip_headers_may_have_every_field),
+    PGMB_TEST(test_no_compressed_file_passes_when_it_is_cut),
     PGMB_TEST(test_gzip_shrinks_digits_and_still_finds_repeats),
     PGMB_TEST(test_sink_reports_a_failed_write_when_committed),
     PGMB_TEST(test_suffixes_ignore_case_and_gzip),

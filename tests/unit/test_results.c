@@ -1,4 +1,4 @@
-#include "results/escape.h"
+#include "io/escape.h"
 #include "results/pack.h"
 #include "tests/unit/harness.h"
 

@@ -288,7 +288,10 @@ static bool round_trip(const pgmb_format *format, const char *path, uint64_t see
 {
     pgmb_model *model = random_model(seed);
     bool is_written =
-        pgmb_save(model, path, &(pgmb_save_options){format, .gzip = seed % 4 == 0, .force = true},
+        pgmb_save(model, path,
+                  &(pgmb_save_options){
+                      format, .compression = seed % 4 ? PGMB_PLAIN : seed / 4 % PGMB_N_COMPRESSIONS,
+                      .force = true},
                   &err) == PGMB_OK;
     CU_ASSERT(is_written || (!is_lossless(format) && strstr(err.message, "can hold it")));
     if (is_written) {

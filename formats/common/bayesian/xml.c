@@ -2,16 +2,20 @@
 
 #include "base/error.h"
 #include "base/option_name.h"
+#include "base/utf8.h"
+#include "io/source.h"
 #include "model/limits.h"
 
 #define XML_DTD /* expat.h declares its limits on entities only with this */
 #include <expat.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 enum {
     KEPT_LEVELS = 4,
+    ENCODING_NAME_SIZE = 64,
     CHUNK_BYTES = 128 << 10,
     PROBED_BYTES = 64 << 10,
     /* Expat recurses once for each entity that refers to another. */
@@ -93,11 +97,10 @@ static void check_size(document *doc)
     else if (doc->arena.total_bytes > PGMB_MAX_INFLATED_BYTES)
         refuse(doc, "the elements take more than the limit of %zu bytes", PGMB_MAX_INFLATED_BYTES);
     else if (memory_bytes > 0 && doc->arena.total_bytes > memory_bytes)
-        stop(doc,
-             pgmb_fail(
-                 doc->err, PGMB_TOO_LARGE,
-                 "%s: the elements take more than the %zu bytes that a model may take; raise %s",
-                 doc->source->name, memory_bytes, pgmb_option_name("memory_bytes")));
+        stop(doc, pgmb_fail(doc->err, PGMB_TOO_LARGE,
+                            "%s: the elements take more than the %zu bytes that a model may take; "
+                            "raise %s",
+                            doc->source->name, memory_bytes, pgmb_option_name("memory_bytes")));
 }
 
 static void on_doctype(void *context, const char *name, const char *system_id,
@@ -228,8 +231,11 @@ static pgmb_status explain_failure(const document *doc)
     const char *cause = XML_ErrorString(code);
     if (code == XML_ERROR_NO_ELEMENTS && doc->depth > 0)
         cause = "the file ends inside an element";
-    else if (code == XML_ERROR_UNKNOWN_ENCODING)
-        cause = "unknown encoding; save the file as UTF-8, and say so in its first line";
+    if (code == XML_ERROR_INVALID_TOKEN && (unsigned char)*position(doc) >= PGMB_ASCII_END &&
+        pgmb_utf8_length(position(doc)) == 0)
+        return pgmb_source_fail(doc->source, position(doc), doc->err,
+                                "the text is not UTF-8; give the file's encoding with %s",
+                                pgmb_option_name("encoding"));
     return pgmb_source_fail(doc->source, position(doc), doc->err, "bad XML: %s", cause);
 }
 
@@ -271,13 +277,13 @@ int pgmb_xml_probe(const pgmb_xml_dialect *dialect, const pgmb_source *source)
     return PGMB_PROBE_NO;
 }
 
-pgmb_status pgmb_xml_read(const pgmb_xml_dialect *dialect, const pgmb_source *source,
-                          pgmb_model *model, pgmb_error *err)
+static pgmb_status read_utf8(const pgmb_xml_dialect *dialect, const pgmb_source *source,
+                             pgmb_model *model, pgmb_error *err)
 {
     document doc = {.dialect = dialect,
                     .source = source,
                     .err = err,
-                    .parser = XML_ParserCreate(NULL),
+                    .parser = XML_ParserCreate("UTF-8"),
                     .start = first_mark(source),
                     .link = {&doc.root}};
     if (!doc.parser)
@@ -292,6 +298,34 @@ pgmb_status pgmb_xml_read(const pgmb_xml_dialect *dialect, const pgmb_source *so
         status = dialect->read(&network, doc.root);
     pgmb_arena_free(&doc.arena);
     return pgmb_network_finish(&network, status);
+}
+
+/* The encoding in <?xml version="1.0" encoding="NAME"?>, or NULL. */
+static const char *declared_encoding(const pgmb_source *source, char name[ENCODING_NAME_SIZE])
+{
+    const char *start = first_mark(source);
+    if (strncmp(start, "<?xml", strlen("<?xml")) != 0)
+        return NULL;
+    const char *at = memmem(start, strcspn(start, ">"), "encoding", strlen("encoding"));
+    if (!at)
+        return NULL;
+    at += strlen("encoding");
+    at += strspn(at, " \t\r\n=\"'");
+    snprintf(name, ENCODING_NAME_SIZE, "%.*s", (int)strcspn(at, "\"'?>"), at);
+    /* This much was readable as ASCII, so it is in no other form of Unicode. */
+    return strncasecmp(name, "UTF", strlen("UTF")) == 0 ? NULL : name;
+}
+
+pgmb_status pgmb_xml_read(const pgmb_xml_dialect *dialect, const pgmb_source *source,
+                          pgmb_model *model, pgmb_error *err)
+{
+    char name[ENCODING_NAME_SIZE];
+    pgmb_input text = {.source = *source};
+    pgmb_status status = pgmb_input_recode(&text, declared_encoding(source, name), err);
+    if (status == PGMB_OK)
+        status = read_utf8(dialect, &text.source, model, err);
+    pgmb_input_close(&text);
+    return status;
 }
 
 bool pgmb_xml_is(const pgmb_xml_element *element, const char *name)

@@ -1,43 +1,26 @@
-#include "results/escape.h"
+#include "io/escape.h"
 
+#include "base/utf8.h"
 #include "io/numbers.h"
 
 #include <ctype.h>
 #include <string.h>
 
 enum {
-    ASCII_END = 0x80,
     DELETE = 0x7f
 };
 
-static const char *const replacements[][ASCII_END] = {
+static const char *const replacements[][PGMB_ASCII_END] = {
     [PGMB_ESCAPE_JSON] = {['"'] = "\\\"", ['\\'] = "\\\\", ['\n'] = "\\n", ['\t'] = "\\t"},
     [PGMB_ESCAPE_CSV] = {['"'] = "\"\""},
     [PGMB_ESCAPE_MARKUP] = {['"'] = "&quot;", ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;"},
 };
 
-/* The length of the well-formed sequence of several bytes that starts here (RFC 3629), or 0. */
-static size_t utf8_length(const unsigned char *bytes)
-{
-    unsigned lead = bytes[0];
-    if (lead < 0xc2 || lead > 0xf4)
-        return 0;
-    size_t length = 2U + (lead >= 0xe0) + (lead >= 0xf0);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-    }
-    bool is_overlong = (lead == 0xe0 && bytes[1] < 0xa0) || (lead == 0xf0 && bytes[1] < 0x90);
-    bool is_surrogate = lead == 0xed && bytes[1] >= 0xa0;
-    bool is_past_unicode = lead == 0xf4 && bytes[1] >= 0x90;
-    return is_overlong || is_surrogate || is_past_unicode ? 0 : length;
-}
-
 /* How many bytes of the character that starts here are written as they are: all, or none. */
 static size_t kept_length(const unsigned char *bytes, pgmb_escapes escapes)
 {
-    if (*bytes >= ASCII_END)
-        return utf8_length(bytes);
+    if (*bytes >= PGMB_ASCII_END)
+        return pgmb_utf8_length((const char *)bytes);
     if (*bytes >= ' ' && *bytes != DELETE)
         return !replacements[escapes][*bytes];
     return *bytes != '\0' && (escapes == PGMB_ESCAPE_NOTHING || escapes == PGMB_ESCAPE_CSV);
@@ -45,11 +28,11 @@ static size_t kept_length(const unsigned char *bytes, pgmb_escapes escapes)
 
 static void write_replacement(pgmb_sink *out, unsigned byte, pgmb_escapes escapes)
 {
-    if (byte < ASCII_END && replacements[escapes][byte])
+    if (byte < PGMB_ASCII_END && replacements[escapes][byte])
         pgmb_sink_text(out, replacements[escapes][byte]);
     else if (escapes != PGMB_ESCAPE_JSON)
         pgmb_sink_printf(out, "\\x%02x", byte);
-    else if (byte < ASCII_END)
+    else if (byte < PGMB_ASCII_END)
         pgmb_sink_printf(out, "\\u%04x", byte);
     else
         pgmb_sink_printf(out, "\\\\x%02x", byte);

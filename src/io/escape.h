@@ -1,7 +1,7 @@
 /* Users' text, written so that it stays text wherever it lands. The output is always UTF-8: any
  * other byte is spelled as the four characters \xNN. */
-#ifndef PGMB_RESULTS_ESCAPE_H
-#define PGMB_RESULTS_ESCAPE_H
+#ifndef PGMB_IO_ESCAPE_H
+#define PGMB_IO_ESCAPE_H
 
 #include "io/sink.h"
 
