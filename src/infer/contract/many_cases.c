@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "infer/contract/exact.h"
+#include "infer/contract/forest/forest.h"
 #include "infer/contract/program/trace.h"
 #include "infer/core/indexing.h"
 #include "infer/engines/exact/map.h"
@@ -232,11 +233,27 @@ static void answer_map(pgmb_job *job, const pgmb_many_cases *many, const pgmb_ev
     }
 }
 
+/* A forest's own passes stay in cache, where its lanes would not. Lanes lose sooner where every
+ * state has to be read out of them. */
+static bool is_faster_one_by_one(pgmb_job *job, const pgmb_model *model)
+{
+    const size_t most_states = 1200;
+    const size_t most_states_read_out = 256;
+    bool reads_out = job->request->tasks & (PGMB_TASK_MAR | PGMB_TASK_MAXMAR);
+    size_t n_states = 0;
+    for (uint32_t v = 0; v < model->n_variables; v++)
+        n_states += model->cardinalities[v];
+    return n_states > (reads_out ? most_states_read_out : most_states) &&
+           pgmb_forest_suits(job, model);
+}
+
 bool pgmb_many_cases_answer(pgmb_job *job, const pgmb_model *model, const pgmb_evidence *cases,
                             size_t n_cases, pgmb_answer *answers)
 {
     pgmb_many_cases many;
     pgmb_model relevant = pgmb_model_for_tasks(job, model, cases, n_cases);
+    if (relevant.n_factors == model->n_factors && is_faster_one_by_one(job, model))
+        return false;
     if (!pgmb_many_cases_open(job, &relevant, n_cases, false, &many))
         return false;
     unsigned tasks = job->request->tasks;

@@ -28,6 +28,9 @@ typedef struct pgmb_forest {
     double log_total;
 } pgmb_forest;
 
+/* Whether the model has no loop, and tables that are small enough. */
+bool pgmb_forest_suits(pgmb_job *job, const pgmb_model *model);
+
 /* The upward pass. Also false if the model has a loop. Fails the job if the total is zero. */
 bool pgmb_forest_climb(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                        pgmb_semiring semiring, pgmb_forest *forest);

@@ -269,12 +269,28 @@ static bool climb(pgmb_forest *f, const survey *s, pgmb_evidence evidence)
     return isfinite(f->log_total);
 }
 
+static bool could_climb(const pgmb_job *job, const pgmb_model *model, const survey *s)
+{
+    return s->n_edges < model->n_variables && s->largest <= MOST_ENTRIES &&
+           (double)s->entries <= job->request->max_work;
+}
+
+bool pgmb_forest_suits(pgmb_job *job, const pgmb_model *model)
+{
+    survey s = survey_of(model);
+    if (!could_climb(job, model, &s))
+        return false;
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    pgmb_peeling peeling = pgmb_peel(job, model, PGMB_SCRATCH(job, uint32_t, model->n_variables));
+    pgmb_job_rewind(job, mark);
+    return peeling.n_peeled == model->n_variables;
+}
+
 bool pgmb_forest_climb(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                        pgmb_semiring semiring, pgmb_forest *f)
 {
     survey s = survey_of(model);
-    if (s.n_edges >= model->n_variables || s.largest > MOST_ENTRIES ||
-        (double)s.entries > job->request->max_work)
+    if (!could_climb(job, model, &s))
         return false;
     pgmb_arena_mark mark = pgmb_job_mark(job);
     *f = (pgmb_forest){job, model, .maximise = semiring == PGMB_MAX_SUM};
