@@ -153,7 +153,8 @@ void pgmb_learn_bayesian(pgmb_learner *learner)
     size_t n = learner->n_entries;
     climb em = {learner, PGMB_SCRATCH(learner->job, double, n), .reach = 1};
     learner->values = PGMB_SCRATCH(learner->job, double, n);
-    learner->report.method = learner->data.n_partial > 0 ? PGMB_LEARN_EM : PGMB_LEARN_COUNTING;
+    learner->report.method =
+        learner->data.tally.n_incomplete > 0 ? PGMB_LEARN_EM : PGMB_LEARN_COUNTING;
     update_tables(learner, NULL);
     pgmb_expected_counts(learner, em.counts);
     if (!step(&em))

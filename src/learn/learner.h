@@ -6,17 +6,13 @@
 #define PGMB_LEARN_LEARNER_H
 
 #include "infer/core/job.h"
+#include "infer/core/sample_counts.h"
 
 /* The samples, reduced to all that the likelihood needs. */
 typedef struct pgmb_statistics {
     double n_samples; /* that have at least one value, each counted by its weight */
     size_t n_rows;    /* the same, each counted once */
-    double *counts;   /* per entry, over the complete samples */
-    /* The distinct incomplete samples: how often each occurs, and where first. */
-    pgmb_evidence *partial;
-    double *weights;
-    size_t *first_sample;
-    size_t n_partial;
+    pgmb_sample_counts tally;
 } pgmb_statistics;
 
 typedef struct pgmb_learner {

@@ -91,12 +91,12 @@ static void choose_coordinates(descent *fit)
 {
     pgmb_learner *learner = fit->learner;
     const pgmb_statistics *data = &learner->data;
-    bool is_plain = learner->options.l2 == 0 && data->n_partial == 0;
+    bool is_plain = learner->options.l2 == 0 && data->tally.n_incomplete == 0;
     double n_samples = data->n_samples + learner->options.prior_weight;
     /* With weights, the count of one typical sample is not 1. */
     double one_sample = data->n_samples / (double)data->n_rows;
     for (size_t i = 0; i < learner->n_entries; i++) {
-        double count = data->counts[i] + learner->prior_counts[i];
+        double count = data->tally.counts[i] + learner->prior_counts[i];
         fit->start[i] = is_plain && count == 0 ? -INFINITY : learner->logs[i];
         fit->scales[i] = is_plain ? sqrt(n_samples / (count + one_sample)) : 1;
     }

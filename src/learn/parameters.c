@@ -141,6 +141,6 @@ void pgmb_choose_start(pgmb_learner *learner)
         lift_zeros(learner);
     /* From uniform tables, nothing would ever tell the states of an unobserved variable apart. */
     pgmb_random random = pgmb_random_stream(learner->options.seed, 0);
-    for (size_t i = 0; learner->data.n_partial > 0 && i < learner->n_entries; i++)
+    for (size_t i = 0; learner->data.tally.n_incomplete > 0 && i < learner->n_entries; i++)
         learner->logs[i] += pgmb_random_uniform(&random) - 1.0 / 2;
 }

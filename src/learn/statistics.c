@@ -4,9 +4,6 @@
 #include "infer/contract/exact.h"
 #include "learn/learner.h"
 
-#include <string.h>
-#include <xxhash.h>
-
 enum {
     SAMPLES_PER_POLL = 256,
     /* Incomplete samples are split into shares for the threads, each with sums of its own. */
@@ -14,22 +11,15 @@ enum {
     MOST_SHARE_ENTRIES = 1 << 23 /* in all those sums together */
 };
 
-static void count_sample(pgmb_learner *learner, const uint32_t *states, size_t sample)
+static void count_complete(pgmb_learner *learner, const uint32_t *states, size_t sample)
 {
-    const pgmb_model *model = &learner->model;
-    for (uint32_t f = 0; f < model->n_factors; f++) {
-        const pgmb_factor *factor = &model->factors[f];
-        size_t entry = 0;
-        for (uint32_t i = 0; i < factor->arity; i++)
-            entry = entry * model->cardinalities[factor->scope[i]] + states[factor->scope[i]];
-        if (learner->options.warm_start && factor->table[entry] == -INFINITY)
-            pgmb_job_fail(learner->job, PGMB_IMPOSSIBLE,
-                          "sample %zu has probability zero under factor %u, whose zeros a warm "
-                          "start keeps",
-                          sample, f);
-        learner->data.counts[learner->first_entries[f] + entry] +=
-            pgmb_sample_weight(learner, sample);
-    }
+    uint32_t zero =
+        pgmb_count_complete(&learner->data.tally, states, pgmb_sample_weight(learner, sample));
+    if (zero != PGMB_NONE && learner->options.warm_start)
+        pgmb_job_fail(learner->job, PGMB_IMPOSSIBLE,
+                      "sample %zu has probability zero under factor %u, whose zeros a warm start "
+                      "keeps",
+                      sample, zero);
 }
 
 static uint32_t count_values(const uint32_t *states, uint32_t n_variables)
@@ -40,45 +30,6 @@ static uint32_t count_values(const uint32_t *states, uint32_t n_variables)
     return count;
 }
 
-static pgmb_evidence as_evidence(pgmb_job *job, const uint32_t *states, uint32_t n_variables)
-{
-    pgmb_observation *observations =
-        PGMB_SCRATCH(job, pgmb_observation, count_values(states, n_variables));
-    size_t count = 0;
-    for (uint32_t v = 0; v < n_variables; v++)
-        if (states[v] != PGMB_NONE)
-            observations[count++] = (pgmb_observation){v, states[v]};
-    return (pgmb_evidence){observations, count};
-}
-
-/* Lists each distinct one once, since every one of them costs inference in every iteration. */
-static void merge_partial(pgmb_learner *learner, pgmb_samples samples, const size_t *listed,
-                          size_t n_listed)
-{
-    pgmb_job *job = learner->job;
-    pgmb_statistics *data = &learner->data;
-    uint32_t n_variables = learner->model.n_variables;
-    size_t row_bytes = n_variables * sizeof *samples.states;
-    size_t n_slots = 2 * n_listed + 1;
-    size_t *slots = PGMB_ZEROED(job, size_t, n_slots); /* an index into `partial`, plus 1 */
-    data->partial = PGMB_SCRATCH(job, pgmb_evidence, n_listed);
-    data->weights = PGMB_ZEROED(job, double, n_listed);
-    data->first_sample = PGMB_SCRATCH(job, size_t, n_listed);
-    for (size_t i = 0; i < n_listed; i++) {
-        const uint32_t *states = samples.states + listed[i] * n_variables;
-        size_t at = XXH3_64bits(states, row_bytes) % n_slots;
-        while (slots[at] && memcmp(samples.states + data->first_sample[slots[at] - 1] * n_variables,
-                                   states, row_bytes) != 0)
-            at = (at + 1) % n_slots;
-        if (!slots[at]) {
-            data->partial[data->n_partial] = as_evidence(job, states, n_variables);
-            data->first_sample[data->n_partial] = listed[i];
-            slots[at] = ++data->n_partial;
-        }
-        data->weights[slots[at] - 1] += pgmb_sample_weight(learner, listed[i]);
-    }
-}
-
 void pgmb_collect_statistics(pgmb_learner *learner, pgmb_samples samples)
 {
     pgmb_job *job = learner->job;
@@ -86,9 +37,10 @@ void pgmb_collect_statistics(pgmb_learner *learner, pgmb_samples samples)
     uint32_t n_needed = 0;
     for (uint32_t v = 0; v < n_variables; v++)
         n_needed += !learner->is_ignored[v];
-    learner->data.counts = PGMB_ZEROED(job, double, learner->n_entries);
-    size_t *incomplete = PGMB_SCRATCH(job, size_t, samples.count);
-    size_t n_incomplete = 0;
+    pgmb_sample_counts *tally = &learner->data.tally;
+    *tally = (pgmb_sample_counts){&learner->model, learner->first_entries,
+                                  PGMB_ZEROED(job, double, learner->n_entries),
+                                  .n_samples = samples.count};
     for (size_t i = 0; i < samples.count; i++) {
         if (i % SAMPLES_PER_POLL == 0)
             pgmb_job_poll(job);
@@ -99,14 +51,13 @@ void pgmb_collect_statistics(pgmb_learner *learner, pgmb_samples samples)
         learner->data.n_rows++;
         learner->data.n_samples += pgmb_sample_weight(learner, i);
         if (n_values == n_needed)
-            count_sample(learner, states, i);
+            count_complete(learner, states, i);
         else
-            incomplete[n_incomplete++] = i;
+            pgmb_count_incomplete(job, tally, i, states, pgmb_sample_weight(learner, i));
     }
     if (learner->data.n_samples == 0)
         pgmb_job_fail(job, PGMB_ERROR, "every value of every sample is missing%s",
                       learner->options.weights ? ", or has the weight 0" : "");
-    merge_partial(learner, samples, incomplete, n_incomplete);
 }
 
 typedef struct share {
@@ -125,9 +76,9 @@ static void expect_in_job(pgmb_job *job, void *context)
 {
     const share *part = context;
     const pgmb_statistics *data = &part->learner->data;
-    pgmb_exact_derivatives(job, &part->learner->model, data->partial + part->first,
-                           data->weights + part->first, part->count, part->log_z + part->first,
-                           part->expected);
+    pgmb_exact_derivatives(job, &part->learner->model, data->tally.incomplete + part->first,
+                           data->tally.weights + part->first, part->count,
+                           part->log_z + part->first, part->expected);
 }
 
 static void expect_share(void *context, size_t index, size_t worker)
@@ -148,7 +99,7 @@ static void expect_share(void *context, size_t index, size_t worker)
 static void expect_partial(pgmb_learner *learner, double *log_z, double *expected)
 {
     pgmb_job *job = learner->job;
-    size_t n_partial = learner->data.n_partial;
+    size_t n_partial = learner->data.tally.n_incomplete;
     size_t n_blocks = (n_partial + PGMB_CASE_BLOCK - 1) / PGMB_CASE_BLOCK;
     size_t most_shares =
         PGMB_MIN(MOST_SHARES, 1 + MOST_SHARE_ENTRIES / (learner->n_untied_entries + 1));
@@ -174,23 +125,23 @@ double pgmb_expected_counts(pgmb_learner *learner, double *expected)
     const pgmb_statistics *data = &learner->data;
     pgmb_sum total = {0};
     for (size_t i = 0; i < learner->n_entries; i++) {
-        expected[i] = data->counts[i];
-        if (data->counts[i] > 0)
-            pgmb_sum_add(&total, data->counts[i] * learner->logs[i]);
+        expected[i] = data->tally.counts[i];
+        if (data->tally.counts[i] > 0)
+            pgmb_sum_add(&total, data->tally.counts[i] * learner->logs[i]);
     }
-    if (data->n_partial == 0)
+    if (data->tally.n_incomplete == 0)
         return pgmb_sum_value(total);
 
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    double *log_z = PGMB_SCRATCH(job, double, data->n_partial);
+    double *log_z = PGMB_SCRATCH(job, double, data->tally.n_incomplete);
     expect_partial(learner, log_z, expected);
-    for (size_t i = 0; i < data->n_partial; i++) {
+    for (size_t i = 0; i < data->tally.n_incomplete; i++) {
         if (log_z[i] == -INFINITY)
             pgmb_job_fail(job, PGMB_IMPOSSIBLE,
                           "sample %zu has probability zero under the tables whose zeros a warm "
                           "start keeps",
-                          data->first_sample[i]);
-        pgmb_sum_add(&total, data->weights[i] * log_z[i]);
+                          data->tally.first_sample[i]);
+        pgmb_sum_add(&total, data->tally.weights[i] * log_z[i]);
     }
     pgmb_job_rewind(job, mark);
     return pgmb_sum_value(total);

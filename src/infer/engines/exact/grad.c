@@ -9,12 +9,12 @@
 #include "infer/contract/exact.h"
 #include "infer/core/attempt.h"
 #include "infer/core/indexing.h"
+#include "infer/core/sample_counts.h"
 #include "infer/engines/exact/map.h"
 #include "infer/engines/exact/tasks.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <xxhash.h>
 
 /* A likelihood this much smaller than N log Z has lost too many digits, and is worked out again. */
 #define MOST_CANCELLATION 1e5
@@ -22,16 +22,6 @@
 enum {
     SAMPLES_PER_POLL = 256
 };
-
-/* The distinct samples that have missing values, as evidence cases. */
-typedef struct incomplete_samples {
-    size_t count;
-    pgmb_evidence *cases;
-    double *weights;      /* how often each occurs */
-    size_t *first_sample; /* where each first occurs */
-    size_t *slots;        /* a hash table of case numbers, counted from 1 */
-    size_t n_slots;
-} incomplete_samples;
 
 void pgmb_require_samples(pgmb_job *job)
 {
@@ -83,80 +73,22 @@ void pgmb_require_finite_gradients(pgmb_job *job, pgmb_real_rows gradients)
                               i - gradients.offsets[f], f);
 }
 
-static void reserve_incomplete(pgmb_job *job, incomplete_samples *set, size_t most)
-{
-    set->cases = PGMB_SCRATCH(job, pgmb_evidence, most);
-    set->weights = PGMB_SCRATCH(job, double, most);
-    set->first_sample = PGMB_SCRATCH(job, size_t, most);
-    set->n_slots = 2 * most;
-    set->slots = PGMB_ZEROED(job, size_t, set->n_slots);
-}
-
-static void add_incomplete(pgmb_job *job, incomplete_samples *set, size_t sample,
-                           pgmb_evidence observed)
-{
-    if (!set->slots)
-        reserve_incomplete(job, set, job->request->samples.count - sample);
-    size_t bytes = observed.count * sizeof *observed.observations;
-    size_t slot = XXH3_64bits(observed.observations, bytes) % set->n_slots;
-    for (; set->slots[slot]; slot = (slot + 1) % set->n_slots) {
-        size_t known = set->slots[slot] - 1;
-        if (set->cases[known].count == observed.count &&
-            memcmp(set->cases[known].observations, observed.observations, bytes) == 0) {
-            set->weights[known]++;
-            return;
-        }
-    }
-    pgmb_observation *copy = PGMB_SCRATCH(job, pgmb_observation, observed.count);
-    memcpy(copy, observed.observations, bytes);
-    set->cases[set->count] = (pgmb_evidence){copy, observed.count};
-    set->weights[set->count] = 1;
-    set->first_sample[set->count] = sample;
-    set->slots[slot] = ++set->count;
-}
-
-static pgmb_evidence as_evidence(const pgmb_model *model, const uint32_t *states,
-                                 pgmb_observation *observations)
-{
-    size_t count = 0;
-    for (uint32_t v = 0; v < model->n_variables; v++)
-        if (states[v] != PGMB_NONE)
-            observations[count++] = (pgmb_observation){v, states[v]};
-    return (pgmb_evidence){observations, count};
-}
-
-/* False if the sample selects an entry that is zero. */
-static bool count_complete(const pgmb_model *model, const size_t *offsets, const uint32_t *states,
-                           double *counts)
-{
-    for (uint32_t f = 0; f < model->n_factors; f++) {
-        const pgmb_factor *factor = &model->factors[f];
-        size_t entry = pgmb_entry_at(model->cardinalities, pgmb_scope_of(factor), states);
-        if (factor->table[entry] == (factor->is_log ? -INFINITY : 0))
-            return false;
-        counts[offsets[f] + entry]++;
-    }
-    return true;
-}
-
-/* Counts the entries that the complete samples select, and returns the other samples. */
-static incomplete_samples sort_samples(pgmb_job *job, const pgmb_model *model,
-                                       pgmb_evidence evidence, const size_t *offsets,
-                                       double *counts)
+static pgmb_sample_counts count_samples(pgmb_job *job, const pgmb_model *model,
+                                        pgmb_evidence evidence, const size_t *offsets,
+                                        double *counts)
 {
     const uint32_t *fixed = pgmb_fixed_states(job, model, evidence);
     uint32_t *states = PGMB_SCRATCH(job, uint32_t, model->n_variables);
-    pgmb_observation *observations = PGMB_SCRATCH(job, pgmb_observation, model->n_variables);
-    incomplete_samples incomplete = {0};
-    for (size_t sample = 0; sample < job->request->samples.count; sample++) {
+    pgmb_sample_counts tally = {model, offsets, counts, .n_samples = job->request->samples.count};
+    for (size_t sample = 0; sample < tally.n_samples; sample++) {
         if (sample % SAMPLES_PER_POLL == 0)
             pgmb_job_poll(job);
         if (!pgmb_complete_sample(job, model, fixed, sample, states))
-            add_incomplete(job, &incomplete, sample, as_evidence(model, states, observations));
-        else if (!count_complete(model, offsets, states, counts))
+            pgmb_count_incomplete(job, &tally, sample, states, 1);
+        else if (pgmb_count_complete(&tally, states, 1) != PGMB_NONE)
             pgmb_fail_impossible_sample(job, sample);
     }
-    return incomplete;
+    return tally;
 }
 
 /* Adds the counted entries' logs to the likelihood, and turns the counts into its derivatives. */
@@ -176,15 +108,16 @@ static void differentiate_counts(const pgmb_model *model, double *counts, pgmb_s
 }
 
 static void differentiate_incomplete(pgmb_job *job, const pgmb_model *model,
-                                     const incomplete_samples *set, double *gradients,
+                                     const pgmb_sample_counts *tally, double *gradients,
                                      pgmb_sum *log_likelihood)
 {
-    double *log_z = PGMB_SCRATCH(job, double, set->count);
-    pgmb_exact_derivatives(job, model, set->cases, set->weights, set->count, log_z, gradients);
-    for (size_t i = 0; i < set->count; i++) {
+    double *log_z = PGMB_SCRATCH(job, double, tally->n_incomplete);
+    pgmb_exact_derivatives(job, model, tally->incomplete, tally->weights, tally->n_incomplete,
+                           log_z, gradients);
+    for (size_t i = 0; i < tally->n_incomplete; i++) {
         if (log_z[i] == -INFINITY)
-            pgmb_fail_impossible_sample(job, set->first_sample[i]);
-        pgmb_sum_add(log_likelihood, set->weights[i] * log_z[i]);
+            pgmb_fail_impossible_sample(job, tally->first_sample[i]);
+        pgmb_sum_add(log_likelihood, tally->weights[i] * log_z[i]);
     }
 }
 
@@ -202,11 +135,11 @@ static double differentiate(pgmb_job *job, const pgmb_model *model, pgmb_evidenc
         pgmb_fail_impossible(job);
 
     pgmb_fill(gradients, n_entries, 0);
-    incomplete_samples incomplete = sort_samples(job, model, evidence, offsets, gradients);
+    pgmb_sample_counts tally = count_samples(job, model, evidence, offsets, gradients);
     pgmb_sum total = {-n_samples * log_z, 0};
     differentiate_counts(model, gradients, &total);
-    if (incomplete.count)
-        differentiate_incomplete(job, model, &incomplete, gradients, &total);
+    if (tally.n_incomplete > 0)
+        differentiate_incomplete(job, model, &tally, gradients, &total);
     for (size_t i = 0; i < n_entries; i++)
         gradients[i] -= expected[i];
     *log_likelihood = pgmb_real_of(pgmb_sum_value(total));
