@@ -5,6 +5,7 @@
 enum {
     SCRATCH_BYTES_PER_FACTOR = 400,
     SCRATCH_BYTES_PER_VARIABLE = 100,
+    SCRATCH_BYTES_PER_CLIQUE = 800, /* of which there is at most one for each variable */
     SCRATCH_BYTES_PER_STATE = 16,
     LEAST_SCRATCH_BYTES = 64 << 10,
     RECORD_BYTES = 4 * sizeof(pgmb_record) /* with its text, before any numbers */
@@ -56,11 +57,13 @@ static double count_numbers(const pgmb_model *model, const pgmb_request *request
 pgmb_footprint pgmb_footprint_of(const pgmb_model *model, const pgmb_request *request)
 {
     double written = count_numbers(model, request) * sizeof(double) * PGMB_WRITTEN_BYTES_PER_BYTE;
+    size_t per_variable = SCRATCH_BYTES_PER_VARIABLE +
+                          (request->tasks & PGMB_CLIQUE_TASKS ? SCRATCH_BYTES_PER_CLIQUE : 0);
     return (pgmb_footprint){
         .model_bytes = model_bytes(model),
         .scratch_bytes = LEAST_SCRATCH_BYTES + model->total.entries * sizeof(double) +
                          (size_t)model->n_factors * SCRATCH_BYTES_PER_FACTOR +
-                         (size_t)model->n_variables * SCRATCH_BYTES_PER_VARIABLE +
+                         (size_t)model->n_variables * per_variable +
                          model->total.states * SCRATCH_BYTES_PER_STATE,
         .case_bytes = RECORD_BYTES + (size_t)PGMB_MIN(written, (double)PGMB_MOST_FOOTPRINT_BYTES),
         .is_open_ended = request->tasks & PGMB_CLIQUE_TASKS,

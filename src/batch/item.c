@@ -95,11 +95,17 @@ static pgmb_status claim_memory(pgmb_batch_item *item, pgmb_error *err)
     while (item->group_cases > 1 && item->group_cases * needs.case_bytes > group_share)
         item->group_cases /= 2;
 
-    size_t least = needs.model_bytes + group_bytes_of(item);
-    item->solver.request.memory_bytes = pgmb_memory_for_tables(memory, least);
-    if (item->solver.request.memory_bytes == 0)
+    /* The scratch memory is a guess, ten times too high for a forest. So it only makes a model
+     * wait its turn, and inference gives up if it really does pass the limit. */
+    size_t likely = needs.model_bytes + group_bytes_of(item);
+    size_t least = likely - needs.scratch_bytes;
+    size_t room = pgmb_memory_for_tables(memory, least);
+    if (room == 0)
         return refuse_size(item, "the model and its answers need", least, err);
-    pgmb_memory_claim(memory, &item->claim_bytes, least, &item->deadline);
+    pgmb_request *request = &item->solver.request;
+    request->memory_bytes = PGMB_MAX(pgmb_memory_for_tables(memory, likely), room / 4);
+    request->most_job_bytes = memory->table_bytes + memory->allowance_bytes - needs.model_bytes;
+    pgmb_memory_claim(memory, &item->claim_bytes, likely, &item->deadline);
     return PGMB_OK;
 }
 
@@ -145,8 +151,8 @@ pgmb_status pgmb_item_divide(pgmb_batch_item *item, pgmb_workspace *workspace, p
 pgmb_status pgmb_item_claim_answers(pgmb_batch_item *item, size_t answer_bytes, pgmb_error *err)
 {
     pgmb_memory *memory = &item->batch->memory;
-    size_t wanted =
-        item->needs.model_bytes + group_bytes_of(item) + answer_bytes * PGMB_WRITTEN_BYTES_PER_BYTE;
+    size_t wanted = item->needs.model_bytes + item->needs.case_bytes +
+                    answer_bytes * PGMB_WRITTEN_BYTES_PER_BYTE;
     if (!item->needs.is_open_ended || wanted <= item->claim_bytes)
         return PGMB_OK;
     if (pgmb_memory_for_tables(memory, wanted) == 0)

@@ -90,11 +90,11 @@ class DirectoryTest(BatchTest):
 
 class LimitTest(BatchTest):
     def test_a_timeout_stops_one_model(self):
-        self.command("generate", "grid", "-n", "27x27", "-o", "d/a.uai")
+        self.command("generate", "grid", "-n", "40x40", "-o", "d/a.uai")
         self.write("d/b.uai", TWO_NODES)
-        records = self.records("d", "--timeout", "0.001", "--max-work", "2^60", status=1)
-        self.assertEqual(records[0]["status"], "timeout")
-        self.assertEqual(len(records), 2)
+        records = self.records("d", "--timeout", "0.3", "--max-work", "2^90", "-j1", status=1)
+        self.assertEqual([r["status"] for r in records], ["timeout", "ok"])
+        self.assertClose(records[1]["marginals"], [[0.36, 0.64], [0.2, 0.8]])
 
     def test_too_much_work_is_refused(self):
         self.command("generate", "grid", "-n", "12x12", "-o", "g.uai")
@@ -110,6 +110,26 @@ class LimitTest(BatchTest):
         self.assertLessEqual(int((self.dir / "peak").read_text()), 40 << 10)
         self.assertClose([r["marginals"] for r in self.read_results("out.h5")],
                          [r["marginals"] for r in free])
+
+    @unittest.skipIf(IS_SANITIZED or not shutil.which("time"), "needs GNU time, and no sanitizer")
+    def test_a_long_model_is_held_to_the_limit_by_what_it_takes(self):
+        self.command("generate", "chain", "-n", 100000, "-o", "chain.uai")
+        self.command("generate", "grid", "-n", "4x9000", "-o", "grid.uai")
+        for arguments, status in [("chain.uai -t mar,map", 0), ("grid.uai -t cliques", 1)]:
+            done = subprocess.run(["time", "-f", "%M", "-qo", "peak", COMMAND, *arguments.split(),
+                                   "--memory", "128M", "-o", "out.h5", "--force"],
+                                  cwd=self.dir, capture_output=True, text=True)
+            self.assertEqual(done.returncode, status, done.stderr)
+            self.assertLessEqual(int((self.dir / "peak").read_text()), 128 << 10)
+        self.assertIn("raise --memory", done.stderr)
+
+    def test_advice_is_given_only_where_it_could_work(self):
+        self.command("generate", "chain", "-n", 122, "-o", "chain.uai")
+        (record,) = self.records("chain.uai", "-t", "joint", status=1)
+        self.assertRegex(record["message"], r"need over 2\^50.0 bytes, more than [^;]*$")
+        self.command("generate", "grid", "-n", 12, "-o", "grid.uai")
+        said = self.command("info", "grid.uai", "--max-work", 1000).stdout
+        self.assertTrue(said.endswith("; raise --max-work\n"), said)
 
     def test_a_file_may_need_far_more_than_its_size(self):
         padded = gzip.compress(TWO_NODES.encode() + b" " * (4 << 20))

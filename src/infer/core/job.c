@@ -1,6 +1,7 @@
 #include "infer/core/job.h"
 
 #include "base/array.h"
+#include "base/size_label.h"
 
 #include <math.h>
 #include <string.h>
@@ -98,11 +99,24 @@ pgmb_status pgmb_job_run_for(pgmb_job *job, double seconds, pgmb_job_body *body,
     return status;
 }
 
+/* Memory that is not yet touched costs nothing, so this may follow an allocation. */
+static void check_total_memory(pgmb_job *job, size_t block_bytes)
+{
+    size_t most = job->request ? job->request->most_job_bytes : 0;
+    size_t taken =
+        job->workspace->scratch.total_bytes + job->workspace->answers.total_bytes + block_bytes;
+    if (most > 0 && taken > most)
+        pgmb_job_refuse(job, PGMB_LIMIT_MEMORY, (double)taken,
+                        "inference needs more than the %s that the limit leaves beside the model",
+                        pgmb_size_label((double)most).text);
+}
+
 void *pgmb_job_alloc(pgmb_job *job, pgmb_arena *arena, size_t count, size_t item_size)
 {
     void *room = pgmb_arena_alloc(arena, count, item_size);
     if (!room)
         pgmb_job_unwind(job, pgmb_fail_memory(&job->error));
+    check_total_memory(job, job->block_bytes);
     return room;
 }
 
@@ -131,10 +145,12 @@ void pgmb_job_rewind(pgmb_job *job, pgmb_arena_mark mark)
 void *pgmb_job_take_block(pgmb_job *job, size_t bytes)
 {
     pgmb_job_give_block(job);
+    check_total_memory(job, bytes);
     pgmb_status status = pgmb_budget_take(job->workspace->budget, bytes, &job->request->deadline,
                                           &job->block, &job->error);
     if (status != PGMB_OK)
         pgmb_job_unwind(job, status);
+    job->block_bytes = bytes;
     return job->block.bytes;
 }
 
@@ -143,4 +159,5 @@ void pgmb_job_give_block(pgmb_job *job)
     if (job->block.bytes)
         pgmb_budget_give(job->workspace->budget, job->block);
     job->block = (pgmb_block){0};
+    job->block_bytes = 0;
 }

@@ -26,6 +26,7 @@ typedef struct pgmb_job {
     double planning_since; /* on pgmb_now's clock, or 0 */
     pgmb_status status;
     pgmb_block block;
+    size_t block_bytes; /* that were asked for; a block that is reused may be larger */
     jmp_buf *unwind;
 } pgmb_job;
 

@@ -34,8 +34,9 @@ typedef struct pgmb_request {
     double damping;
 
     double max_work;
-    size_t memory_bytes; /* for one model's tables; decides slicing and recomputing */
-    size_t n_threads;    /* no answer depends on it */
+    size_t memory_bytes;   /* for one model's tables; decides slicing and recomputing */
+    size_t most_job_bytes; /* for those, scratch memory and answers together; 0 for no limit */
+    size_t n_threads;      /* no answer depends on it */
     pgmb_deadline deadline;
 } pgmb_request;
 
