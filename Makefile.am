@@ -54,9 +54,13 @@ include mk/formats.am
 include mk/infer.am
 include mk/engines.am
 include mk/solver.am
-include mk/library.am
+include mk/learn.am
+include mk/generate.am
 include mk/results.am
 include mk/batch.am
 include mk/analysis.am
 include mk/bench.am
+include mk/api.am
+include mk/cli.am
+include mk/fuzz.am
 include mk/project.am

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parent.parent
-PUBLIC_HEADERS = {"pgmbatch.h", "pgmbatch_format.h"}
+PUBLIC_HEADERS = {"pgmbatch.h", "pgmbatch_batch.h", "pgmbatch_format.h"}
 
 
 def place(path: Path) -> tuple[str, ...]:

@@ -44,6 +44,31 @@ uint64_t pgmb_hash_with_limits(uint64_t hash, const pgmb_settings *settings)
     return hash;
 }
 
+uint64_t pgmb_hash_of_batch(const pgmb_batch *batch, uint32_t n_shards)
+{
+    pgmb_settings settings = batch->settings;
+    settings.solver.limits.memory_bytes = 0;
+    settings.solver.limits.max_work = 0;
+    settings.stand_in = NULL;
+    uint64_t hash = pgmb_hash_with_limits(pgmb_hash_of_options(&batch->settings), &settings);
+    pgmb_hash_count(&hash, pgmb_inputs_hash(&batch->inputs));
+    pgmb_hash_count(&hash, n_shards);
+    pgmb_hash_count(&hash, 2U * settings.no_evidence + settings.load.read.factors_multiply);
+    pgmb_hash_count(&hash, batch->pairing.evidence.count);
+    pgmb_hash_text(&hash, settings.solver.query_names);
+    pgmb_hash_bytes(&hash, settings.solver.query, settings.solver.n_query * sizeof(uint32_t));
+    pgmb_hash_bytes(&hash, batch->skeleton.source.bytes, batch->skeleton.source.size);
+    pgmb_hash_text(&hash, settings.columns.id_column);
+    pgmb_hash_text(&hash, settings.columns.ignore_columns);
+    for (size_t i = 0; i < settings.solver.n_observations; i++)
+        pgmb_hash_text(&hash, settings.solver.observations[i]);
+    pgmb_hash_bytes(&hash, batch->evidence.source.bytes, batch->evidence.source.size);
+    pgmb_hash_bytes(&hash, batch->samples.input.source.bytes, batch->samples.input.source.size);
+    pgmb_hash_count(&hash, batch->samples.csv.hash);
+    pgmb_hash_count(&hash, batch->cases.hash);
+    return hash;
+}
+
 uint64_t pgmb_hash_of_item(uint64_t options_hash, const pgmb_batch_item *item)
 {
     const pgmb_request *request = &item->solver.request;

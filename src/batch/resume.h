@@ -21,6 +21,9 @@ pgmb_hex pgmb_hex_of(uint64_t hash);
 uint64_t pgmb_hash_of_options(const pgmb_settings *settings);
 /* Adds those that change approximate answers. */
 uint64_t pgmb_hash_with_limits(uint64_t hash, const pgmb_settings *settings);
+/* Equal in all shards of one run. The default of the memory differs between hosts, and a shard may
+ * be resumed with higher limits, so those are left out. */
+uint64_t pgmb_hash_of_batch(const pgmb_batch *batch, uint32_t n_shards);
 uint64_t pgmb_hash_of_item(uint64_t options_hash, const pgmb_batch_item *item);
 uint64_t pgmb_hash_of_group(uint64_t item_hash, size_t first_case, const pgmb_case *cases,
                             size_t count);

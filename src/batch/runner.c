@@ -4,7 +4,6 @@
 #include "batch/runner.h"
 
 #include "base/array.h"
-#include "base/hash.h"
 #include "base/option_name.h"
 #include "base/parallel.h"
 #include "batch/answered.h"
@@ -80,34 +79,6 @@ static size_t expected_records(const runner *run, size_t position)
 {
     size_t n_cases = PGMB_MAX(run->batch->cases.n_rows, 1);
     return count_in_share(share_of(run, position), n_cases, PGMB_CASE_BLOCK);
-}
-
-/* Equal in all shards of one run. The default of --memory differs between hosts, and a shard may be
- * resumed with higher limits, so those are left out. */
-static uint64_t hash_of_batch(const runner *run)
-{
-    const pgmb_batch *batch = run->batch;
-    pgmb_settings settings = batch->settings;
-    settings.solver.limits.memory_bytes = 0;
-    settings.solver.limits.max_work = 0;
-    settings.stand_in = NULL;
-    uint64_t hash = pgmb_hash_with_limits(run->options_hash, &settings);
-    pgmb_hash_count(&hash, pgmb_inputs_hash(&batch->inputs));
-    pgmb_hash_count(&hash, run->plan->about.n_shards);
-    pgmb_hash_count(&hash, 2U * settings.no_evidence + settings.load.read.factors_multiply);
-    pgmb_hash_count(&hash, batch->pairing.evidence.count);
-    pgmb_hash_text(&hash, settings.solver.query_names);
-    pgmb_hash_bytes(&hash, settings.solver.query, settings.solver.n_query * sizeof(uint32_t));
-    pgmb_hash_bytes(&hash, batch->skeleton.source.bytes, batch->skeleton.source.size);
-    pgmb_hash_text(&hash, settings.columns.id_column);
-    pgmb_hash_text(&hash, settings.columns.ignore_columns);
-    for (size_t i = 0; i < settings.solver.n_observations; i++)
-        pgmb_hash_text(&hash, settings.solver.observations[i]);
-    pgmb_hash_bytes(&hash, batch->evidence.source.bytes, batch->evidence.source.size);
-    pgmb_hash_bytes(&hash, batch->samples.input.source.bytes, batch->samples.input.source.size);
-    pgmb_hash_count(&hash, batch->samples.csv.hash);
-    pgmb_hash_count(&hash, batch->cases.hash);
-    return hash;
 }
 
 /* ---- One model ---- */
@@ -386,7 +357,7 @@ pgmb_status pgmb_run_models(pgmb_batch *batch, pgmb_run_plan *plan, pgmb_run_end
     run.reorder = (pgmb_reorder_buffer){&run.spool, .lock = PTHREAD_MUTEX_INITIALIZER};
     run.options_hash = pgmb_hash_of_options(&batch->settings);
     if (plan->about.n_shards > 0)
-        run.batch_hash = pgmb_hex_of(hash_of_batch(&run));
+        run.batch_hash = pgmb_hex_of(pgmb_hash_of_batch(batch, plan->about.n_shards));
 
     *ending = (pgmb_run_ending){0};
     pgmb_status status = plan->has_journal ? open_journal(&run, err) : PGMB_OK;

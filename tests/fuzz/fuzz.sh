@@ -3,10 +3,10 @@
 #
 # Usage: tests/fuzz/fuzz.sh WORK_DIR TARGET CPU_SECONDS [SEED_FILE...]
 #
-# TARGET is a format's name, or csv, evid, samples or query; or, in a WORK_DIR of their own, results
-# or solutions. The corpus grows in WORK_DIR/TARGET, from
-# the seed files and from tests/fuzz/findings/TARGET. An input that fails is saved as
-# WORK_DIR/TARGET-crash-*: once it is fixed, move it to the findings, which `make check` replays.
+# TARGET is a format's name, or csv, evid, samples or query; or results or solutions. The corpus
+# grows in WORK_DIR/TARGET, from the seed files and from tests/fuzz/findings/TARGET. An input that
+# fails is saved as WORK_DIR/TARGET-crash-*: once it is fixed, move it to the findings, which
+# `make check` replays.
 set -euo pipefail
 source_dir=$(realpath "$(dirname "$0")/../..")
 work=$(realpath -m "$1")
@@ -22,28 +22,22 @@ for seed in "$@" "$source_dir/tests/fuzz/findings/$target"/*; do
 done
 
 case $target in
-results | solutions) entry=(src/results/\*.c src/analysis/solutions.c tests/fuzz/fuzz_results.c) ;;
-*) entry=(src/solver/csv_cases.c tests/fuzz/fuzz_reader.c) ;;
+results | solutions) fuzzer=tests/fuzz/fuzz_results ;;
+*) fuzzer=tests/fuzz/fuzz_reader ;;
 esac
-# shellcheck disable=SC2068 # the entry holds a pattern
-sources=$(cd "$source_dir" && echo formats/*.c formats/*/*.c formats/common/*/*.c src/{io,model}/*.c src/io/*.cc \
-    src/base/{arena,array,deadline,error,option_name,utf8}.c ${entry[@]})
 
+# The build is in a copy, since a checkout that is configured allows no other.
+mkdir -p "$work/build"
+cd "$source_dir"
+git ls-files -z --cached --others --exclude-standard | xargs -0 cp -up --parents -t "$work/build"
+cd "$work/build"
+if [ ! -f Makefile ]; then
+    flags='-O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+    ./autogen.sh
+    ./configure --quiet CC=clang CXX=clang++ CFLAGS="$flags" CXXFLAGS="$flags"
+fi
+make --silent "$fuzzer"
 cd "$work"
-cat >Makefile <<MAKEFILE
-VPATH = $source_dir
-MODULES = yaml-0.1 libarchive libisal hdf5 expat libxxhash
-SOURCES := $sources
-FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fopenmp
-CPPFLAGS := -MMD -MP -D_GNU_SOURCE -DPACKAGE_VERSION='"fuzz"' -I\$(VPATH) -I\$(VPATH)/src \$(shell pkg-config --cflags \$(MODULES))
-fuzzer: \$(SOURCES:%=%.o)
-	clang++ \$(FLAGS) -fsanitize=fuzzer \$^ \$(shell pkg-config --libs \$(MODULES)) -lcsv -o \$@
-%.o: %
-	mkdir -p \$(@D)
-	clang \$(FLAGS) -fsanitize=fuzzer-no-link \$(CPPFLAGS) -c \$< -o \$@
--include \$(wildcard \$(SOURCES:%=%.d))
-MAKEFILE
-make -rs fuzzer
 
 # HDF5 leaks when it rejects a file.
 echo leak:libhdf5 >leaks.supp
@@ -53,7 +47,7 @@ export LSAN_OPTIONS=suppressions=leaks.supp:print_suppressions=0
 status=0
 (
     ulimit -S -c 0 -t "$cpu_seconds"
-    PGMB_FUZZ_TARGET=$target exec ./fuzzer "$target" -artifact_prefix="$target-" \
+    PGMB_FUZZ_TARGET=$target exec "build/$fuzzer" "$target" -artifact_prefix="$target-" \
         -max_len="${FUZZ_MAX_BYTES:-4096}" -timeout=60 -rss_limit_mb=2048
 ) || status=$?
 if [ "$status" -gt 128 ] && [ "$(kill -l "$status")" = XCPU ]; then
