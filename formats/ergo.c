@@ -89,6 +89,7 @@ static pgmb_status read_entries(ergo_reader *reader, uint32_t child)
         scanner, scanner->token.text,
         pgmb_model_new_table(reader->network.model, count, &entries, scanner->err)));
     table->table = entries;
+    scanner->has_probabilities = true;
     return pgmb_scan_entries(scanner, count, false, entries);
 }
 

@@ -1,5 +1,6 @@
 /* Reading the Bayesian Interchange Format, as JavaBayes, bnlearn, pgmpy and aGrUM write it. */
 #include "base/error.h"
+#include "formats/bif/names.h"
 #include "formats/bif/writer.h"
 #include "formats/common/bayesian/blocks.h"
 #include "formats/common/bayesian/export.h"
@@ -46,38 +47,6 @@ static pgmb_status next_statement(pgmb_scanner *scanner, bool *is_closed)
     }
 }
 
-/* Reads one name or, as pgmpy writes them, bare words up to a comma or a bracket. */
-static pgmb_status read_phrase(pgmb_scanner *scanner, const char *what, pgmb_span *phrase)
-{
-    PGMB_TRY(pgmb_scan_name(scanner, what));
-    *phrase = pgmb_span_of_token(scanner->token);
-    while (scanner->token.kind == PGMB_TOKEN_WORD && *scanner->cursor == ' ') {
-        const char *next = scanner->cursor + strspn(scanner->cursor, " ");
-        if (strchr(",{}()[];|\"", *next) || !pgmb_scan_peek(scanner) || scanner->cursor != next)
-            break;
-        PGMB_TRY(pgmb_scan(scanner));
-        phrase->length = (size_t)(scanner->cursor - phrase->text);
-    }
-    return PGMB_OK;
-}
-
-static pgmb_status read_states(pgmb_block_reader *reader, bool as_phrases)
-{
-    pgmb_scanner *scanner = &reader->scanner;
-    reader->network.states.count = 0;
-    while (!pgmb_scan_accept(scanner, '}')) {
-        pgmb_span name;
-        if (as_phrases) {
-            PGMB_TRY(read_phrase(scanner, "a state's name", &name));
-        } else {
-            PGMB_TRY(pgmb_scan_name(scanner, "a state's name or '}'"));
-            name = pgmb_span_of_token(scanner->token);
-        }
-        PGMB_TRY(pgmb_network_add_state(&reader->network, name, name.text));
-    }
-    return PGMB_OK;
-}
-
 static pgmb_status read_type(pgmb_block_reader *reader, pgmb_span variable)
 {
     pgmb_scanner *scanner = &reader->scanner;
@@ -92,27 +61,14 @@ static pgmb_status read_type(pgmb_block_reader *reader, pgmb_span variable)
     PGMB_TRY(pgmb_scan_expect(scanner, ']'));
     PGMB_TRY(pgmb_scan_expect(scanner, '{'));
 
-    /* Commas are optional, so only the count tells whether a space parts two states. */
-    const char *list = scanner->cursor;
-    PGMB_TRY(read_states(reader, false));
-    size_t n_words = reader->network.states.count;
-    if (n_words > declared &&
-        (declared > 1 || !memchr(list, ',', (size_t)(scanner->cursor - list)))) {
-        scanner->cursor = list;
-        PGMB_TRY(read_states(reader, true));
-    }
-    if (reader->network.states.count != declared)
-        return pgmb_network_fail(
-            &reader->network, list, "variable %s declares %u states, but lists %zu",
-            pgmb_quote(variable.text, variable.length).text, declared, n_words);
-    return PGMB_OK;
+    return pgmb_bif_read_states(reader, variable, declared);
 }
 
 static pgmb_status read_variable(pgmb_block_reader *reader)
 {
     pgmb_scanner *scanner = &reader->scanner;
-    PGMB_TRY(pgmb_scan_name(scanner, "a variable's name"));
-    pgmb_span name = pgmb_span_of_token(scanner->token);
+    pgmb_span name;
+    PGMB_TRY(pgmb_bif_read_block_name(reader, "a variable's name", &name));
     PGMB_TRY(pgmb_scan_expect(scanner, '{'));
 
     bool is_closed = false;
@@ -131,13 +87,20 @@ static pgmb_status read_network(pgmb_block_reader *reader)
     pgmb_scanner *scanner = &reader->scanner;
     if (pgmb_scan_peek(scanner) != '{') {
         pgmb_span name;
-        PGMB_TRY(read_phrase(scanner, "the network's name", &name));
+        PGMB_TRY(pgmb_bif_read_block_name(reader, "the network's name", &name));
         PGMB_TRY(pgmb_network_set_name(&reader->network, name, name.text));
     }
     bool is_closed = false;
     PGMB_TRY(pgmb_scan_expect(scanner, '{'));
     PGMB_TRY(next_statement(scanner, &is_closed));
-    return is_closed ? PGMB_OK : pgmb_scan_unexpected(scanner, "'property' or '}'");
+    if (is_closed)
+        return PGMB_OK;
+    if (!pgmb_token_is(scanner->token, "variable") && !pgmb_token_is(scanner->token, "probability"))
+        return pgmb_scan_unexpected(scanner, "'property' or '}'");
+    /* Some programs put all the other blocks inside this one. */
+    reader->is_in_wrapper = true;
+    scanner->cursor = scanner->token.text;
+    return PGMB_OK;
 }
 
 static pgmb_status read_declaration(pgmb_block_reader *reader)
@@ -146,6 +109,10 @@ static pgmb_status read_declaration(pgmb_block_reader *reader)
         return read_variable(reader);
     if (pgmb_token_is(reader->scanner.token, "network"))
         return read_network(reader);
+    if (reader->is_in_wrapper && pgmb_token_is(reader->scanner.token, "property")) {
+        skip_property(&reader->scanner);
+        return PGMB_OK;
+    }
     return pgmb_scan_unexpected(&reader->scanner, "'network', 'variable' or 'probability'");
 }
 
@@ -157,38 +124,6 @@ typedef struct table_body {
     const char *default_at;
     uint32_t states[PGMB_MAX_ARITY]; /* of the parents, in the last row */
 } table_body;
-
-/* Rows mostly come in order, so a parent has the state that it had in the last row, or the next. */
-static uint32_t find_state(const pgmb_model *model, uint32_t parent, uint32_t last, pgmb_span name)
-{
-    const char *const *names = model->state_names[parent];
-    uint32_t next = last + 1 < model->cardinalities[parent] ? last + 1 : 0;
-    if (pgmb_name_is(names[last], name))
-        return last;
-    if (pgmb_name_is(names[next], name))
-        return next;
-    return pgmb_model_find_state(model, parent, name.text, name.length);
-}
-
-/* Replaces the state that the parent had in the last row. */
-static pgmb_status read_parent_state(pgmb_block_reader *reader, uint32_t parent, uint32_t *state)
-{
-    pgmb_scanner *scanner = &reader->scanner;
-    const pgmb_model *model = reader->network.model;
-    const char *start = scanner->cursor;
-    pgmb_span name;
-    PGMB_TRY(read_phrase(scanner, "a state for each parent", &name));
-    *state = find_state(model, parent, *state, name);
-    if (*state != PGMB_NONE)
-        return PGMB_OK;
-
-    scanner->cursor = start;
-    PGMB_TRY(pgmb_scan(scanner));
-    pgmb_token word = scanner->token;
-    return pgmb_scan_locate(
-        scanner, word.text,
-        pgmb_resolve_state(model, parent, word.text, word.length, state, scanner->err));
-}
 
 static pgmb_status claim_row(pgmb_block_reader *reader, table_body *body, size_t row)
 {
@@ -206,7 +141,7 @@ static pgmb_status read_row(pgmb_block_reader *reader, table_body *body)
     size_t row = 0;
     for (uint32_t i = 0; i + 1 < network->table.arity; i++) {
         uint32_t parent = network->table.scope[i];
-        PGMB_TRY(read_parent_state(reader, parent, &body->states[i]));
+        PGMB_TRY(pgmb_bif_read_parent_state(reader, parent, &body->states[i]));
         row = row * network->model->cardinalities[parent] + body->states[i];
     }
     PGMB_TRY(pgmb_scan_expect(&reader->scanner, ')'));
@@ -223,21 +158,7 @@ static pgmb_status read_flat_table(pgmb_block_reader *reader, table_body *body)
     for (size_t row = 0; row < network->n_rows; row++)
         PGMB_TRY(claim_row(reader, body, row));
 
-    size_t count = network->table.n_entries;
-    double *flat = malloc((PGMB_MIN(count, pgmb_scan_most_tokens(scanner)) + 1) * sizeof *flat);
-    if (!flat)
-        return pgmb_fail_memory(scanner->err);
-    pgmb_status status = pgmb_network_scan_list(network, scanner, "table", count, flat);
-    for (size_t row = 0; row < network->n_rows && status == PGMB_OK; row++) {
-        for (uint32_t s = 0; s < network->n_states; s++)
-            network->entries[row * network->n_states + s] = flat[s * network->n_rows + row];
-        status = pgmb_network_check_row(network, scanner, row, at);
-    }
-    free(flat);
-    if (status == PGMB_ERROR && scanner->token.text == at && network->n_rows > 1)
-        return pgmb_fail(scanner->err, status, "%s (a flat table lists the child slowest)",
-                         scanner->err->message);
-    return status;
+    return pgmb_network_scan_transposed(network, scanner, at);
 }
 
 static pgmb_status read_default_row(pgmb_block_reader *reader, table_body *body)

@@ -5,23 +5,25 @@
 
 #include <string.h>
 
-/* Few programs read quoted names, so we write only bare words: no keyword, and nothing that starts
- * like a decimal number (10_mg will do, but neither 1.5 nor 1e5). */
+/* Few programs read quoted names, so only what would not read back as one word gets quotes. */
 static bool is_word(const char *name)
+{
+    return !strpbrk(name, " \t\n\v\f\r,(){};|[]") && !strstr(name, "//") && !strstr(name, "/*");
+}
+
+static bool has_no_quote(const char *name)
+{
+    return !strchr(name, '"');
+}
+
+/* The programs that read quotes around a network's name are stricter about its words. */
+static bool is_identifier(const char *name)
 {
     static const char *const keywords[] = {"network",  "variable", "probability",
                                            "property", "type",     "discrete",
                                            "default",  "table",    NULL};
-    const char *rest = name + strspn(name, PGMB_DIGITS);
-    bool has_exponent = rest > name && strspn(rest, "eE") == 1 && strspn(rest + 1, "-" PGMB_DIGITS);
-    return strspn(rest, PGMB_LETTERS "_") > 0 && !has_exponent &&
-           rest[strspn(rest, PGMB_WORD_BYTES ".-")] == '\0' && !pgmb_name_is_among(name, keywords);
-}
-
-static bool is_word_or_integer(const char *name)
-{
-    const char *digits = name + (*name == '-');
-    return (*digits && digits[strspn(digits, PGMB_DIGITS)] == '\0') || is_word(name);
+    return strspn(name, PGMB_LETTERS "_") > 0 && !name[strspn(name, PGMB_WORD_BYTES ".-")] &&
+           !pgmb_name_is_among(name, keywords);
 }
 
 static void write_table(const pgmb_export *out, const pgmb_factor *table)
@@ -50,7 +52,7 @@ static void write_table(const pgmb_export *out, const pgmb_factor *table)
 static void write_network(const pgmb_export *out)
 {
     const pgmb_model *model = out->model;
-    const char *quote = is_word(out->names.network) ? "" : "\"";
+    const char *quote = is_identifier(out->names.network) ? "" : "\"";
     pgmb_sink_printf(out->sink, "network %s%s%s {\n}\n", quote, out->names.network, quote);
     for (uint32_t v = 0; v < model->n_variables; v++) {
         pgmb_sink_printf(out->sink, "variable %s {\n  type discrete [ %u ] { ",
@@ -65,7 +67,9 @@ static void write_network(const pgmb_export *out)
 pgmb_status pgmb_write_bif(const pgmb_model *model, const pgmb_write_options *options,
                            pgmb_sink *sink, pgmb_error *err)
 {
-    static const pgmb_name_rules rules = {
-        .network = pgmb_name_is_quotable, .variable = is_word, .state = is_word_or_integer};
+    static const pgmb_name_rules rules = {.network = has_no_quote,
+                                          .variable = has_no_quote,
+                                          .state = has_no_quote,
+                                          .is_bare = is_word};
     return pgmb_export_network(model, &rules, write_network, options, sink, err);
 }

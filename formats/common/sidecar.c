@@ -18,7 +18,8 @@ static const char *const suffixes[] = {[PGMB_SIDECAR_EVIDENCE] = ".evid",
                                        [PGMB_SIDECAR_SAMPLES] = ".samples",
                                        [PGMB_SIDECAR_QUERY] = ".query"};
 
-static const pgmb_syntax syntax = {.separators = ",;", .line_comment = "#"};
+static const pgmb_syntax syntax = {
+    .separators = ",;", .line_comment = "#", .dimacs_comments = true};
 
 bool pgmb_path_is_sidecar(const char *path)
 {

@@ -4,14 +4,12 @@
 
 #include "base/error.h"
 #include "base/option_name.h"
-#include "io/scanner.h"
-
-#include "base/option_name.h"
 #include "formats/common/remarks.h"
 #include "formats/common/tables.h"
 #include "formats/common/training.h"
 #include "formats/uai/dialects.h"
 #include "formats/uai/writer.h"
+#include "io/scanner.h"
 #include "model/conditional.h"
 #include "model/limits.h"
 #include "model/model.h"
@@ -19,7 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const pgmb_syntax syntax = {.line_comment = "#"};
+static const pgmb_syntax syntax = {.line_comment = "#", .dimacs_comments = true};
 
 typedef struct reader {
     pgmb_scanner scanner;
@@ -31,14 +29,9 @@ typedef struct reader {
     PGMB_ARRAY(uint32_t) scopes; /* as in the file: each one's size, and then its variables */
 } reader;
 
-/* Some files start with comment lines marked by a lone 'c', as in DIMACS. */
 static pgmb_status read_kind(pgmb_scanner *scanner, bool *is_bayesian)
 {
     PGMB_TRY(pgmb_scan(scanner));
-    while (pgmb_token_is(scanner->token, "c")) {
-        scanner->cursor += strcspn(scanner->cursor, "\r\n");
-        PGMB_TRY(pgmb_scan(scanner));
-    }
     *is_bayesian = pgmb_token_is(scanner->token, "BAYES");
     if (!*is_bayesian && !pgmb_token_is(scanner->token, "MARKOV"))
         return pgmb_scan_unexpected(scanner, "MARKOV or BAYES");
@@ -89,6 +82,7 @@ static pgmb_status read_entries(reader *in, size_t count, double **table)
     size_t room = PGMB_MIN(count, pgmb_scan_most_tokens(scanner) + 1);
     PGMB_TRY(
         pgmb_scan_locate(scanner, position, pgmb_model_new_table(in->model, room, table, err)));
+    scanner->has_probabilities = in->is_bayesian;
     pgmb_status status = pgmb_scan_entries(scanner, room, in->is_log, *table);
     if (status != PGMB_ERROR)
         return status;

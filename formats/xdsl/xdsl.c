@@ -24,9 +24,17 @@ static pgmb_span id_of(const pgmb_xml_element *element)
     return pgmb_span_trim((pgmb_span){element->key, strlen(element->key)});
 }
 
+/* The last two combine other utilities. */
+static bool is_utility(const pgmb_xml_element *node)
+{
+    return pgmb_xml_is(node, "utility") || pgmb_xml_is(node, "mau") || pgmb_xml_is(node, "maux");
+}
+
 static pgmb_status declare_node(pgmb_network *network, const pgmb_xml_element *node)
 {
     pgmb_span id = id_of(node);
+    if (is_utility(node))
+        return pgmb_network_drop_utility(network, id);
     if (!pgmb_xml_is(node, "cpt") && !pgmb_xml_is(node, "deterministic") &&
         !pgmb_xml_is(node, "noisymax"))
         return pgmb_network_fail(
@@ -167,7 +175,8 @@ static pgmb_status read_document(pgmb_network *network, const pgmb_xml_element *
         status = declare_node(network, nodes[i]);
     bool is_reversed = is_from_agrum(root);
     for (size_t i = 0; nodes[i] && status == PGMB_OK; i++)
-        status = read_table(network, nodes[i], is_reversed);
+        if (!is_utility(nodes[i]))
+            status = read_table(network, nodes[i], is_reversed);
     free((void *)nodes);
     return status;
 }

@@ -5,7 +5,9 @@
 #include "base/utf8.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 enum {
     STEP_BYTES = 64 << 10
@@ -57,6 +59,20 @@ static const char *marked_encoding(const char *text, size_t size)
 bool pgmb_has_wide_mark(const char *text, size_t size)
 {
     return marked_encoding(text, size);
+}
+
+const char *pgmb_xml_encoding(const char *start, char name[PGMB_ENCODING_NAME_SIZE])
+{
+    if (strncmp(start, "<?xml", strlen("<?xml")) != 0)
+        return NULL;
+    const char *at = memmem(start, strcspn(start, ">"), "encoding", strlen("encoding"));
+    if (!at)
+        return NULL;
+    at += strlen("encoding");
+    at += strspn(at, " \t\r\n=\"'");
+    snprintf(name, PGMB_ENCODING_NAME_SIZE, "%.*s", (int)strcspn(at, "\"'?>"), at);
+    /* This much was readable as ASCII, so it is in no other form of Unicode. */
+    return strncasecmp(name, "UTF", strlen("UTF")) == 0 ? NULL : name;
 }
 
 /* ISO 2022 spells every character in ASCII, after an escape. */

@@ -15,6 +15,13 @@ pgmb_status pgmb_check_encoding(const char *encoding, pgmb_error *err);
 /* Whether the text starts with the byte order mark of UTF-16 or UTF-32. */
 bool pgmb_has_wide_mark(const char *text, size_t size);
 
+enum {
+    PGMB_ENCODING_NAME_SIZE = 64
+};
+
+/* The name in the <?xml version="1.0" encoding="NAME"?> that starts here; NULL for UTF-8. */
+const char *pgmb_xml_encoding(const char *start, char name[PGMB_ENCODING_NAME_SIZE]);
+
 /* Converts a text piece by piece. Set the first two members and zero the rest. */
 typedef struct pgmb_recoder {
     const char *name;     /* of the file, for messages */

@@ -25,6 +25,9 @@ enum {
     POLL_BYTES = 256 << 10
 };
 
+/* A program that takes 1 minus the rest of a row, in single precision, can end this far below 0. */
+static const double LARGEST_RESIDUE = 1e-5;
+
 static void classify(pgmb_scanner *scanner, const char *bytes, unsigned char class)
 {
     for (; bytes && *bytes; bytes++)
@@ -48,6 +51,7 @@ void pgmb_scanner_init(pgmb_scanner *scanner, const pgmb_source *source, const p
     classify(scanner, syntax->strings ? "\"" : NULL, QUOTE);
     classify(scanner, syntax->block_comments || syntax->slash_comments ? "/" : NULL, MAYBE_COMMENT);
     classify(scanner, syntax->line_comment, MAYBE_COMMENT);
+    classify(scanner, syntax->dimacs_comments ? "cC" : NULL, MAYBE_COMMENT);
 }
 
 static inline unsigned char class_at(const pgmb_scanner *scanner, const char *byte)
@@ -67,10 +71,17 @@ static bool starts_block_comment(const pgmb_scanner *scanner, const char *text)
     return scanner->syntax->block_comments && text[0] == '/' && text[1] == '*';
 }
 
+/* At the start of a word. */
+static bool starts_dimacs_comment(const pgmb_scanner *scanner, const char *text)
+{
+    return scanner->syntax->dimacs_comments && (*text == 'c' || *text == 'C') &&
+           class_at(scanner, text + 1) >= SPACE;
+}
+
 /* The end of the comment that starts here. `text` itself if there is none, or it never ends. */
 static const char *skip_comment(const pgmb_scanner *scanner, const char *text)
 {
-    if (starts_line_comment(scanner, text))
+    if (starts_line_comment(scanner, text) || starts_dimacs_comment(scanner, text))
         return text + strcspn(text, "\r\n");
     if (!starts_block_comment(scanner, text))
         return text;
@@ -332,6 +343,9 @@ pgmb_status pgmb_scan_entries(pgmb_scanner *scanner, size_t count, bool is_log, 
     for (size_t i = 0; (i += scan_usual_entries(scanner, count - i, least, entries + i)) < count;
          i++) {
         PGMB_TRY(scan_unusual_entry(scanner, &entries[i]));
+        if (scanner->has_probabilities && !is_log && entries[i] < 0 &&
+            entries[i] >= -LARGEST_RESIDUE)
+            entries[i] = 0;
         if (!(entries[i] >= least && entries[i] < INFINITY))
             return pgmb_scan_unexpected(scanner, is_log
                                                      ? "a log that is finite or -inf"

@@ -14,6 +14,7 @@ typedef struct pgmb_syntax {
     const char *separators;   /* each of these counts as white space */
     const char *line_comment; /* a byte that starts a comment, outside strings */
     bool slash_comments;      /* // starts one too */
+    bool dimacs_comments;     /* and so does the word c */
     bool block_comments;      /* as in C */
     bool strings;             /* "..." is one token */
     bool escapes;             /* in a string, a backslash protects the next byte */
@@ -40,6 +41,7 @@ typedef struct pgmb_scanner {
     const char *cursor; /* may be saved and restored, to look ahead or to skip raw text */
     const char *end;
     const char *next_poll;
+    bool has_probabilities; /* pgmb_scan_entries then takes a negative rounding residue for 0 */
     unsigned char classes[256];
 } pgmb_scanner;
 

@@ -63,7 +63,8 @@ class PyAgrum(NetworkTest):
                                    "Snow", '"Snow (in cm)"', "some", "table", "none", "-1"))
         paths = []
         for source in sources:
-            for suffix in WRITTEN:
+            # BIF keeps the awkward names of the last source, which pyAgrum rejects there.
+            for suffix in WRITTEN[1:] if source == sources[-1] else WRITTEN:
                 paths.append(f"{source}.{suffix.replace('xmlbif', 'bifxml')}")
                 self.command("convert", source, paths[-1])
         # Version 2.3 takes an XDSL node's parents in the reverse of GeNIe's order. A file that

@@ -55,7 +55,7 @@ class Writing(NetworkTest):
 
     def test_respelled_names_stay_distinct_and_are_reported_once(self):
         path = self.awkward_model()
-        kept = {"bif": {"a_b", "a-b", "10_mg", "node"}, "net": {"a_b", "table"},
+        kept = {"bif": set(AWKWARD) - {'say "no"'}, "net": {"a_b", "table"},
                 "xdsl": {"a_b", "table", "node", "é", "少"},
                 "xmlbif": set(AWKWARD) - {" padded ", "two\nlines", "\uffff"}}
         for suffix in WRITTEN:
@@ -68,8 +68,8 @@ class Writing(NetworkTest):
                                  kept[suffix])
 
     def test_signs_become_words(self):
-        self.command("convert", self.edited("bif", "clear", "<5", "shut", ">=12"), "out.bif")
-        self.assertEqual(self.names("out.bif")[1][1], ["lt5", "slow", "gteq12"])
+        self.command("convert", self.edited("bif", "clear", "<5", "shut", ">=12"), "out.xdsl")
+        self.assertEqual(self.names("out.xdsl")[1][1], ["lt5", "slow", "gteq12"])
 
     def test_what_is_no_bayesian_network_is_refused(self):
         half = [0.5] * 4

@@ -12,6 +12,32 @@ typedef struct heading {
     size_t count;
 } heading;
 
+uint32_t pgmb_scan_raw_name(pgmb_block_reader *reader, pgmb_name_list list, const char *delimiters)
+{
+    const int most_delimiters = 16; /* in a name; this keeps a long line from being slow */
+    pgmb_scanner *scanner = &reader->scanner;
+    if (!reader->has_raw_names || !list.names || !pgmb_scan_peek(scanner))
+        return PGMB_NONE;
+    const char *start = scanner->cursor;
+    uint32_t longest = PGMB_NONE;
+    int n_tried = 0;
+    for (size_t length = 0; length <= PGMB_MAX_NAME_BYTES && n_tried < most_delimiters &&
+                            !strchr(PGMB_NOT_IN_RAW_NAMES, start[length]);
+         length++) {
+        if (!strchr(delimiters, start[length]))
+            continue;
+        n_tried++;
+        pgmb_span name = pgmb_span_trim((pgmb_span){start, length});
+        uint32_t index = pgmb_name_index_find(&reader->network.model->names, list, name);
+        if (index != PGMB_NONE) {
+            longest = index;
+            scanner->token = (pgmb_token){name.text, name.length, PGMB_TOKEN_WORD};
+            scanner->cursor = start + length;
+        }
+    }
+    return longest;
+}
+
 static pgmb_status read_heading(pgmb_block_reader *reader, heading *head)
 {
     pgmb_scanner *scanner = &reader->scanner;
@@ -19,7 +45,9 @@ static pgmb_status read_heading(pgmb_block_reader *reader, heading *head)
     head->count = 0;
     PGMB_TRY(pgmb_scan_expect(scanner, '('));
     do {
-        PGMB_TRY(pgmb_scan_name(scanner, "a variable's name"));
+        if (pgmb_scan_raw_name(reader, pgmb_variable_list(reader->network.model), ",|)") ==
+            PGMB_NONE)
+            PGMB_TRY(pgmb_scan_name(scanner, "a variable's name"));
         if (head->count == PGMB_MAX_ARITY)
             return pgmb_scan_fail(scanner, "a table over more variables than the limit of %zu",
                                   PGMB_MAX_ARITY);
@@ -47,6 +75,8 @@ static pgmb_status read_table(pgmb_block_reader *reader, bool may_postpone)
     const char *at = reader->scanner.cursor;
     heading head;
     PGMB_TRY(read_heading(reader, &head));
+    if (pgmb_network_is_utility(network, head.names[0]))
+        return reader->grammar->skip_table(reader);
     if (may_postpone && (reader->postponed.count > 0 || !is_declared(network->model, &head))) {
         if (reader->postponed.count == PGMB_MAX_VARIABLES)
             return pgmb_network_fail(network, at, "more tables than the limit of %zu",
@@ -78,11 +108,16 @@ static pgmb_status read_all(pgmb_block_reader *reader)
         reader->block_at = scanner->token.text;
         if (pgmb_token_is(scanner->token, reader->grammar->table_keyword))
             PGMB_TRY(read_table(reader, true));
+        else if (reader->is_in_wrapper && scanner->token.kind == PGMB_TOKEN_PUNCTUATION &&
+                 *scanner->token.text == '}')
+            reader->is_in_wrapper = false;
         else
             PGMB_TRY(reader->grammar->read_other(reader));
         pgmb_scan_accept(scanner, ';');
         PGMB_TRY(pgmb_scan(scanner));
     }
+    if (reader->is_in_wrapper)
+        return pgmb_scan_unexpected(scanner, "'}'");
     for (size_t i = 0; i < reader->postponed.count; i++) {
         scanner->cursor = reader->postponed.items[i];
         PGMB_TRY(pgmb_source_poll(scanner->source, scanner->err));

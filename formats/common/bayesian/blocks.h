@@ -4,6 +4,8 @@
 
 #include "formats/common/bayesian/network.h"
 
+#define PGMB_NOT_IN_RAW_NAMES "{};\"\r\n"
+
 typedef struct pgmb_block_reader pgmb_block_reader;
 
 typedef struct pgmb_block_grammar {
@@ -23,6 +25,8 @@ struct pgmb_block_reader {
     pgmb_network network;
     const pgmb_block_grammar *grammar;
     const char *block_at;
+    bool is_in_wrapper; /* in a block that holds the others, as a Hugin class does */
+    bool has_raw_names; /* some name is unquoted, yet holds spaces or punctuation */
     PGMB_ARRAY(const char *) postponed; /* tables, from the first to name an undeclared variable */
 };
 
@@ -30,6 +34,10 @@ struct pgmb_block_reader {
  * before its variables. Factors keep the order of the file. */
 pgmb_status pgmb_read_blocks(const pgmb_block_grammar *grammar, const pgmb_source *source,
                              pgmb_model *model, pgmb_error *err);
+
+/* Where the file has raw names, reads the longest one of the list that stands at the cursor before
+ * one of the delimiters. Returns its index, or PGMB_NONE having read nothing. */
+uint32_t pgmb_scan_raw_name(pgmb_block_reader *reader, pgmb_name_list list, const char *delimiters);
 
 /* PGMB_PROBE_CERTAIN if the first word is one of a NULL-terminated list, and a bracket comes soon
  * after it; PGMB_PROBE_POSSIBLE if none does. */

@@ -60,6 +60,42 @@ pgmb_status pgmb_network_add_variable(pgmb_network *network, pgmb_span name, con
     return locate(network, at, status);
 }
 
+static pgmb_name_list utility_list(const pgmb_network *network)
+{
+    return (pgmb_name_list){network->utilities.items, (uint32_t)network->utilities.count, 0};
+}
+
+bool pgmb_network_is_utility(const pgmb_network *network, pgmb_span name)
+{
+    return network->utilities.count > 0 &&
+           pgmb_name_index_find(&network->utility_index, utility_list(network), name) != PGMB_NONE;
+}
+
+pgmb_status pgmb_network_drop_utility(pgmb_network *network, pgmb_span name)
+{
+    if (pgmb_network_is_utility(network, name))
+        return PGMB_OK;
+    const char *text = pgmb_arena_text(&network->model->arena, name.text, name.length);
+    if (!text ||
+        !pgmb_name_index_reserve(&network->utility_index, utility_list(network).count, 1) ||
+        !pgmb_array_push(&network->utilities, text))
+        return pgmb_fail_memory(network->err);
+    pgmb_name_index_add(&network->utility_index, utility_list(network));
+    return PGMB_OK;
+}
+
+static pgmb_status remark_on_utilities(const pgmb_network *network)
+{
+    size_t count = network->utilities.count;
+    if (count == 0)
+        return PGMB_OK;
+    const char *first = network->utilities.items[0];
+    return pgmb_add_remark(network->model, network->err,
+                           "dropped %zu utility %s %s; without a decision, no probability changes",
+                           count, count == 1 ? "node," : "nodes, the first",
+                           pgmb_quote(first, strlen(first)).text);
+}
+
 pgmb_status pgmb_network_add_to_scope(pgmb_network *network, pgmb_span name, const char *at)
 {
     uint32_t variable = pgmb_model_find_variable(network->model, name.text, name.length);
@@ -201,6 +237,7 @@ pgmb_status pgmb_network_scan_list(const pgmb_network *network, pgmb_scanner *sc
 {
     pgmb_scan_peek(scanner);
     const char *start = scanner->cursor;
+    scanner->has_probabilities = true;
     pgmb_status status = pgmb_scan_entries(scanner, count, false, entries);
     return end_list(network, scanner, start, what, count, status);
 }
@@ -210,6 +247,7 @@ pgmb_status pgmb_network_scan_rows(const pgmb_network *network, pgmb_scanner *sc
 {
     pgmb_scan_peek(scanner);
     const char *start = scanner->cursor;
+    scanner->has_probabilities = true;
     pgmb_status status = PGMB_OK;
     for (size_t row = first_row; row < first_row + n_rows && status == PGMB_OK; row++) {
         pgmb_scan_peek(scanner);
@@ -221,6 +259,26 @@ pgmb_status pgmb_network_scan_rows(const pgmb_network *network, pgmb_scanner *sc
     }
     return end_list(network, scanner, start, n_rows == network->n_rows ? "table" : "row",
                     n_rows * network->n_states, status);
+}
+
+pgmb_status pgmb_network_scan_transposed(const pgmb_network *network, pgmb_scanner *scanner,
+                                         const char *at)
+{
+    size_t count = network->table.n_entries;
+    double *flat = malloc((PGMB_MIN(count, pgmb_scan_most_tokens(scanner)) + 1) * sizeof *flat);
+    if (!flat)
+        return pgmb_fail_memory(scanner->err);
+    pgmb_status status = pgmb_network_scan_list(network, scanner, "table", count, flat);
+    for (size_t row = 0; row < network->n_rows && status == PGMB_OK; row++) {
+        for (uint32_t s = 0; s < network->n_states; s++)
+            network->entries[row * network->n_states + s] = flat[s * network->n_rows + row];
+        status = pgmb_network_check_row(network, scanner, row, at);
+    }
+    free(flat);
+    if (status == PGMB_ERROR && scanner->token.text == at && network->n_rows > 1)
+        return pgmb_fail(scanner->err, status, "%s (a flat table lists the child slowest)",
+                         scanner->err->message);
+    return status;
 }
 
 static pgmb_status check_structure(pgmb_network *network)
@@ -242,6 +300,10 @@ pgmb_status pgmb_network_finish(pgmb_network *network, pgmb_status status)
 {
     if (status == PGMB_OK)
         status = check_structure(network);
+    if (status == PGMB_OK)
+        status = remark_on_utilities(network);
+    free((void *)network->utilities.items);
+    pgmb_name_index_free(&network->utility_index);
     pgmb_arena_free(&network->scratch);
     free((void *)network->states.items);
     free(network->scope.items);

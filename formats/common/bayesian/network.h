@@ -29,6 +29,8 @@ typedef struct pgmb_network {
     PGMB_ARRAY(uint32_t) scope;
     PGMB_ARRAY(const char *) variable_at;
     PGMB_ARRAY(const char *) table_at;
+    PGMB_ARRAY(const char *) utilities; /* their names */
+    pgmb_name_index utility_index;
 } pgmb_network;
 
 #define pgmb_network_fail(network, at, ...)                                                        \
@@ -44,6 +46,11 @@ pgmb_status pgmb_network_set_name(pgmb_network *network, pgmb_span name, const c
 /* Add a variable's states, then the variable. A state with an empty name is named by its index. */
 pgmb_status pgmb_network_add_state(pgmb_network *network, pgmb_span name, const char *at);
 pgmb_status pgmb_network_add_variable(pgmb_network *network, pgmb_span name, const char *at);
+
+/* Without a decision, a utility node changes no probability. It is dropped, with a remark, and the
+ * reader skips its table. */
+pgmb_status pgmb_network_drop_utility(pgmb_network *network, pgmb_span name);
+bool pgmb_network_is_utility(const pgmb_network *network, pgmb_span name);
 
 /* Add a table's parents and then its child, start it, fill `entries`, and end it. */
 pgmb_status pgmb_network_add_to_scope(pgmb_network *network, pgmb_span name, const char *at);
@@ -70,6 +77,10 @@ pgmb_status pgmb_network_scan_list(const pgmb_network *network, pgmb_scanner *sc
 /* The same for rows of the table, whose sums it checks. */
 pgmb_status pgmb_network_scan_rows(const pgmb_network *network, pgmb_scanner *scanner,
                                    size_t first_row, size_t n_rows);
+
+/* Reads a whole table that lists the child slowest, and checks its rows, which stand at `at`. */
+pgmb_status pgmb_network_scan_transposed(const pgmb_network *network, pgmb_scanner *scanner,
+                                         const char *at);
 
 /* If `status` is PGMB_OK, checks for missing tables, second tables and cycles. Frees the network
  * either way, and returns the status of the whole reading. */

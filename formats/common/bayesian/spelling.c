@@ -11,6 +11,7 @@
 typedef struct speller {
     const pgmb_model *model;
     pgmb_arena *arena;
+    pgmb_name_rule *is_bare;
     size_t n_respelled;
     const char *example_before;
     const char *example_after;
@@ -149,6 +150,26 @@ static const char *const *spell_list(speller *state, pgmb_name_list list, pgmb_n
     return names;
 }
 
+/* Spells the list, and then puts quotes where they are needed. NULL if memory runs out. */
+static const char *const *spell_and_quote(speller *state, pgmb_name_list list, pgmb_name_rule *rule)
+{
+    const char *const *spelled = spell_list(state, list, rule);
+    const char **quoted = NULL;
+    for (uint32_t i = 0; spelled && state->is_bare && i < list.count; i++) {
+        if (state->is_bare(spelled[i]))
+            continue;
+        if (!quoted)
+            quoted = pgmb_arena_copy(state->arena, spelled, list.count, sizeof *quoted);
+        size_t size = strlen(spelled[i]) + sizeof "\"\"";
+        char *name = pgmb_arena_alloc(state->arena, size, 1);
+        if (!quoted || !name)
+            return NULL;
+        snprintf(name, size, "\"%s\"", spelled[i]);
+        quoted[i] = name;
+    }
+    return quoted ? quoted : spelled;
+}
+
 static const char *const *number_list(pgmb_arena *arena, const char *prefix, uint32_t count)
 {
     const char **names = pgmb_arena_alloc(arena, count, sizeof *names);
@@ -174,7 +195,7 @@ static bool spell_states(speller *state, pgmb_spelling *spelling, pgmb_name_rule
     spelling->states = pgmb_arena_alloc(state->arena, model->n_variables, sizeof *spelling->states);
     for (uint32_t v = 0; spelling->states && v < model->n_variables; v++) {
         pgmb_name_list list = pgmb_state_list(model, v);
-        spelling->states[v] = list.names ? spell_list(state, list, rule) : numbers;
+        spelling->states[v] = list.names ? spell_and_quote(state, list, rule) : numbers;
         if (!spelling->states[v])
             return false;
     }
@@ -185,9 +206,9 @@ pgmb_status pgmb_spell(pgmb_spelling *spelling, const pgmb_model *model,
                        const pgmb_name_rules *rules, pgmb_arena *arena, pgmb_error *note,
                        pgmb_error *err)
 {
-    speller state = {.model = model, .arena = arena};
+    speller state = {.model = model, .arena = arena, .is_bare = rules->is_bare};
     spelling->variables = model->variable_names
-                              ? spell_list(&state, pgmb_variable_list(model), rules->variable)
+                              ? spell_and_quote(&state, pgmb_variable_list(model), rules->variable)
                               : number_list(arena, "x", model->n_variables);
     if (!spelling->variables || !spell_states(&state, spelling, rules->state))
         return pgmb_fail_memory(err);
@@ -199,8 +220,8 @@ pgmb_status pgmb_spell(pgmb_spelling *spelling, const pgmb_model *model,
     spelling->network = *network;
 
     if (state.n_respelled > 0)
-        pgmb_error_format(note, NULL, 0, "respelled %zu %s %s as %s", state.n_respelled,
-                          state.n_respelled == 1 ? "name:" : "names, the first",
+        pgmb_error_format(note, NULL, 0, "respelled %zu %s %s as %s; yaml and hdf5 keep every name",
+                          state.n_respelled, state.n_respelled == 1 ? "name:" : "names, the first",
                           pgmb_quote(state.example_before, strlen(state.example_before)).text,
                           pgmb_quote(state.example_after, strlen(state.example_after)).text);
     return PGMB_OK;

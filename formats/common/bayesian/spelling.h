@@ -12,6 +12,7 @@ typedef struct pgmb_name_rules {
     pgmb_name_rule *network;
     pgmb_name_rule *variable;
     pgmb_name_rule *state;
+    pgmb_name_rule *is_bare; /* if given, other names of variables and states get quotes */
 } pgmb_name_rules;
 
 /* Everything has a name here: unnamed variables are x0, x1, ... and unnamed states 0, 1, ... */

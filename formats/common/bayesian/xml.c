@@ -3,19 +3,18 @@
 #include "base/error.h"
 #include "base/option_name.h"
 #include "base/utf8.h"
+#include "io/encoding.h"
 #include "io/source.h"
 #include "model/limits.h"
 
 #define XML_DTD /* expat.h declares its limits on entities only with this */
 #include <expat.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 enum {
-    KEPT_LEVELS = 4,
-    ENCODING_NAME_SIZE = 64,
+    KEPT_LEVELS = 5,
     CHUNK_BYTES = 128 << 10,
     PROBED_BYTES = 64 << 10,
     /* Expat recurses once for each entity that refers to another. */
@@ -265,6 +264,14 @@ static const char *first_mark(const pgmb_source *source)
     return source->bytes + strspn(source->bytes, " \t\r\n");
 }
 
+/* Drafts of XML, which JavaBayes follows, had the declaration in capitals. */
+static const char *parsed_start(const pgmb_source *source)
+{
+    const char *start = first_mark(source);
+    const char *end = strncmp(start, "<?XML", strlen("<?XML")) == 0 ? strchr(start, '>') : NULL;
+    return end ? end + 1 : start;
+}
+
 int pgmb_xml_probe(const pgmb_xml_dialect *dialect, const pgmb_source *source)
 {
     const char *mark = first_mark(source);
@@ -284,7 +291,7 @@ static pgmb_status read_utf8(const pgmb_xml_dialect *dialect, const pgmb_source 
                     .source = source,
                     .err = err,
                     .parser = XML_ParserCreate("UTF-8"),
-                    .start = first_mark(source),
+                    .start = parsed_start(source),
                     .link = {&doc.root}};
     if (!doc.parser)
         return pgmb_fail_memory(err);
@@ -300,28 +307,12 @@ static pgmb_status read_utf8(const pgmb_xml_dialect *dialect, const pgmb_source 
     return pgmb_network_finish(&network, status);
 }
 
-/* The encoding in <?xml version="1.0" encoding="NAME"?>, or NULL. */
-static const char *declared_encoding(const pgmb_source *source, char name[ENCODING_NAME_SIZE])
-{
-    const char *start = first_mark(source);
-    if (strncmp(start, "<?xml", strlen("<?xml")) != 0)
-        return NULL;
-    const char *at = memmem(start, strcspn(start, ">"), "encoding", strlen("encoding"));
-    if (!at)
-        return NULL;
-    at += strlen("encoding");
-    at += strspn(at, " \t\r\n=\"'");
-    snprintf(name, ENCODING_NAME_SIZE, "%.*s", (int)strcspn(at, "\"'?>"), at);
-    /* This much was readable as ASCII, so it is in no other form of Unicode. */
-    return strncasecmp(name, "UTF", strlen("UTF")) == 0 ? NULL : name;
-}
-
 pgmb_status pgmb_xml_read(const pgmb_xml_dialect *dialect, const pgmb_source *source,
                           pgmb_model *model, pgmb_error *err)
 {
-    char name[ENCODING_NAME_SIZE];
+    char name[PGMB_ENCODING_NAME_SIZE];
     pgmb_input text = {.source = *source};
-    pgmb_status status = pgmb_input_recode(&text, declared_encoding(source, name), err);
+    pgmb_status status = pgmb_input_recode(&text, pgmb_xml_encoding(first_mark(source), name), err);
     if (status == PGMB_OK)
         status = read_utf8(dialect, &text.source, model, err);
     pgmb_input_close(&text);

@@ -19,7 +19,7 @@ typedef struct pgmb_xml_element {
 typedef struct pgmb_xml_dialect {
     const char *root;
     const char *key_attributes[2]; /* an element keeps the first of these that it has */
-    /* Is given the root and three levels below it, such as BIF/NETWORK/VARIABLE/NAME. */
+    /* Is given the root and four levels below it. */
     pgmb_status (*read)(pgmb_network *network, const pgmb_xml_element *root);
 } pgmb_xml_dialect;
 

@@ -3,12 +3,10 @@
 #include "formats/common/bayesian/blocks.h"
 #include "formats/common/bayesian/export.h"
 #include "formats/common/registry.h"
-#include "model/limits.h"
+#include "formats/net/writer.h"
 
 #include <stdio.h>
 #include <string.h>
-
-/* ---- Reading ---- */
 
 /* A token's text, with \" and \\ decoded into the network's scratch memory. */
 static pgmb_status decode(pgmb_network *network, pgmb_token token, pgmb_span *text)
@@ -150,13 +148,53 @@ static pgmb_status read_node(pgmb_block_reader *reader)
     return pgmb_network_add_variable(&reader->network, name, reader->block_at);
 }
 
+static pgmb_status skip_attributes(pgmb_block_reader *reader)
+{
+    for (;;) {
+        pgmb_token attribute;
+        PGMB_TRY(next_attribute(&reader->scanner, &attribute));
+        if (attribute.kind == PGMB_TOKEN_END)
+            return PGMB_OK;
+        PGMB_TRY(skip_value(&reader->scanner));
+    }
+}
+
+static pgmb_status read_utility(pgmb_block_reader *reader)
+{
+    pgmb_scanner *scanner = &reader->scanner;
+    PGMB_TRY(pgmb_scan_name(scanner, "a node's name"));
+    PGMB_TRY(pgmb_network_drop_utility(&reader->network, pgmb_span_of_token(scanner->token)));
+    PGMB_TRY(pgmb_scan_expect(scanner, '{'));
+    return skip_attributes(reader);
+}
+
+/* Hugin saves even a plain network as a class. Only instances would need a second one. */
+static pgmb_status open_class(pgmb_block_reader *reader)
+{
+    pgmb_scanner *scanner = &reader->scanner;
+    if (reader->is_in_wrapper || reader->network.model->n_variables > 0)
+        return pgmb_scan_fail(
+            scanner, "a second 'class' is not supported, only one network without instances");
+    PGMB_TRY(pgmb_scan_name(scanner, "the name of the class"));
+    PGMB_TRY(pgmb_network_set_name(&reader->network, pgmb_span_of_token(scanner->token),
+                                   reader->block_at));
+    reader->is_in_wrapper = true;
+    return pgmb_scan_expect(scanner, '{');
+}
+
 static pgmb_status read_declaration(pgmb_block_reader *reader)
 {
-    static const char *const unsupported[] = {"continuous", "decision", "utility", "function",
-                                              "temporal",   "class",    "instance"};
+    static const char *const unsupported[] = {"continuous", "decision", "function", "temporal",
+                                              "instance"};
     pgmb_scanner *scanner = &reader->scanner;
+    if (reader->is_in_wrapper && pgmb_scan_accept(scanner, '='))
+        return skip_value(scanner);
     if (pgmb_token_is(scanner->token, "net"))
         return read_net(reader);
+    if (pgmb_token_is(scanner->token, "class"))
+        return open_class(reader);
+    if (pgmb_token_is(scanner->token, "utility"))
+        return read_utility(reader);
     if (pgmb_token_is(scanner->token, "discrete"))
         PGMB_TRY(pgmb_scan(scanner));
     if (pgmb_token_is(scanner->token, "node"))
@@ -241,17 +279,6 @@ static pgmb_status read_potential(pgmb_block_reader *reader)
         has_expressions ? "; expressions in 'model_data' are not supported" : "");
 }
 
-static pgmb_status skip_potential(pgmb_block_reader *reader)
-{
-    for (;;) {
-        pgmb_token attribute;
-        PGMB_TRY(next_attribute(&reader->scanner, &attribute));
-        if (attribute.kind == PGMB_TOKEN_END)
-            return PGMB_OK;
-        PGMB_TRY(skip_value(&reader->scanner));
-    }
-}
-
 static const pgmb_block_grammar grammar = {
     .syntax = {.punctuation = "(){};|=",
                .separators = ",",
@@ -261,7 +288,7 @@ static const pgmb_block_grammar grammar = {
     .rows_may_be_weights = true,
     .table_keyword = "potential",
     .read_table = read_potential,
-    .skip_table = skip_potential,
+    .skip_table = skip_attributes,
     .read_other = read_declaration,
 };
 
@@ -285,76 +312,12 @@ static pgmb_status net_read(const pgmb_source *source, const pgmb_read_options *
     return PGMB_NOT_A_MODEL;
 }
 
-/* ---- Writing ---- */
-
-static bool is_identifier(const char *name)
-{
-    static const char *const keywords[] = {
-        "net",      "node",  "potential", "discrete", "continuous", "decision", "utility",
-        "function", "class", "instance",  "temporal", "states",     "data",     NULL};
-    return strspn(name, PGMB_LETTERS "_") > 0 && name[strspn(name, PGMB_WORD_BYTES)] == '\0' &&
-           !pgmb_name_is_among(name, keywords);
-}
-
-static void write_repeated(pgmb_sink *sink, char byte, uint32_t count)
-{
-    for (uint32_t i = 0; i < count; i++)
-        pgmb_sink_char(sink, byte);
-}
-
-static void write_potential(const pgmb_export *out, const pgmb_factor *table)
-{
-    pgmb_sink *sink = out->sink;
-    uint32_t n_parents = table->arity - 1;
-    uint32_t n_states = out->model->cardinalities[pgmb_child_of(table)];
-    pgmb_sink_text(sink, "\npotential ");
-    pgmb_export_family(out, table, " ");
-    pgmb_sink_text(sink, "\n{\n  data = ");
-
-    uint32_t states[PGMB_MAX_ARITY] = {0};
-    uint32_t n_closed = n_parents;
-    for (size_t first = 0; first < table->n_entries; first += n_states) {
-        pgmb_sink_text(sink, first == 0 ? "" : "\n         ");
-        write_repeated(sink, ' ', n_parents - n_closed);
-        write_repeated(sink, '(', n_closed + 1);
-        pgmb_sink_doubles(sink, table->table + first, n_states, " ");
-        n_closed = pgmb_next_row(out->model, table, states);
-        write_repeated(sink, ')', n_closed + 1);
-    }
-    pgmb_sink_text(sink, ";\n}\n");
-}
-
-static void write_network(const pgmb_export *out)
-{
-    const pgmb_model *model = out->model;
-    pgmb_sink_text(out->sink, "net\n{\n");
-    if (model->name)
-        pgmb_sink_printf(out->sink, "  name = \"%s\";\n", out->names.network);
-    pgmb_sink_text(out->sink, "}\n");
-    for (uint32_t v = 0; v < model->n_variables; v++) {
-        pgmb_sink_printf(out->sink, "\nnode %s\n{\n  states = ( \"", out->names.variables[v]);
-        pgmb_export_states(out, v, "\" \"");
-        pgmb_sink_text(out->sink, "\" );\n}\n");
-    }
-    for (uint32_t f = 0; f < model->n_factors; f++)
-        write_potential(out, &model->factors[f]);
-}
-
-static pgmb_status net_write(const pgmb_model *model, const pgmb_write_options *options,
-                             pgmb_sink *sink, pgmb_error *err)
-{
-    static const pgmb_name_rules rules = {.network = pgmb_name_is_quotable,
-                                          .variable = is_identifier,
-                                          .state = pgmb_name_is_quotable};
-    return pgmb_export_network(model, &rules, write_network, options, sink, err);
-}
-
 const pgmb_format pgmb_format_net = {
     .name = "net",
     .summary = "Hugin NET",
-    .suffixes = {".net"},
+    .suffixes = {".net", ".oobn"},
     .keeps = PGMB_KEEPS_NETWORK,
     .probe = net_probe,
     .read = net_read,
-    .write = net_write,
+    .write = pgmb_write_net,
 };
