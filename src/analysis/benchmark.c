@@ -120,15 +120,23 @@ const pgmb_trial *pgmb_trial_of(const pgmb_benchmark_run *run, size_t model)
     return model < run->trials.count ? &run->trials.items[model] : &not_run;
 }
 
+bool pgmb_is_in_time(const pgmb_benchmark *benchmark, double seconds)
+{
+    const double grace_seconds = 1.1; /* `bench` may take a whole second to stop a solver */
+    return seconds <= benchmark->timeout_seconds.value + grace_seconds;
+}
+
 bool pgmb_is_answered(const pgmb_benchmark *benchmark, const pgmb_trial *trial)
 {
-    return trial->was_run && pgmb_status_is_answer(trial->status) &&
-           trial->seconds <= benchmark->timeout_seconds.value;
+    if (trial->status == PGMB_APPROXIMATE)
+        return pgmb_is_in_time(benchmark, trial->seconds);
+    return pgmb_is_proven(benchmark, trial);
 }
 
 bool pgmb_is_proven(const pgmb_benchmark *benchmark, const pgmb_trial *trial)
 {
-    return pgmb_is_answered(benchmark, trial) && trial->status != PGMB_APPROXIMATE;
+    return trial->was_run && (trial->status == PGMB_OK || trial->status == PGMB_IMPOSSIBLE) &&
+           trial->seconds <= benchmark->timeout_seconds.value;
 }
 
 double pgmb_penalised_seconds(const pgmb_benchmark *benchmark, const pgmb_trial *trial)
@@ -192,6 +200,7 @@ pgmb_status pgmb_benchmark_read(pgmb_benchmark *benchmark, char *const *paths, s
     if (!benchmark->timeout_seconds.present)
         benchmark->timeout_seconds.value = longest_seconds(benchmark);
     tell_labels_apart(benchmark);
+    pgmb_benchmark_rank(benchmark);
     return PGMB_OK;
 }
 

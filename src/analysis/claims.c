@@ -113,3 +113,10 @@ void pgmb_case_sum_add(pgmb_case_sum *total, pgmb_real value)
     total->sum += value.value;
     total->n_cases++;
 }
+
+bool pgmb_case_sum_exceeds(pgmb_case_sum a, pgmb_case_sum b, pgmb_real tolerance)
+{
+    if (a.n_cases != b.n_cases)
+        return a.n_cases > b.n_cases;
+    return a.sum > b.sum + pgmb_slack(tolerance, a.sum, 0);
+}

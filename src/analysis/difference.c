@@ -49,12 +49,6 @@ static void note_compared(const pair *both)
     both->difference->outcome = PGMB_MAX(both->difference->outcome, PGMB_AGREE);
 }
 
-static void raise_to(pgmb_real *largest, double error)
-{
-    if (!largest->present || error > largest->value)
-        *largest = pgmb_real_of(error);
-}
-
 /* Equal infinities are no error, and a NaN is an infinite one. */
 static double error_of(double ours, double theirs)
 {
@@ -73,7 +67,7 @@ static void compare_number(const pair *both, const char *what, double ours, doub
 {
     note_compared(both);
     if (largest)
-        raise_to(largest, error_of(ours, theirs));
+        pgmb_raise_to(largest, error_of(ours, theirs));
     if (!is_tolerated(both, ours, theirs, rounding))
         conclude(both->difference, PGMB_DISAGREE, "%s is %.12g, but %.12g in the reference", what,
                  ours, theirs);
@@ -119,7 +113,7 @@ static void compare_row(const pair *both, const pgmb_grid *ours, size_t row,
         if (both->difference->outcome != PGMB_DISAGREE && !is_tolerated(both, p, q, rounding))
             note_cell(both, ours, row, column, q);
         if (is_distribution) {
-            raise_to(&errors->largest, error_of(p, q));
+            pgmb_raise_to(&errors->largest, error_of(p, q));
             errors->sum += error_of(p, q);
             double gap = error_of(sqrt(fmax(p, 0)), sqrt(fmax(q, 0)));
             squares += gap * gap;
@@ -341,18 +335,4 @@ void pgmb_difference_measure(const pgmb_case_answer *ours, const pgmb_case_answe
         note_one_side(difference, ours->record, "here, and not in the reference");
     else if (theirs->record)
         note_one_side(difference, theirs->record, "in the reference, and not here");
-}
-
-void pgmb_errors_add(pgmb_errors *total, const pgmb_errors *more)
-{
-    if (more->largest.present)
-        raise_to(&total->largest, more->largest.value);
-    if (more->log_z.present)
-        raise_to(&total->log_z, more->log_z.value);
-    if (more->map_value.present)
-        raise_to(&total->map_value, more->map_value.value);
-    total->sum += more->sum;
-    total->n_probabilities += more->n_probabilities;
-    total->hellinger_sum += more->hellinger_sum;
-    total->n_distributions += more->n_distributions;
 }

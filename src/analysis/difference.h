@@ -4,6 +4,7 @@
 
 #include "analysis/answer_set.h"
 #include "analysis/claims.h"
+#include "analysis/errors.h"
 #include "analysis/model_finder.h"
 
 /* In order of gravity: of a model's cases, the gravest counts. */
@@ -14,17 +15,6 @@ typedef enum pgmb_outcome {
     PGMB_DISAGREE,
     PGMB_N_OUTCOMES
 } pgmb_outcome;
-
-/* Absolute errors, over any number of cases. Zeroed, it has none. */
-typedef struct pgmb_errors {
-    pgmb_real largest; /* of a probability */
-    double sum;        /* over the probabilities */
-    size_t n_probabilities;
-    double hellinger_sum; /* over the distributions */
-    size_t n_distributions;
-    pgmb_real log_z;     /* the largest */
-    pgmb_real map_value; /* the largest, in logs; marginal MAP included */
-} pgmb_errors;
 
 /* How an assignment's value stands against the reference's. The bits of several cases are joined.
  */
@@ -49,7 +39,5 @@ typedef struct pgmb_difference {
 void pgmb_difference_measure(const pgmb_case_answer *ours, const pgmb_case_answer *theirs,
                              pgmb_real tolerance, pgmb_model_finder *finder,
                              pgmb_difference *difference);
-
-void pgmb_errors_add(pgmb_errors *total, const pgmb_errors *more);
 
 #endif

@@ -1,6 +1,6 @@
 #include "analysis/figures.h"
 
-#include "analysis/plot.h"
+#include "analysis/progress.h"
 #include "base/error.h"
 
 #include <stdio.h>
@@ -8,6 +8,7 @@
 
 #define LEAST_SECONDS 1e-6
 #define LEAST_ERROR 1e-10 /* below what `ok` promises, so that rounding takes none of the axis */
+#define LEAST_DISTANCE 1e-6
 
 typedef struct painter {
     const pgmb_benchmark *benchmark;
@@ -35,8 +36,9 @@ static bool by_time_to_prove(const pgmb_benchmark_model *model, const pgmb_trial
 
 static bool by_work(const pgmb_benchmark_model *model, const pgmb_trial *trial, pgmb_point *point)
 {
-    point->x = trial->work.value;
-    return by_time(model, trial, point) && trial->work.present;
+    pgmb_real work = trial->measures[PGMB_MEASURE_WORK];
+    point->x = work.value;
+    return by_time(model, trial, point) && work.present;
 }
 
 static bool by_size(const pgmb_benchmark_model *model, const pgmb_trial *trial, pgmb_point *point)
@@ -49,8 +51,8 @@ static bool by_error(const pgmb_benchmark_model *model, const pgmb_trial *trial,
 {
     (void)model;
     point->x = trial->seconds;
-    point->y = trial->error.value;
-    return trial->error.present;
+    point->y = trial->measures[PGMB_MEASURE_ERROR].value;
+    return trial->measures[PGMB_MEASURE_ERROR].present;
 }
 
 static const struct {
@@ -171,6 +173,36 @@ static pgmb_status draw_duel(const painter *paint, size_t r, pgmb_error *err)
                       &plot, err);
 }
 
+static pgmb_status draw_progress(const painter *paint, pgmb_objective objective, pgmb_error *err)
+{
+    bool is_sum = objective == PGMB_OBJECTIVE_LOG_Z;
+    pgmb_points points = {0};
+    bool has_room = true;
+    for (size_t r = 0; r < paint->benchmark->runs.count && has_room; r++) {
+        const bool *has_measure = paint->benchmark->runs.items[r].has_measure;
+        if (has_measure[is_sum ? PGMB_MEASURE_LOG_Z_ERROR : PGMB_MEASURE_GAP])
+            has_room = pgmb_add_progress(paint->benchmark, r, objective, &points);
+    }
+    pgmb_plot plot = {.title = is_sum ? "Error of log Z against time"
+                                      : "Gap to the best known against time",
+                      .x = {"seconds", LEAST_SECONDS},
+                      .y = {is_sum ? "mean relative error" : "mean relative gap", LEAST_DISTANCE},
+                      .is_curve = true,
+                      .is_history = true,
+                      .labels = paint->labels,
+                      .points = points.items,
+                      .n_points = has_room ? points.count : 0};
+    pgmb_status status = add_figure(paint->figures, is_sum ? "error-time" : "gap-time",
+                                    "Lower and sooner is better. A model counts as 1 until it has "
+                                    "an answer, and never as more. "
+                                    "A mean under 1e-6 is drawn there.",
+                                    &plot, err);
+    free(points.items);
+    if (!has_room)
+        return pgmb_fail_memory(err);
+    return status;
+}
+
 static bool has_approximate_answers(const pgmb_benchmark *benchmark)
 {
     for (size_t r = 0; r < benchmark->runs.count; r++)
@@ -184,6 +216,8 @@ static pgmb_status draw_all(const painter *paint, pgmb_error *err)
 {
     for (size_t r = 0; r < paint->benchmark->runs.count; r++)
         paint->labels[r] = paint->benchmark->runs.items[r].label;
+    PGMB_TRY(draw_progress(paint, paint->benchmark->maximum, err));
+    PGMB_TRY(draw_progress(paint, PGMB_OBJECTIVE_LOG_Z, err));
     /* Without approximate answers, the second cactus plot would repeat the first. */
     for (size_t k = 0; k < PGMB_COUNT(kinds); k++)
         if (kinds[k].place != by_time || has_approximate_answers(paint->benchmark))

@@ -206,6 +206,8 @@ static void put_series(pgmb_sink *out, const pgmb_plot *plot, const scale *x, co
             put_named_point(out, &points[i], left, top);
         else if (!plot->is_curve)
             put_marker(out, points->series, true, left, top);
+        else if (plot->is_history)
+            pgmb_sink_printf(out, i == 0 ? "M%.1f %.1f" : "H%.1fV%.1f", left, top);
         else if (i == 0)
             pgmb_sink_printf(out, "M%.1f %.1fH%.1f", x_at(x, 0), top, left);
         else

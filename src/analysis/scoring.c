@@ -50,9 +50,8 @@ static pgmb_status sum_the_rest(const pgmb_solver *solver, pgmb_workspace *works
     narrowed.evidence.observations = fixed->observations;
     narrowed.evidence.count = fixed->count;
     pgmb_case_block block = {&narrowed, .count = 1, .n_total = 1, .deadline = scored->deadline};
-    pgmb_answer answer = {.status = PGMB_IMPOSSIBLE};
-    if (!fixed->has_conflict)
-        pgmb_solver_answer(solver, workspace, &block, &answer);
+    pgmb_answer answer;
+    pgmb_solver_answer(solver, workspace, &block, &answer);
     /* Advice on other engines follows the cause, and is of no use here. */
     if (!pgmb_status_is_answer(answer.status))
         return pgmb_fail(err, answer.status, "%.*s", (int)strcspn(answer.message, ";"),
@@ -73,7 +72,8 @@ pgmb_status pgmb_score(const pgmb_solver *solver, pgmb_workspace *workspace,
         status = fix_all(&fixed, scored->given.evidence, scored->variables, scored->states, err);
     else
         status = pgmb_fail_memory(err);
-    if (status == PGMB_OK)
+    *log_value = -INFINITY;
+    if (status == PGMB_OK && !fixed.has_conflict)
         status = sum_the_rest(solver, workspace, scored, &fixed, log_value, err);
     free(fixed.states);
     free(fixed.observations);

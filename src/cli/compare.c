@@ -48,11 +48,6 @@ typedef struct counts {
     size_t n_refuted;
 } counts;
 
-static pgmb_real mean(double sum, size_t count)
-{
-    return count > 0 ? pgmb_real_of(sum / (double)count) : (pgmb_real){0};
-}
-
 /* Cases that tie count only if all do. */
 static unsigned standing_of(const pgmb_compared_model *model)
 {
@@ -77,8 +72,8 @@ static row row_of(const pgmb_compared_model *model)
     const pgmb_errors *errors = &model->errors;
     return (row){{
         {.number = errors->largest},
-        {.number = mean(errors->sum, errors->n_probabilities)},
-        {.number = mean(errors->hellinger_sum, errors->n_distributions)},
+        {.number = pgmb_mean_error(errors)},
+        {.number = pgmb_mean_hellinger(errors)},
         {.number = errors->log_z},
         {.number = errors->map_value},
         {.number = model->gain},

@@ -13,6 +13,24 @@ enum {
 static const char *const replacements[][PGMB_ASCII_END] = {
     [PGMB_ESCAPE_JSON] = {['"'] = "\\\"", ['\\'] = "\\\\", ['\n'] = "\\n", ['\t'] = "\\t"},
     [PGMB_ESCAPE_CSV] = {['"'] = "\"\""},
+    [PGMB_ESCAPE_LATEX] = {['#'] = "\\#",
+                           ['$'] = "\\$",
+                           ['%'] = "\\%",
+                           ['&'] = "\\&",
+                           ['_'] = "\\_",
+                           ['{'] = "\\{",
+                           ['}'] = "\\}",
+                           ['*'] = "{*}",
+                           ['['] = "{[}",
+                           ['-'] = "-{}",
+                           ['"'] = "\\texttt{\"}",
+                           ['<'] = "\\textless{}",
+                           ['>'] = "\\textgreater{}",
+                           ['|'] = "\\textbar{}",
+                           ['\\'] = "\\textbackslash{}",
+                           ['^'] = "\\textasciicircum{}",
+                           ['`'] = "\\textasciigrave{}",
+                           ['~'] = "\\textasciitilde{}"},
     [PGMB_ESCAPE_MARKUP] = {['"'] = "&quot;", ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;"},
 };
 
@@ -21,6 +39,9 @@ static size_t kept_length(const unsigned char *bytes, pgmb_escapes escapes)
 {
     if (*bytes >= PGMB_ASCII_END)
         return pgmb_utf8_length((const char *)bytes);
+    /* LaTeX makes a dash of two hyphens, but one alone is safe. */
+    if (*bytes == '-' && bytes[1] != '-')
+        return 1;
     if (*bytes >= ' ' && *bytes != DELETE)
         return !replacements[escapes][*bytes];
     return *bytes != '\0' && (escapes == PGMB_ESCAPE_NOTHING || escapes == PGMB_ESCAPE_CSV);
@@ -30,6 +51,8 @@ static void write_replacement(pgmb_sink *out, unsigned byte, pgmb_escapes escape
 {
     if (byte < PGMB_ASCII_END && replacements[escapes][byte])
         pgmb_sink_text(out, replacements[escapes][byte]);
+    else if (escapes == PGMB_ESCAPE_LATEX)
+        pgmb_sink_printf(out, "\\textbackslash{}x%02x", byte);
     else if (escapes != PGMB_ESCAPE_JSON)
         pgmb_sink_printf(out, "\\x%02x", byte);
     else if (byte < PGMB_ASCII_END)

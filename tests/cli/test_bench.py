@@ -1,5 +1,6 @@
 """`bench`, with small shell scripts for solvers, and answers worked out by hand."""
 
+import csv
 import json
 import math
 import os
@@ -13,6 +14,7 @@ import unittest
 from pathlib import Path
 
 from harness import COMMAND, DATASETS, TWO_NODES, CommandTest
+from manual import examples
 
 # The products of TWO_NODES, whose sum is 50.
 PRODUCTS = {(0, 0): 8, (0, 1): 10, (1, 0): 2, (1, 1): 30}
@@ -54,14 +56,16 @@ class AnswersTest(BenchTest):
         self.assertFalse({"engine", "width"} & run.keys())
 
     def test_the_forms_of_output(self):
-        for text in ("MAP\n2 1 1\n", "\ufeffmpe\r\n1\r\n2 1 1", "MAP 2 1 1\n", "1 1\n", "0 0\n1 1\n",
+        for text in ("MAP\n2 1 1\n", "\ufeffmpe\r\n1\r\n2 1 1", "MAP 2 1 1\n", "1 1\n",
+                     "0 0\n1 1\n",
                      "MAP\n2 0 0\n-BEGIN-\n2 1 1\n", "MAP\n2 0 0\nbetter:\nMAP\n2\n1\n1\n",
                      "read 2\n7\nMAP\nsearching\n2 1 1\nnodes:\n0 0\nPR\n1.7\n"):
             record = self.printing(text, "map", "--proven", ".")
             self.assertEqual((record["status"], record["map_assignment"]), ("ok", [1, 1]), text)
         self.assertClose(self.printing("PR\n2\n", "pr")["log_z"], math.log(100))
         self.assertClose(self.printing("PR\n3.5 (3.3e1)\n", "pr")["log_z"], 3.5)
-        self.assertEqual(self.printing("PR\n-inf\n", "pr", "--proven", "PR")["status"], "impossible")
+        record = self.printing("PR\n-inf\n", "pr", "--proven", "PR")
+        self.assertEqual(record["status"], "impossible")
         record = self.printing("MAR\n2\n2 0.36 0.64\n2 0.2 0.8\n", "mar", "--query", 1)
         self.assertEqual(record["marginals"], [[0.2, 0.8]])
 
@@ -151,9 +155,10 @@ class LimitsTest(BenchTest):
 
     def test_a_signal_leaves_nothing_behind(self):
         solver = self.solver("echo MAP 2 0 0; sleep 99 & echo $! $$ >new; mv new pids; wait")
-        for number, output in ((signal.SIGINT, "r.h5"), (signal.SIGINT, "-"), (signal.SIGKILL, "-")):
-            with subprocess.Popen([COMMAND, "bench", "models", "--solver", solver, "-t", "map", "-o",
-                                   output], cwd=self.dir, env=self.env, stdout=subprocess.PIPE,
+        for number, output in ((signal.SIGINT, "r.h5"), (signal.SIGINT, "-"),
+                               (signal.SIGKILL, "-")):
+            words = [COMMAND, "bench", "models", "--solver", solver, "-t", "map", "-o", output]
+            with subprocess.Popen(words, cwd=self.dir, env=self.env, stdout=subprocess.PIPE,
                                   stderr=subprocess.DEVNULL, start_new_session=True) as running:
                 while running.poll() is None and not (self.dir / "pids").exists():
                     time.sleep(0.01)
@@ -209,6 +214,20 @@ class BatchTest(BenchTest):
                      "--solver", "toulbar2 {model} {evidence} -w={answer}")
         self.assertEqual({one["status"] for one in self.records("merge", "theirs.h5")}, {"ok"})
         self.command("compare", "theirs.h5", "ours.h5")
+
+    @unittest.skipUnless(shutil.which("toulbar2"), "toulbar2 is not installed")
+    def test_the_manuals_recipe_makes_a_report(self):
+        path = f"{COMMAND.parent}{os.pathsep}{os.environ['PATH']}"
+        done = subprocess.run(["sh", "-ec", examples("pgm-batch-bench.1")[0]], cwd=self.dir,
+                              env={**self.env, "PATH": path}, capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        with open(self.dir / "tables/quality.csv", newline="") as file:
+            rows = list(csv.DictReader(file))
+        self.assertEqual([row["run"] for row in rows], ["anytime", "toulbar2"])
+        for row in rows:
+            self.assertGreater(min(int(row["proven"]), int(row["ties"])), 0)
+            self.assertNotIn("refuted", row)
+        self.assertIn('id="gap-time"', (self.dir / "report.html").read_text())
 
 
 if __name__ == "__main__":

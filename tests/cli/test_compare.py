@@ -128,11 +128,12 @@ class TwoTreesTest(CompareTest):
         for side, files in (("ours", ours), ("theirs", theirs)):
             for name, text in files.items():
                 self.write(f"{side}/{name}", text)
-        return {row["model"]: row for row in self.compare("ours", "theirs", *options, status=status)}
+        rows = self.compare("ours", "theirs", *options, status=status)
+        return {row["model"]: row for row in rows}
 
     def test_numbers_need_no_model(self):
-        rows = self.rows({"a.PR": "PR\n1.23\n2.00\n", "a.uai.MAR": "MAR\n1 2 0.25 0.75", "b.PR": "PR 1",
-                          "bad.PR": "PR x", "same.MAP": "MAP 1 1"},
+        rows = self.rows({"a.PR": "PR\n1.23\n2.00\n", "a.uai.MAR": "MAR\n1 2 0.25 0.75",
+                          "b.PR": "PR 1", "bad.PR": "PR x", "same.MAP": "MAP 1 1"},
                          {"a.uai.PR": "PR\n1.2345\n2.0000\n", "a.MAR": "MAR 1 2 0.254 0.746",
                           "bad.PR": "PR 1", "c.PR": "PR 1", "same.MAP": "MAP 1 1"}, status=1)
         self.assertEqual({name: (row["cases"], row["outcome"]) for name, row in rows.items()},

@@ -1,5 +1,6 @@
 """`report`: its numbers, its plots, and the page in a real browser."""
 
+import csv
 import html
 import json
 import os
@@ -87,6 +88,73 @@ class ReportTest(CommandTest):
         self.assertEqual(self.rows(page, "runs")[0][1:5], ["1", "3", "11.5", "2"])
         self.assertTrue((self.dir / "svg/cactus-answered.svg").exists())
 
+    def table(self, name):
+        with open(self.dir / "tables" / f"{name}.csv", newline="") as file:
+            return list(csv.DictReader(file))
+
+    def quality(self, *columns):
+        return {(row["family"], row["run"]): [float(row[key]) if row[key] else None
+                                              for key in columns] for row in self.table("quality")}
+
+    def test_wins_gaps_and_false_proofs(self):
+        def run(**answers):
+            return [{**record(name, 10.2 if status == "approximate" else 1, status),
+                     **({"map_log_value": value} if value else {})}
+                    for name, (status, value) in answers.items()]
+
+        self.save("a.jsonl", run(g1=("ok", 5), g2=("approximate", 7), g3=("approximate", 1),
+                                 h1=("ok", 2), h2=("timeout", None)))
+        self.save("b.jsonl", run(g1=("approximate", 5), g2=("approximate", 4), g3=("timeout", None),
+                                 h1=("approximate", 2.5), h2=("timeout", None)))
+        self.write("c.csv", "model,seconds\ng1,1\n")
+        self.report("a.jsonl", "b.jsonl", "c.csv", "--timeout", 10, "--tables", "tables")
+        got = self.quality("proven", "answered", "wins", "ties", "losses", "refuted", "mean gap")
+        self.assertEqual(got["(all)", "a"], [2, 4, 2, 1, 1, 1, 0.5 / 4])
+        self.assertEqual(got["g", "b"], [0, 2, 0, 1, 2, 0, 3 / 2])
+        self.assertEqual(got["g", "c"], [1, 1, None, None, None, 0, None])
+        self.assertEqual([(row["best known"], row["a: status"]) for row in self.table("models")][3:],
+                         [("2.5", "ok, refuted"), ("", "timeout")])
+
+    def test_errors_rank_the_runs_that_have_no_assignments(self):
+        def run(name, log_z, first):
+            return self.save(name, [{**record("m", 1, "approximate", log_z),
+                                     "marginals": [[first, 1 - first], [0.5, 0.5]]}])
+
+        self.report(run("near.jsonl", 3, 0.375), run("far.jsonl", 1.5, 0.75), "--tables", "tables",
+                    "--reference", run("right.jsonl", 1, 0.25))
+        self.assertEqual(self.quality("wins", "max error", "mean error", "mean log Z error"),
+                         {("m", "near"): [1, 0.125, 0.0625, 2], ("m", "far"): [0, 0.5, 0.25, 0.5]})
+
+    def test_the_gap_follows_the_trace(self):
+        trace = [[0.01, 90, 90, None], [0.1, 99, 99, None], [1, 99.9, 99.9, None]]
+        self.save("a.jsonl", [{**record("m", 10, "approximate", trace=trace), "map_log_value": 99.9}])
+        self.save("right.jsonl", [{**record("m", 1), "map_log_value": 100}])
+        self.report("a.jsonl", "--reference", "right.jsonl", "--svg", "svg")
+        plot = (self.dir / "svg/gap-time.svg").read_text()
+        left, top, bottom, right = map(int, re.search(r'"M(\d+) (\d+)V(\d+)H(\d+)V', plot).groups())
+        # Both axes span three decades or more, and each step is one decade along each.
+        steps = [tuple(map(float, step)) for step in re.findall(r"H([\d.]+)V([\d.]+)(?=H|\")", plot)]
+        self.assertClose([(x - left) / (right - left) * 3 for x, _ in steps], [0, 1, 2, 3], 0.01)
+        heights = [y - top for _, y in steps]
+        self.assertClose([y / heights[0] for y in heights], [1, 2, 3, 3], 0.01)
+        self.assertLessEqual(top + heights[-1], bottom)
+
+    def test_tables_keep_names_as_text(self):
+        name = r"=a_b & {c}% \input $~^#--[<"
+        self.save("odd.jsonl", [record(name, 1.5e-7, label=name)])
+        self.report("odd.jsonl", "--tables", "tables")
+        self.assertEqual({path.name for path in (self.dir / "tables").iterdir()},
+                         {f"{stem}.{suffix}" for stem in ("runs", "families", "models")
+                          for suffix in ("csv", "tex")})
+        [row] = self.table("models")
+        self.assertEqual((row["model"], float(row[f"'{name}: seconds"])), ("'" + name, 1.5e-7))
+        escaped = (r"=a\_b \& \{c\}\% \textbackslash{}input \$\textasciitilde{}\textasciicircum{}"
+                   r"\#-{}-{[}\textless{}")
+        latex = (self.dir / "tables/models.tex").read_text()
+        self.assertIn(rf"\multicolumn{{5}}{{c}}{{{escaped}}} \\", latex)
+        self.assertIn(rf"{escaped} & 4 & 0 & ok & $1.5 \times 10^{{-7}}$ & ", latex)
+        self.command("report", "tables/runs.csv", "--tables", "tables", "-o", "r.html", status=2)
+
     def times(self, rows):
         self.write("peer.csv", "model,seconds,status\n" + rows)
         return [(row[0], float(row[4])) for row in self.rows(self.report("peer.csv"), "models")]
@@ -117,7 +185,8 @@ class ReportTest(CommandTest):
         self.assertNotRegex(page, r'(src|href)="|url\(|nan\b')
         self.assertEqual(self.rows(page, "models")[0][-1], "0.25")
         plots = {path.stem: ElementTree.parse(path) for path in (self.dir / "svg").iterdir()}
-        self.assertEqual(set(plots), {"cactus", "time-work", "time-size", "error", "run-1-2"})
+        self.assertEqual(set(plots),
+                         {"cactus", "time-work", "time-size", "error", "error-time", "run-1-2"})
         for plot in plots.values():
             self.assertIn(MARKUP, list(plot.getroot().itertext()))
 
