@@ -33,6 +33,9 @@ git ls-files -z --cached --others --exclude-standard | xargs -0 cp -up --parents
 cd "$work/build"
 if [ ! -f Makefile ]; then
     flags='-O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+    # No target reaches inference, which would take most of the build's time if it were instrumented.
+    echo 'src:*src/infer/*' >uninstrumented
+    flags+=" -fsanitize-ignorelist=$PWD/uninstrumented -fsanitize-coverage-ignorelist=$PWD/uninstrumented"
     ./autogen.sh
     ./configure --quiet CC=clang CXX=clang++ CFLAGS="$flags" CXXFLAGS="$flags"
 fi
