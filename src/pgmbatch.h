@@ -447,6 +447,9 @@ typedef enum pgmb_quantity {
     /* More bounds. */
     PGMB_LOG_Z_LOWER,
     PGMB_MMAP_LOG_UPPER,
+    /* Of estimates by sampling. */
+    PGMB_LOG_Z_STD_ERROR,
+    PGMB_MARGINAL_STD_ERROR,
     /* The best assignments, a row of indices each, and one row of their log values. */
     PGMB_TOP_ASSIGNMENTS,
     PGMB_TOP_LOG_VALUES,

@@ -49,6 +49,8 @@ static const struct {
     [PGMB_MAX_CLIQUE_MESSAGE_TABLES] = {REAL_ROWS, AT(max_clique_tree.message_tables)},
     [PGMB_MAX_JOINT] = {REALS, AT(max_joint)},
     [PGMB_LOG_Z_LOWER] = {NUMBER, AT(log_z_lower)},
+    [PGMB_LOG_Z_STD_ERROR] = {NUMBER, AT(log_z_std_error)},
+    [PGMB_MARGINAL_STD_ERROR] = {NUMBER, AT(marginal_std_error)},
     [PGMB_MMAP_LOG_UPPER] = {NUMBER, AT(mmap_log_upper)},
     [PGMB_TOP_ASSIGNMENTS] = {INDEX_ROWS, AT(top_assignments)},
     [PGMB_TOP_LOG_VALUES] = {REALS, AT(top_log_values)},

@@ -4,6 +4,8 @@
 
 #include "pgmbatch.h"
 
+#include <math.h>
+
 enum {
     /* The tasks that give one table over the query, and those that give a clique tree. */
     PGMB_JOINT_TASKS = PGMB_TASK_JOINT | PGMB_TASK_MAXJOINT,
@@ -86,6 +88,8 @@ typedef struct pgmb_answer {
     pgmb_reals top_log_values;
     pgmb_real log_z_lower;
     pgmb_real log_z_upper;
+    pgmb_real log_z_std_error;    /* of an estimate by sampling */
+    pgmb_real marginal_std_error; /* the mean over the variables of their largest */
     pgmb_real map_log_upper;
     pgmb_real mmap_log_upper;
     pgmb_real_rows trace; /* seconds, value, lower and upper bound, at each improvement */
@@ -95,6 +99,11 @@ typedef struct pgmb_answer {
 static inline pgmb_real pgmb_real_of(double value)
 {
     return (pgmb_real){value, true};
+}
+
+static inline pgmb_real pgmb_real_unless_nan(double value)
+{
+    return isnan(value) ? (pgmb_real){0, false} : pgmb_real_of(value);
 }
 
 #endif

@@ -63,6 +63,8 @@ const pgmb_field pgmb_fields[] = {
     NUMBER(log_z, OPTIONAL, "log Z"),
     NUMBER(log_z_lower, OPTIONAL, "lower bound on log Z"),
     NUMBER(log_z_upper, OPTIONAL, "upper bound on log Z"),
+    NUMBER(log_z_std_error, OPTIONAL, "standard error of log Z"),
+    NUMBER(marginal_std_error, OPTIONAL, "typical standard error of a marginal"),
     NUMBER(converged, FLAG, "converged"),
     ANSWER(marginals, REAL, ROWS, PER_STATE, "marginal", "marginals"),
     NUMBER(map_log_value, OPTIONAL, "MAP log value"),

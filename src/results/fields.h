@@ -48,7 +48,7 @@ typedef struct pgmb_field {
 } pgmb_field;
 
 enum {
-    PGMB_N_FIELDS = 80
+    PGMB_N_FIELDS = 82
 };
 
 /* In the order of writing. The fields of one object, and of one list, are neighbours. */

@@ -16,15 +16,23 @@ enum {
 typedef struct draft {
     uint32_t variables[PGMB_MOST_AXES];
     size_t n_variables;
+    double bits; /* log2 of its entries */
     pgmb_bucket_table *inputs;
     size_t n_inputs;
 } draft;
+
+/* How large a mini-bucket may grow. */
+typedef struct extent {
+    uint32_t n_variables;
+    double bits;
+} extent;
 
 typedef struct planner {
     const pgmb_log_graph *graph;
     const uint32_t *order;
     uint32_t *steps; /* per variable: its place in the order */
-    uint32_t ibound;
+    double *bits;    /* per variable: log2 of its cardinality */
+    extent most;
     pgmb_bucket_table **waiting; /* per variable: the tables in its bucket */
     draft drafts[MOST_CANDIDATES];
     uint64_t *holders; /* per variable: a bit for each draft that has it */
@@ -54,17 +62,22 @@ static int compare_widest_first(const void *a, const void *b)
     return (first->arrival > second->arrival) - (first->arrival < second->arrival);
 }
 
-/* Of the first n_drafts, the one that has room and gains the fewest variables; or n_drafts. */
+/* Of the first n_drafts, the one that has room and grows least; or n_drafts. */
 static size_t best_fit(const planner *p, size_t n_drafts, pgmb_indices scope)
 {
     size_t best = n_drafts;
-    size_t least_gain = SIZE_MAX;
+    double least_gain = INFINITY;
     for (size_t d = 0; d < n_drafts; d++) {
-        size_t gain = 0;
-        for (size_t i = 0; i < scope.count; i++)
-            gain += ~p->holders[scope.values[i]] >> d & 1;
-        if (gain < least_gain && p->drafts[d].n_variables + gain <= p->ibound) {
-            least_gain = gain;
+        extent gain = {0, 0};
+        for (size_t i = 0; i < scope.count; i++) {
+            bool is_new = ~p->holders[scope.values[i]] >> d & 1;
+            gain.n_variables += is_new;
+            gain.bits += is_new * p->bits[scope.values[i]];
+        }
+        bool has_room = p->drafts[d].n_variables + gain.n_variables <= p->most.n_variables &&
+                        p->drafts[d].bits + gain.bits <= p->most.bits;
+        if (gain.bits < least_gain && (has_room || gain.n_variables == 0 || !p->drafts[d].inputs)) {
+            least_gain = gain.bits;
             best = d;
         }
     }
@@ -77,8 +90,10 @@ static void add_table(planner *p, size_t slot, pgmb_bucket_table *table)
     uint64_t bit = (uint64_t)1 << slot;
     for (size_t i = 0; i < table->scope.count; i++) {
         uint32_t variable = table->scope.values[i];
-        if (!(p->holders[variable] & bit))
-            d->variables[d->n_variables++] = variable;
+        if (p->holders[variable] & bit)
+            continue;
+        d->variables[d->n_variables++] = variable;
+        d->bits += p->bits[variable];
         p->holders[variable] |= bit;
     }
     table->next = d->inputs;
@@ -113,6 +128,7 @@ static void finish(pgmb_job *job, planner *p, size_t slot, uint32_t variable, pg
     if (arity)
         deliver(p, &part->message);
     d->n_variables = d->n_inputs = 0;
+    d->bits = 0;
     d->inputs = NULL;
 }
 
@@ -146,17 +162,17 @@ static void split_bucket(pgmb_job *job, planner *p, uint32_t variable, ranked_ta
     plan->is_split |= n_started > 1;
 }
 
-static pgmb_buckets plan_for(pgmb_job *job, planner *p, uint32_t ibound)
+static pgmb_buckets plan_for(pgmb_job *job, planner *p, extent most)
 {
     const pgmb_log_graph *graph = p->graph;
     uint32_t n = graph->model.n_variables;
     pgmb_buckets plan = {graph, p->order, .of_variable = PGMB_ZEROED(job, pgmb_bucket, n)};
-    p->ibound = ibound;
+    p->most = most;
     p->waiting = PGMB_ZEROED(job, pgmb_bucket_table *, n);
     pgmb_bucket_table *factors = PGMB_SCRATCH(job, pgmb_bucket_table, graph->n_joint);
     for (uint32_t f = 0; f < graph->n_joint; f++) {
         const pgmb_factor *factor = &graph->model.factors[f];
-        factors[f] = (pgmb_bucket_table){pgmb_scope_of(factor), .logs = factor->table};
+        factors[f] = (pgmb_bucket_table){pgmb_scope_of(factor), factor->table, .is_factor = true};
         deliver(p, &factors[f]);
     }
     /* No bucket has more tables than there are factors, as a message replaces at least one. */
@@ -169,15 +185,15 @@ static pgmb_buckets plan_for(pgmb_job *job, planner *p, uint32_t ibound)
     return plan;
 }
 
-/* By bisection, since work all but always grows with the i-bound. */
-static uint32_t choose_ibound(pgmb_job *job, planner *p, uint32_t least, double most_work,
-                              double most_entries)
+/* By bisection, since work all but always grows with the size of a mini-bucket. */
+static uint32_t choose_bits(pgmb_job *job, planner *p, double most_work, double most_entries)
 {
+    uint32_t least = 0;
     uint32_t most = (uint32_t)log2(fmax(most_work, 1));
     while (least < most) {
         uint32_t middle = (least + most + 1) / 2;
         pgmb_arena_mark mark = pgmb_job_mark(job);
-        pgmb_buckets plan = plan_for(job, p, middle);
+        pgmb_buckets plan = plan_for(job, p, (extent){PGMB_MOST_AXES, middle});
         pgmb_job_rewind(job, mark);
         if (plan.work > most_work || plan.n_entries > most_entries)
             most = middle - 1;
@@ -199,18 +215,22 @@ pgmb_buckets pgmb_plan_buckets(pgmb_job *job, const pgmb_log_graph *graph, const
     p->order = order;
     p->steps = PGMB_SCRATCH(job, uint32_t, n);
     p->holders = PGMB_ZEROED(job, uint64_t, n);
-    for (uint32_t step = 0; step < n; step++)
+    p->bits = PGMB_SCRATCH(job, double, n);
+    for (uint32_t step = 0; step < n; step++) {
         p->steps[order[step]] = step;
+        p->bits[step] = log2(graph->model.cardinalities[step]);
+    }
 
     uint32_t least = 1;
     for (uint32_t f = 0; f < graph->n_joint; f++)
         least = PGMB_MAX(least, graph->model.factors[f].arity);
     uint32_t ibound = PGMB_MAX(least, PGMB_MIN(request->ibound, PGMB_MOST_AXES));
     double room = (double)request->memory_bytes - graph->bytes;
+    extent most = {ibound, INFINITY};
     if (request->ibound == 0)
-        ibound =
-            choose_ibound(job, p, least, fmin(work, request->max_work), room / (double)entry_bytes);
-    pgmb_buckets plan = plan_for(job, p, ibound);
+        most = (extent){PGMB_MOST_AXES, choose_bits(job, p, fmin(work, request->max_work),
+                                                    room / (double)entry_bytes)};
+    pgmb_buckets plan = plan_for(job, p, most);
     if (ibound > least && plan.work > request->max_work)
         pgmb_job_refuse(
             job, PGMB_LIMIT_WORK, plan.work,

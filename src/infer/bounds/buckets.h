@@ -12,6 +12,7 @@
 typedef struct pgmb_bucket_table {
     pgmb_indices scope;
     const double *logs;
+    bool is_factor;
     double *marginal;               /* of a message, in the relaxed model; else NULL */
     struct pgmb_bucket_table *next; /* in its bucket, and then in its mini-bucket */
 } pgmb_bucket_table;
@@ -25,6 +26,7 @@ typedef struct pgmb_minibucket {
 
     /* For the passes to set. */
     double *output; /* the message's logs */
+    double taken;   /* out of those, to bring their largest to 0 */
     double *shift;  /* per state of the variable */
     double weight;  /* of its power sum; 0 to maximise */
     double entropy; /* of the variable, given the others */
@@ -45,9 +47,9 @@ typedef struct pgmb_buckets {
     double n_entries; /* of all messages */
 } pgmb_buckets;
 
-/* Plans for the request's i-bound; or if it has none, for the largest whose work is about `work` at
- * most, and whose messages fit in memory at `entry_bytes` an entry. Fails the job as too large if
- * the plan is past the request's limits. */
+/* Plans for the request's i-bound; or if it has none, for the most entries in a mini-bucket at
+ * which the work is about `work` at most, and the messages fit in memory at `entry_bytes` an entry.
+ * Fails the job as too large if the plan is past the request's limits. */
 pgmb_buckets pgmb_plan_buckets(pgmb_job *job, const pgmb_log_graph *graph, const uint32_t *order,
                                double work, size_t entry_bytes);
 

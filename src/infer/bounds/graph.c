@@ -110,10 +110,13 @@ static void add_factors(pgmb_job *job, pgmb_log_graph *graph)
     const pgmb_model *reduced = &graph->reduction.model;
     uint32_t *scope = reserve_factors(job, graph);
     double *logs = PGMB_SCRATCH(job, double, graph->most_states + 1);
+    uint32_t *n_absorbed = PGMB_ZEROED(job, uint32_t, graph->model.n_variables);
     shifted out = {{graph->reduction.log_offset, 0}, fabs(graph->reduction.log_offset)};
     for (uint32_t f = 0; f < reduced->n_factors; f++) {
         if (f % FACTORS_PER_POLL == 0)
             pgmb_job_poll(job);
+        if (reduced->factors[f].arity == 1)
+            n_absorbed[graph->renamed[reduced->factors[f].scope[0]]]++;
         if (reduced->factors[f].arity <= 1) {
             absorb_factor(graph, &reduced->factors[f], logs, &out);
         } else {
@@ -125,6 +128,8 @@ static void add_factors(pgmb_job *job, pgmb_log_graph *graph)
     model->n_factors = graph->n_joint;
     for (uint32_t v = 0; v < model->n_variables; v++) {
         double *unary = graph->unary + graph->state_offsets[v];
+        graph->log_raised -=
+            PGMB_ROUNDING * n_absorbed[v] * pgmb_largest(unary, model->cardinalities[v]);
         shift_to_zero(&out, unary, model->cardinalities[v]);
         *scope = v;
         model->factors[model->n_factors++] =

@@ -30,6 +30,7 @@ typedef struct pgmb_log_graph {
     double *unary;       /* those last tables, one after another */
     double log_constant; /* what the shifts and the fixed variables took out */
     double log_rounding; /* bounds the error in log_constant, and what shifting added to tables */
+    double log_raised;   /* bounds what rounding the unary tables up has added to log_constant */
     size_t *state_offsets;
     size_t n_states;
 
@@ -83,6 +84,24 @@ static inline double pgmb_remove_peak(double *logs, size_t count)
         for (size_t i = 0; i < count; i++)
             logs[i] -= peak;
     return peak;
+}
+
+/* The log of the sum of two values, from their logs. */
+static inline double pgmb_log_add(double a, double b)
+{
+    double larger = a > b ? a : b;
+    return larger == -INFINITY ? larger : larger + log1p(exp(-fabs(a - b)));
+}
+
+/* Scales values to add up to 1; unless all are 0. Returns what they added up to. */
+static inline double pgmb_normalise(double *values, size_t count)
+{
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += values[i];
+    for (size_t i = 0; total > 0 && i < count; i++)
+        values[i] /= total;
+    return total;
 }
 
 #endif

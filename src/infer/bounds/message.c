@@ -33,10 +33,7 @@ PGMB_INLINE double plus(arithmetic kind, double a, double b)
 {
     if (kind == SUM_PRODUCT)
         return a + b;
-    double larger = a > b ? a : b;
-    if (kind == MAX_SUM || larger == -INFINITY)
-        return larger;
-    return larger + log1p(exp(-fabs(a - b)));
+    return kind == MAX_SUM ? PGMB_MAX(a, b) : pgmb_log_add(a, b);
 }
 
 PGMB_INLINE void add_rows(arithmetic kind, const double *matrix, size_t n_rows, size_t n_columns,

@@ -193,8 +193,7 @@ static void exponentiate(tiling *t)
 
 /* Terms of one sign have a sum whose error is relative, say d. By convexity that moves a power sum
  * m over k states by at most d * (|m| + 2 log k), and its own rounding adds a few more d. */
-double pgmb_minibucket_eliminate(pgmb_job *job, const pgmb_log_graph *graph,
-                                 const pgmb_minibucket *part)
+void pgmb_minibucket_eliminate(pgmb_job *job, const pgmb_log_graph *graph, pgmb_minibucket *part)
 {
     tiling t = tile_up(job, graph, part);
     double weight = part->weight;
@@ -215,7 +214,7 @@ double pgmb_minibucket_eliminate(pgmb_job *job, const pgmb_log_graph *graph,
             message[j] = (t.peaks[j] + weight * t.sums[j]) * (1 - error) + allowance;
     }
     pgmb_job_rewind(job, t.mark);
-    return pgmb_remove_peak(part->output, part->n_entries);
+    part->taken = pgmb_remove_peak(part->output, part->n_entries);
 }
 
 /* Adds exp(line) times the marginals to the running total, which is *sum * exp(*peak). */

@@ -6,9 +6,8 @@
 #include "infer/bounds/buckets.h"
 
 /* Writes the message, weight * log(the sum over the variable of exp(table / weight)), less its
- * largest entry, which is returned. Every entry is rounded up. */
-double pgmb_minibucket_eliminate(pgmb_job *job, const pgmb_log_graph *graph,
-                                 const pgmb_minibucket *part);
+ * largest entry, which is kept as `taken`. Every entry is rounded up. */
+void pgmb_minibucket_eliminate(pgmb_job *job, const pgmb_log_graph *graph, pgmb_minibucket *part);
 
 /* Writes weight * the log of its unnormalised belief in each state of its variable, or for weight 0
  * its max-marginal. The belief is the message's marginal, times the table over the last message. */

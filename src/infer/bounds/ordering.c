@@ -3,6 +3,7 @@
  * that would grow too wide stay apart, as mini-buckets do. Variables wait under a lower bound on
  * their degree, which is counted only when that bound is the least. */
 #include "infer/bounds/ordering.h"
+#include "infer/plan/anneal.h"
 #include "infer/plan/order.h"
 
 #include <string.h>
@@ -155,4 +156,69 @@ pgmb_ordering pgmb_ordering_of(pgmb_job *job, const pgmb_log_graph *graph)
     if (graph->model.n_variables <= MOST_FOR_MIN_FILL)
         return (pgmb_ordering){order, pgmb_quick_order(job, &graph->model, order)};
     return (pgmb_ordering){order, order_by_degree(job, graph, order)};
+}
+
+/* Per variable, its parent in the elimination tree or PGMB_NONE, by Liu's algorithm. */
+static uint32_t *find_parents(pgmb_job *job, const pgmb_log_graph *graph, const uint32_t *order)
+{
+    uint32_t n = graph->model.n_variables;
+    uint32_t *parents = pgmb_unset_indices(job, n);
+    uint32_t *ancestors = pgmb_unset_indices(job, n);
+    uint32_t *latest = pgmb_unset_indices(job, graph->n_joint); /* of each factor's variables */
+    for (uint32_t step = 0; step < n; step++) {
+        uint32_t v = order[step];
+        pgmb_indices edges = pgmb_row(graph->edges_of_variable, v);
+        for (size_t i = 0; i < edges.count; i++) {
+            uint32_t f = graph->edges[edges.values[i]].factor;
+            for (uint32_t below = latest[f], next; below != PGMB_NONE && below != v; below = next) {
+                next = ancestors[below];
+                ancestors[below] = v;
+                if (next == PGMB_NONE)
+                    parents[below] = v;
+            }
+            latest[f] = v;
+        }
+    }
+    return parents;
+}
+
+void pgmb_order_depth_first(pgmb_job *job, const pgmb_log_graph *graph, uint32_t *order)
+{
+    uint32_t n = graph->model.n_variables;
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    const uint32_t *parents = find_parents(job, graph, order);
+    uint32_t *sizes = PGMB_ZEROED(job, uint32_t, n);
+    for (uint32_t step = 0; step < n; step++) {
+        uint32_t v = order[step];
+        sizes[v]++;
+        if (parents[v] != PGMB_NONE)
+            sizes[parents[v]] += sizes[v];
+    }
+    /* Each subtree takes the end of what its parent, or the whole order, has left. */
+    uint32_t *rearranged = PGMB_SCRATCH(job, uint32_t, n);
+    uint32_t *ends = PGMB_SCRATCH(job, uint32_t, n);
+    for (uint32_t step = n, end_of_roots = n; step-- > 0;) {
+        uint32_t v = order[step];
+        uint32_t *end = parents[v] == PGMB_NONE ? &end_of_roots : &ends[parents[v]];
+        ends[v] = *end - 1;
+        rearranged[ends[v]] = v;
+        *end -= sizes[v];
+    }
+    memcpy(order, rearranged, n * sizeof *order);
+    pgmb_job_rewind(job, mark);
+}
+
+void pgmb_anneal_order(pgmb_job *job, const pgmb_log_graph *graph, double ticks,
+                       pgmb_random *random, uint32_t *order)
+{
+    const double move_ticks = 12;
+    const pgmb_model *model = &graph->model;
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    pgmb_tree tree = pgmb_tree_from_order(job, model, pgmb_incidence_of(job, model), order);
+    pgmb_shapes shapes = pgmb_shapes_of(job, model, tree, model->cardinalities, NULL);
+    pgmb_annealing annealing = {ticks / move_ticks, {PGMB_HOT_BETA, PGMB_COOL_BETA}, 0};
+    pgmb_anneal(job, model, tree, &shapes, annealing, random);
+    shapes = pgmb_shapes_of(job, model, tree, model->cardinalities, NULL);
+    pgmb_shapes_order(job, model, &shapes, order);
+    pgmb_job_rewind(job, mark);
 }

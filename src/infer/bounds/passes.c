@@ -12,24 +12,36 @@
 /* The step of the weights' exponentiated gradient descent, and how near to 0 it may take one. */
 #define WEIGHT_STEP 1.5
 #define LEAST_WEIGHT 1e-3
+/* Tightening stops when a pass changes the bound by less than this share of its fall so far. */
+#define LEAST_GAIN 1e-3
+/* What a pass each way costs, for each entry and for each table. */
+#define ENTRY_TICKS 4.5
+#define TABLE_TICKS 300.0
 
 enum {
-    BUCKETS_PER_POLL = 64
+    BUCKETS_PER_POLL = 64,
+    MOST_PASSES = 50
 };
 
-pgmb_buckets pgmb_prepare_buckets(pgmb_job *job, const pgmb_log_graph *graph, const uint32_t *order,
-                                  double work, bool maximise)
+static size_t entry_bytes(bool maximise)
 {
-    size_t entry_bytes = maximise ? sizeof(double) : 2 * sizeof(double);
-    pgmb_buckets buckets = pgmb_plan_buckets(job, graph, order, work, entry_bytes);
-    size_t bytes = PGMB_MAX((size_t)buckets.n_entries, 1) * entry_bytes;
-    job->effort.ibound = PGMB_MAX(job->effort.ibound, buckets.ibound);
-    job->effort.work = fmax(job->effort.work, buckets.work);
-    job->effort.memory_bytes = fmax(job->effort.memory_bytes, (double)bytes);
+    return maximise ? sizeof(double) : PGMB_SUM_ENTRY_BYTES;
+}
 
-    double *room = pgmb_job_take_block(job, bytes);
+void *pgmb_lay_out_buckets(pgmb_job *job, const pgmb_buckets *buckets, bool maximise,
+                           size_t spare_bytes)
+{
+    const pgmb_log_graph *graph = buckets->graph;
+    size_t bytes = PGMB_MAX((size_t)buckets->n_entries, 1) * entry_bytes(maximise);
+    bytes = pgmb_round_up(bytes, PGMB_LINE_BYTES);
+    job->effort.ibound = PGMB_MAX(job->effort.ibound, buckets->ibound);
+    job->effort.work = fmax(job->effort.work, buckets->work);
+    job->effort.memory_bytes = fmax(job->effort.memory_bytes, (double)(bytes + spare_bytes));
+
+    double *room = pgmb_job_take_block(job, bytes + spare_bytes);
+    void *spare = (char *)room + bytes;
     for (uint32_t v = 0; v < graph->model.n_variables; v++) {
-        pgmb_bucket bucket = buckets.of_variable[v];
+        pgmb_bucket bucket = buckets->of_variable[v];
         for (pgmb_minibucket *part = bucket.parts; part < bucket.parts + bucket.n_parts; part++) {
             part->shift = PGMB_ZEROED(job, double, graph->model.cardinalities[v]);
             part->message.logs = part->output = room;
@@ -45,6 +57,14 @@ pgmb_buckets pgmb_prepare_buckets(pgmb_job *job, const pgmb_log_graph *graph, co
             }
         }
     }
+    return spare;
+}
+
+pgmb_buckets pgmb_prepare_buckets(pgmb_job *job, const pgmb_log_graph *graph, const uint32_t *order,
+                                  double work, bool maximise)
+{
+    pgmb_buckets buckets = pgmb_plan_buckets(job, graph, order, work, entry_bytes(maximise));
+    pgmb_lay_out_buckets(job, &buckets, maximise, 0);
     return buckets;
 }
 
@@ -107,8 +127,10 @@ double pgmb_pass_forwards(pgmb_job *job, const pgmb_buckets *buckets)
             taken = balance_shifts(graph, bucket);
         }
         pgmb_sum_add(&bound, taken);
-        for (size_t i = 0; i < bucket.n_parts; i++)
-            pgmb_sum_add(&bound, pgmb_minibucket_eliminate(job, graph, &bucket.parts[i]));
+        for (pgmb_minibucket *part = bucket.parts; part < bucket.parts + bucket.n_parts; part++) {
+            pgmb_minibucket_eliminate(job, graph, part);
+            pgmb_sum_add(&bound, part->taken);
+        }
         if (bound.rounded == -INFINITY)
             pgmb_fail_impossible(job);
     }
@@ -133,20 +155,55 @@ static void improve_weights(pgmb_bucket bucket)
         part->weight /= total;
 }
 
-void pgmb_pass_backwards(pgmb_job *job, const pgmb_buckets *buckets, double *marginals)
+void pgmb_pass_backwards(pgmb_job *job, const pgmb_buckets *buckets, const bool *is_given,
+                         double *marginals)
 {
     const pgmb_log_graph *graph = buckets->graph;
-    pgmb_fill(marginals, graph->n_states, 0);
     for (uint32_t step = graph->model.n_variables; step-- > 0;) {
         if (step % BUCKETS_PER_POLL == 0)
             pgmb_job_poll(job);
         uint32_t variable = buckets->order[step];
-        pgmb_bucket bucket = buckets->of_variable[variable];
-        for (size_t i = 0; i < bucket.n_parts; i++)
-            pgmb_minibucket_distribute(job, graph, &bucket.parts[i],
-                                       marginals + graph->state_offsets[variable]);
-        if (bucket.n_parts > 1)
-            improve_weights(bucket);
+        uint32_t cardinality = graph->model.cardinalities[variable];
+        double *marginal = marginals + graph->state_offsets[variable];
+        if (!is_given || !is_given[variable]) {
+            pgmb_bucket bucket = buckets->of_variable[variable];
+            pgmb_fill(marginal, cardinality, 0);
+            for (size_t i = 0; i < bucket.n_parts; i++)
+                pgmb_minibucket_distribute(job, graph, &bucket.parts[i], marginal);
+        }
+        pgmb_normalise(marginal, cardinality);
+    }
+}
+
+double pgmb_pass_ticks(const pgmb_buckets *buckets)
+{
+    return ENTRY_TICKS * buckets->work + TABLE_TICKS * buckets->graph->model.n_factors;
+}
+
+static void improve_all_weights(const pgmb_buckets *buckets)
+{
+    for (uint32_t v = 0; v < buckets->graph->model.n_variables; v++)
+        if (buckets->of_variable[v].n_parts > 1)
+            improve_weights(buckets->of_variable[v]);
+}
+
+double pgmb_tighten_buckets(pgmb_job *job, const pgmb_buckets *buckets, pgmb_allowance *allowance,
+                            double *marginals)
+{
+    double first = pgmb_pass_forwards(job, buckets);
+    double least = first;
+    double last = INFINITY;
+    double latest = first;
+    for (uint32_t passes = 1;; passes++) {
+        pgmb_pass_backwards(job, buckets, NULL, marginals);
+        job->effort.iterations = passes;
+        if (!pgmb_allowance_spend(job, allowance, pgmb_pass_ticks(buckets)) || !buckets->is_split ||
+            passes == MOST_PASSES || fabs(last - latest) <= LEAST_GAIN * (first - least))
+            return least;
+        improve_all_weights(buckets);
+        last = latest;
+        latest = pgmb_pass_forwards(job, buckets);
+        least = fmin(least, latest);
     }
 }
 

@@ -5,6 +5,11 @@
 #include "base/random.h"
 #include "infer/plan/cost.h"
 
+/* Annealing gains most between these inverse temperatures. */
+#define PGMB_HOT_BETA 1.5
+#define PGMB_COOL_BETA 8.0
+#define PGMB_COLD_BETA 15.0
+
 typedef struct pgmb_annealing {
     double moves;   /* in all */
     double beta[2]; /* the inverse temperature at the start and the end, per doubling of cost */

@@ -23,10 +23,6 @@ static const double LEAST_PATIENCE = 1e8; /* before giving up, however low the l
 static const double MOST_WORK = 0x1p60;   /* so that every count fits a size_t */
 static const double SEARCH_SHARE = 0.35;  /* of the predicted run, that search may take */
 static const double GREEDY_SHARE = 0.03;
-/* Annealing gains most between these inverse temperatures. */
-static const double HOT_BETA = 1.5;
-static const double COOL_BETA = 8;
-static const double COLD_BETA = 15;
 
 enum {
     MOST_GREEDY_ORDERS = 8,
@@ -153,7 +149,7 @@ static void anneal_in_rounds(search *s)
         if (affordable < fmax(least_moves, moves / growth))
             return;
         moves = fmin(moves, affordable);
-        anneal_best(s, (pgmb_annealing){moves, {HOT_BETA, COOL_BETA}, 0});
+        anneal_best(s, (pgmb_annealing){moves, {PGMB_HOT_BETA, PGMB_COOL_BETA}, 0});
         bool is_long = moves >= (double)LONG_SWEEPS * s->model->n_factors;
         stalls = is_long && s->cost > real_gain * before ? stalls + 1 : 0;
         moves *= growth;
@@ -192,7 +188,8 @@ static void try_slicing(search *s)
                pgmb_plan_slice(s->job, s->model, &shapes, &plan);
         pgmb_job_rewind(s->job, mark);
         if (more)
-            anneal(s, &plan, (pgmb_annealing){mending_moves, {COOL_BETA, COLD_BETA}, detail});
+            anneal(s, &plan,
+                   (pgmb_annealing){mending_moves, {PGMB_COOL_BETA, PGMB_COLD_BETA}, detail});
     }
 }
 

@@ -1,14 +1,105 @@
 /* Partition functions and marginals, in the time that there is. */
 #include "infer/engines/anytime/anytime.h"
+#include "infer/engines/estimate/estimate.h"
 #include "infer/engines/exact/shortcut.h"
-#include "infer/engines/wmb/wmb.h"
+#include "infer/engines/exact/tasks.h"
+#include "infer/reduce/barren.h"
+
+/* The planner searches for as long as its limit on work would take, so it is first given a small
+ * one. It may still have most of the time, since large narrow models are slow for their work. */
+#define FIRST_WORK_SHARE 0.08
+#define FIRST_TIME_SHARE 0.7
+/* It gets a second try if its plan was within this factor of what is left. An estimate goes first,
+ * in case that fails. */
+#define HOPED_GAIN 1.5
+#define INSURANCE_SHARE 0.08
+#define SECOND_SHARE 0.9
+/* The multiply-adds of an upward pass that each tick pays for, if a downward one follows. */
+#define MARGINAL_WORK_PER_TICK 5.0
+/* Half of what `ok` promises of a log, relative above 1. */
+#define TOLERANCE 5e-10
+
+typedef struct exact_try {
+    const pgmb_model *model;
+    pgmb_evidence evidence;
+    unsigned tasks;
+    double most_work;
+    pgmb_answer answer;
+    double work; /* of the best plan, even if it was refused */
+} exact_try;
+
+static double work_per_tick(const exact_try *t)
+{
+    return t->tasks & PGMB_TASK_MAR ? MARGINAL_WORK_PER_TICK : PGMB_WORK_PER_TICK;
+}
+
+static void contract(pgmb_job *job, void *context)
+{
+    exact_try *t = context;
+    pgmb_exact_tasks(job, t->model, t->evidence, t->tasks, &t->answer);
+}
+
+static void contract_within_work(pgmb_job *job, void *context)
+{
+    exact_try *t = context;
+    const pgmb_request *outer = job->request;
+    pgmb_request request = *outer;
+    request.max_work = fmin(request.max_work, t->most_work);
+    job->request = &request;
+    pgmb_status status = pgmb_job_run(job, contract, t);
+    job->request = outer;
+    t->work = status == PGMB_TIMEOUT || job->limit == PGMB_LIMIT_WORK ? job->effort.work : INFINITY;
+    if (status != PGMB_OK)
+        pgmb_job_unwind(job, status);
+}
+
+/* An exact answer is within its promise of the truth. */
+static void add_tight_bounds(pgmb_job *job, pgmb_answer *answer)
+{
+    double value = answer->log_z.value;
+    double error = TOLERANCE * fmax(1, fabs(value));
+    pgmb_best *log_z = pgmb_best_new(job, 0);
+    log_z->value = value;
+    pgmb_best_bound(log_z, value - error, value + error);
+    answer->log_z_lower = pgmb_real_of(log_z->lower);
+    answer->log_z_upper = pgmb_real_of(log_z->upper);
+    answer->trace = pgmb_best_trace(job, log_z);
+}
+
+/* The shares are of the allowance: for the work of the plan, and for all the time taken. */
+static bool try_exactly(pgmb_job *job, exact_try *t, pgmb_allowance *allowance, double work_share,
+                        double time_share, pgmb_answer *answer)
+{
+    t->most_work = work_share * pgmb_allowance_left(allowance) * work_per_tick(t);
+    t->answer = *answer;
+    t->work = INFINITY;
+    pgmb_allowance share = pgmb_allowance_share(allowance, time_share);
+    if (!pgmb_allowance_try(job, &share, contract_within_work, t))
+        return false;
+    *answer = t->answer;
+    add_tight_bounds(job, answer);
+    return true;
+}
 
 void pgmb_anytime_sums(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                        pgmb_allowance *allowance, pgmb_answer *answer)
 {
-    pgmb_allowance half = pgmb_allowance_share(allowance, 0.5);
-    if (!pgmb_answer_exactly_for(job, model, evidence,
-                                 job->request->tasks & (PGMB_TASK_PR | PGMB_TASK_MAR), &half,
-                                 answer))
-        pgmb_engine_wmb(job, model, evidence, answer);
+    exact_try t = {model, evidence, .tasks = job->request->tasks & (PGMB_TASK_PR | PGMB_TASK_MAR)};
+    bool has_failed = pgmb_is_fallback(job, PGMB_ENGINE_ANYTIME);
+    if (!has_failed && try_exactly(job, &t, allowance, FIRST_WORK_SHARE, FIRST_TIME_SHARE, answer))
+        return;
+    pgmb_model relevant = t.tasks & PGMB_TASK_MAR
+                              ? pgmb_model_for_query(job, model, &evidence, 1)
+                              : pgmb_without_barren(job, model, evidence, (pgmb_indices){0});
+    pgmb_estimate *estimate = pgmb_estimate_new(job, &relevant, evidence, allowance);
+    double affordable =
+        fmin(pgmb_allowance_left(allowance) * work_per_tick(&t), job->request->max_work);
+    if (!has_failed && t.work <= HOPED_GAIN * affordable) {
+        pgmb_allowance insurance = pgmb_allowance_share(allowance, INSURANCE_SHARE);
+        pgmb_estimate_improve(job, estimate, &insurance);
+        if (try_exactly(job, &t, allowance, SECOND_SHARE, SECOND_SHARE, answer))
+            return;
+    }
+    pgmb_estimate_improve(job, estimate, allowance);
+    pgmb_estimate_answer(job, estimate, answer);
 }

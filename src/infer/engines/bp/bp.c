@@ -7,7 +7,7 @@
 static bool answer_sums(pgmb_job *job, const pgmb_log_graph *graph, pgmb_answer *answer)
 {
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    pgmb_propagation p = pgmb_propagate(job, graph, false);
+    pgmb_propagation p = pgmb_propagate(job, graph, false, INFINITY);
     answer->log_z = pgmb_real_of(pgmb_bethe_log_z(job, &p));
     if (job->request->tasks & PGMB_TASK_MAR)
         answer->marginals = pgmb_lift_values(job, graph, p.probabilities, 1, 0);
@@ -18,7 +18,7 @@ static bool answer_sums(pgmb_job *job, const pgmb_log_graph *graph, pgmb_answer 
 static bool answer_maxima(pgmb_job *job, pgmb_log_graph *graph, pgmb_answer *answer)
 {
     pgmb_take_logs(job, graph);
-    pgmb_propagation p = pgmb_propagate(job, graph, true);
+    pgmb_propagation p = pgmb_propagate(job, graph, true, INFINITY);
     double *beliefs = p.beliefs.of_states;
     pgmb_incumbent best = pgmb_incumbent_of(job, graph);
     pgmb_decode_messages(job, graph, beliefs, p.beliefs.messages, PGMB_DECODING_WORK, &best);

@@ -275,7 +275,8 @@ static const uint32_t *order_parents_first(pgmb_job *job, const pgmb_log_graph *
     return order;
 }
 
-pgmb_propagation pgmb_propagate(pgmb_job *job, const pgmb_log_graph *graph, bool maximise)
+pgmb_propagation pgmb_propagate(pgmb_job *job, const pgmb_log_graph *graph, bool maximise,
+                                double affordable)
 {
     const pgmb_request *request = job->request;
     pgmb_propagation p = {.beliefs = pgmb_beliefs_of(job, graph, maximise),
@@ -291,6 +292,7 @@ pgmb_propagation pgmb_propagate(pgmb_job *job, const pgmb_log_graph *graph, bool
         s.news_at[v] = s.now;
 
     uint32_t most = request->max_iterations ? request->max_iterations : DEFAULT_MAX_ITERATIONS;
+    most = (uint32_t)fmax(1, fmin(most, affordable));
     /* Max-marginals are logs, so even states of no probability count. On a forest they all settle.
      */
     bool waits_for_logs = maximise && graph->is_forest;

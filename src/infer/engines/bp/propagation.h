@@ -21,9 +21,11 @@ typedef struct pgmb_propagation {
     double *logs;          /* room for one table */
 } pgmb_propagation;
 
-/* Runs for the request's iterations at most, with its damping. Sum-product needs only the outline
+/* Runs with the request's damping, for one iteration at least, and at most for the request's and
+ * for `affordable`. Sum-product needs only the outline
  * of a graph. Max-product needs its logs, and keeps all beliefs in logs. */
-pgmb_propagation pgmb_propagate(pgmb_job *job, const pgmb_log_graph *graph, bool maximise);
+pgmb_propagation pgmb_propagate(pgmb_job *job, const pgmb_log_graph *graph, bool maximise,
+                                double affordable);
 
 /* Each fills the messenger's `in` and `out` for a factor by sum-product, and delivers nothing.
  * The first writes values, with rows of `in` that add up to 1; `out` may have underflowed.

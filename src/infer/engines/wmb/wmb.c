@@ -4,11 +4,9 @@
 #include "infer/bounds/passes.h"
 #include "infer/bounds/shift.h"
 #include "infer/core/attempt.h"
+#include "infer/engines/estimate/monte_carlo.h"
 #include "infer/engines/exact/shortcut.h"
-#include "infer/engines/wmb/importance.h"
 #include "infer/engines/wmb/neighbourhood.h"
-
-#include <string.h>
 
 /* Entries of all mini-buckets, if the request gives no i-bound. Sums get fewer than maxima, as they
  * are dearer and take several passes. */
@@ -18,57 +16,53 @@
 #define EXACT_WORK_PER_ENTRY 64
 /* Its search seldom finds a plan less than this share as wide as a greedy order's. */
 #define LEAST_SEARCHED_WIDTH 0.45
-/* Passes go on until they have read this many entries or stop lowering the bound by this much. */
+/* What the sums may take, and the limit on work below which they take less in proportion. */
+#define TIGHTENING_TICKS 3e8
+#define SAMPLING_TICKS 1.5e8
+#define SAMPLING_PASSES 200 /* the cost of so many, where that is less */
+#define FULL_EFFORT_WORK 0x1p22
+/* Shifting goes on until it has read this many entries or stops lowering the bound by this much. */
 #define TUNING_WORK 0x1p26
-#define PASSES_AT_MAX_WORK 16 /* a low limit on the work of one pass shortens tuning too */
 #define LEAST_GAIN 1e-4
-/* Sampling gets about half the time of the passes; each of its look-ups is dearer than an entry. */
-#define SAMPLING_SHARE 0.25
 /* Of a timeout, what the exact engine may take to show that no bucket need be split. */
 #define SHARE_OF_EXACT 0.4
 /* Half of what `ok` promises of a log, relative above 1. */
 #define TOLERANCE 5e-10
 
 enum {
-    MOST_PASSES = 50,
     MOST_SHIFTING_SWEEPS = 200,
     /* What starting a mini-bucket or a message costs, in entries. */
     OVERHEAD_ENTRIES = 32
 };
 
-static double tuning_work(const pgmb_job *job)
+/* So many ticks, or fewer under a low limit on work, and no longer than until the job is late. */
+static pgmb_allowance allowance_of(const pgmb_job *job, double ticks)
 {
-    return fmin(TUNING_WORK, PASSES_AT_MAX_WORK * job->request->max_work);
+    double scale = fmin(1, job->request->max_work / FULL_EFFORT_WORK);
+    return (pgmb_allowance){scale * ticks, .until = job->late_at != 0 ? job->late_at : INFINITY};
 }
 
-static double pass_work(const pgmb_buckets *buckets)
+static double sampling_ticks(const pgmb_buckets *buckets)
 {
-    return buckets->work + OVERHEAD_ENTRIES * (double)buckets->graph->model.n_factors;
+    return fmin(SAMPLING_TICKS, SAMPLING_PASSES * pgmb_pass_ticks(buckets));
 }
 
-/* Returns the least bound of several passes, with the marginals of that pass. */
-static double tighten(pgmb_job *job, const pgmb_buckets *buckets, double bound, double *marginals)
+/* Returns the estimate of log Z, or NAN if every sample had probability zero. */
+static double estimate_by_sampling(pgmb_job *job, pgmb_monte_carlo *sampler,
+                                   const pgmb_buckets *buckets, double *marginals,
+                                   pgmb_answer *answer)
 {
-    const pgmb_log_graph *graph = buckets->graph;
-    double *latest = PGMB_SCRATCH(job, double, graph->n_states);
-    pgmb_pass_backwards(job, buckets, marginals);
-    double work = pass_work(buckets);
-    double last = INFINITY;
-    double next = bound;
-    uint32_t passes = 1;
-    for (; passes < MOST_PASSES && (passes < 2 || passes * work < tuning_work(job)) &&
-           fabs(last - next) > LEAST_GAIN && !pgmb_job_is_late(job);
-         passes++) {
-        last = next;
-        next = pgmb_pass_forwards(job, buckets);
-        pgmb_pass_backwards(job, buckets, latest);
-        if (next < bound) {
-            bound = next;
-            memcpy(marginals, latest, graph->n_states * sizeof *marginals);
-        }
-    }
-    job->effort.iterations = passes;
-    return bound;
+    pgmb_pool pool = pgmb_pool_of(job, buckets->graph, job->request->tasks & PGMB_TASK_MAR);
+    pgmb_random random = pgmb_random_stream(job->request->seed, 0);
+    pgmb_allowance allowance = allowance_of(job, sampling_ticks(buckets));
+    pgmb_monte_carlo_run(job, sampler, &random, &allowance, &pool, NULL, NULL);
+    if (pool.n_alive == 0)
+        return NAN;
+    answer->log_z_std_error = pgmb_real_unless_nan(pgmb_pool_log_z_error(&pool));
+    if (pool.marginals)
+        answer->marginal_std_error =
+            pgmb_real_unless_nan(pgmb_pool_blend(&pool, marginals, marginals));
+    return pgmb_pool_log_z(&pool);
 }
 
 typedef struct summing {
@@ -85,18 +79,17 @@ static void sum_by_buckets(pgmb_job *job, void *context)
     const pgmb_log_graph *graph = s->graph;
     pgmb_answer *answer = s->answer;
     unsigned tasks = job->request->tasks & (PGMB_TASK_PR | PGMB_TASK_MAR);
-    pgmb_buckets buckets = pgmb_prepare_buckets(job, graph, s->order, DEFAULT_SUM_WORK, false);
-    double bound = pgmb_pass_forwards(job, &buckets);
+    pgmb_buckets buckets =
+        pgmb_plan_buckets(job, graph, s->order, DEFAULT_SUM_WORK, PGMB_SUM_ENTRY_BYTES);
+    pgmb_monte_carlo *sampler = pgmb_monte_carlo_new(job, &buckets, sampling_ticks(&buckets));
     double *marginals = PGMB_SCRATCH(job, double, graph->n_states);
-    double estimate = bound;
-    if (buckets.is_split) {
-        bound = tighten(job, &buckets, bound, marginals);
-        double work = fmin(job->effort.iterations * pass_work(&buckets), tuning_work(job));
-        estimate =
-            pgmb_estimate_by_sampling(job, &buckets, SAMPLING_SHARE * work, bound, marginals);
-    } else if (tasks & PGMB_TASK_MAR) {
-        pgmb_pass_backwards(job, &buckets, marginals);
-    }
+    pgmb_allowance whole = allowance_of(job, 2 * TIGHTENING_TICKS);
+    pgmb_allowance half = pgmb_allowance_share(&whole, 0.5);
+    double bound = pgmb_tighten_buckets(job, &buckets, &half, marginals);
+    double estimate = buckets.is_split ? NAN : bound;
+    if (sampler)
+        estimate = estimate_by_sampling(job, sampler, &buckets, marginals, answer);
+    pgmb_job_is_late(job); /* which the record then says */
     pgmb_job_give_block(job);
     answer->log_z_upper = pgmb_real_of(bound);
 
@@ -109,9 +102,10 @@ static void sum_by_buckets(pgmb_job *job, void *context)
         return;
     }
     if (isnan(estimate))
-        answer->message = "every sample had probability zero, so there is no estimate of log Z";
+        answer->message =
+            "no sample had a probability above zero, so there is no estimate of log Z";
     else
-        answer->log_z = pgmb_real_of(estimate);
+        answer->log_z = pgmb_real_of(fmin(estimate, bound));
     if (tasks & PGMB_TASK_MAR)
         answer->marginals = pgmb_lift_values(job, graph, marginals, 1, 0);
 }
@@ -253,6 +247,7 @@ void pgmb_engine_wmb(pgmb_job *job, const pgmb_model *model, pgmb_evidence evide
     pgmb_take_logs(job, &graph);
     bool is_exact = true;
     if (tasks & sums) {
+        pgmb_order_depth_first(job, &graph, ordering.order);
         double share = tasks & PGMB_TASK_MAP ? 0.5 : 1;
         summing s = {&graph, ordering.order, evidence, answer, false};
         is_exact &= answer_sums(job, s, share * (started + seconds - pgmb_now()));

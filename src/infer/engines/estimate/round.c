@@ -1,0 +1,212 @@
+#include "infer/engines/estimate/round.h"
+
+#include "infer/bounds/meanfield.h"
+#include "infer/bounds/passes.h"
+#include "infer/engines/estimate/monte_carlo.h"
+#include "infer/engines/estimate/regions.h"
+#include "infer/plan/order.h"
+
+#include <string.h>
+
+/* The entries of all mini-buckets, for each tick of the round; and at most. */
+#define WORK_PER_TICK 0.005
+#define MOST_WORK 0x1p30
+/* The same for the part that the lower bound sums exactly. */
+#define UNCUT_WORK_PER_TICK 0.03
+
+/* Each step's share of what the earlier ones have left. The last sampling gets the rest. */
+#define ANNEALING_SHARE 0.04
+#define LOWER_BOUND_SHARE 0.04
+#define TIGHTENING_SHARE 0.04
+#define PILOT_SHARE 0.05
+#define REGIONS_SHARE 0.08
+
+/* Mini-buckets count as independent if the weights spread by less than this at each split, and
+ * otherwise as half way to that. */
+#define WEAK_SPREAD 0.02
+#define PARTIAL_INDEPENDENCE 0.5
+/* Regions are dropped if their marginals are this much further from a sample than the bound's. */
+#define MOST_DISTANCE_RATIO 1.2
+
+/* What a round costs at the least, for each table and for each of their entries, and the memory
+ * that it takes for each edge and variable. */
+#define LEAST_TABLE_TICKS 1e4
+#define LEAST_ENTRY_TICKS 100.0
+#define EDGE_BYTES 200.0
+/* What planning mini-buckets costs, and finding an order, for each table. */
+#define PLANNING_TICKS 1000.0
+/* What each entry costs that a search for an assignment reads. */
+#define DECODING_TICKS 4.0
+
+typedef struct round_state {
+    pgmb_estimate *estimate;
+    pgmb_allowance *allowance;
+    double ticks; /* at its start */
+    pgmb_buckets buckets;
+} round_state;
+
+static double room_for_tables(const pgmb_job *job, const pgmb_log_graph *graph)
+{
+    double n_edges = (double)graph->first_edges[graph->n_joint] + graph->model.n_variables;
+    return (double)job->request->memory_bytes - graph->bytes - EDGE_BYTES * n_edges;
+}
+
+double pgmb_round_least_ticks(const pgmb_job *job, const pgmb_log_graph *graph)
+{
+    if (graph->n_joint == 0 ||
+        room_for_tables(job, graph) < PGMB_SUM_ENTRY_BYTES * graph->sweep_work)
+        return INFINITY;
+    return LEAST_TABLE_TICKS * graph->model.n_factors + LEAST_ENTRY_TICKS * graph->sweep_work;
+}
+
+/* The messages take at most half of the room, as they have at most half of the entries. */
+static pgmb_buckets plan_buckets(pgmb_job *job, const round_state *r, const uint32_t *order)
+{
+    const pgmb_log_graph *graph = &r->estimate->graph;
+    double work =
+        fmin(WORK_PER_TICK * r->ticks, room_for_tables(job, graph) / PGMB_SUM_ENTRY_BYTES);
+    pgmb_allowance_spend(job, r->allowance, PLANNING_TICKS * graph->model.n_factors);
+    return pgmb_plan_buckets(job, graph, order, fmin(work, MOST_WORK), PGMB_SUM_ENTRY_BYTES);
+}
+
+/* Tightens both bounds from one forward pass in this order, and returns the upper one. */
+static double try_order(pgmb_job *job, const round_state *r, const uint32_t *order)
+{
+    pgmb_estimate *e = r->estimate;
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    pgmb_buckets buckets = plan_buckets(job, r, order);
+    pgmb_lay_out_buckets(job, &buckets, false, 0);
+    double bound = pgmb_pass_forwards(job, &buckets);
+    pgmb_allowance_spend(job, r->allowance, pgmb_pass_ticks(&buckets) / 2);
+    pgmb_best_bound(e->log_z, -INFINITY, bound);
+
+    pgmb_allowance share = pgmb_allowance_share(r->allowance, LOWER_BOUND_SHARE / 2);
+    pgmb_incumbent found = pgmb_incumbent_of(job, &e->graph);
+    double work = pgmb_allowance_left(&share) / DECODING_TICKS;
+    pgmb_decode(job, &e->graph, pgmb_bucket_guide(job, &buckets), work, &found);
+    if (found.log_value > -INFINITY)
+        pgmb_estimate_bound_from(job, e, found.assignment, &share);
+    else
+        pgmb_allowance_spend(job, &share, work * DECODING_TICKS);
+    pgmb_job_give_block(job);
+    pgmb_job_rewind(job, mark);
+    return bound;
+}
+
+/* The order with the lower bound also makes the better proposal. */
+static void choose_order(pgmb_job *job, const round_state *r)
+{
+    pgmb_estimate *e = r->estimate;
+    size_t n = e->graph.model.n_variables;
+    double bound = try_order(job, r, e->ordering.order);
+    if (e->ordering.log2_largest > PGMB_HOPELESS_BITS)
+        return;
+    uint32_t *annealed = PGMB_SCRATCH(job, uint32_t, n);
+    memcpy(annealed, e->ordering.order, n * sizeof *annealed);
+    double ticks = ANNEALING_SHARE * pgmb_allowance_left(r->allowance);
+    pgmb_anneal_order(job, &e->graph, ticks, &e->random, annealed);
+    pgmb_allowance_spend(job, r->allowance, ticks);
+    if (try_order(job, r, annealed) < bound)
+        memcpy(e->ordering.order, annealed, n * sizeof *annealed);
+}
+
+/* Without the variables whose buckets are split, the rest is no wider than the mini-buckets. */
+static void bound_by_cutting(pgmb_job *job, void *context)
+{
+    const round_state *r = context;
+    pgmb_estimate *e = r->estimate;
+    double work = UNCUT_WORK_PER_TICK * r->ticks;
+    pgmb_buckets buckets = pgmb_plan_buckets(job, &e->graph, e->ordering.order, work, 1);
+    bool *is_cut = PGMB_SCRATCH(job, bool, e->graph.model.n_variables);
+    for (uint32_t v = 0; v < e->graph.model.n_variables; v++)
+        is_cut[v] = buckets.of_variable[v].n_parts > 1;
+    pgmb_best_bound(e->log_z, pgmb_cut_mean_field(job, &e->graph, is_cut, e->field), INFINITY);
+}
+
+/* What has no weight in the relaxed model has none in the true one. */
+static void rule_out(pgmb_estimate *e, const double *relaxed)
+{
+    for (size_t i = 0; i < e->graph.n_states; i++)
+        e->is_impossible[i] |= relaxed[i] == 0;
+}
+
+/* Samples replace those of an earlier run once more effort has gone into them. */
+static void publish(void *context, const pgmb_pool *pool)
+{
+    pgmb_estimate *e = context;
+    if (pool->n_alive == 0 || pool->ticks < e->sampled_ticks ||
+        (pool->n_alive == 1 && !isnan(e->log_z_error)))
+        return;
+    e->sampled_ticks = pool->ticks;
+    e->log_z_error = pgmb_pool_log_z_error(pool);
+    e->is_erratic = pgmb_pool_is_erratic(pool);
+    if (pool->marginals)
+        e->marginal_error = pgmb_pool_blend(pool, e->unsampled, e->marginals);
+    pgmb_best_estimate(e->log_z, pgmb_pool_log_z(pool));
+}
+
+/* Keeps marginals that are nearer to the sample than the best so far. Returns their distance. */
+static double offer_unsampled(pgmb_estimate *e, const pgmb_pool *pilot, const double *marginals)
+{
+    double distance = pgmb_pool_distance(pilot, marginals);
+    if (distance < pgmb_pool_distance(pilot, e->unsampled))
+        memcpy(e->unsampled, marginals, e->graph.n_states * sizeof *marginals);
+    return distance;
+}
+
+/* Regions make a better proposal than the bound does, unless they settle on one of several modes.
+ * Particles drawn from them would not show that, but a pilot that is drawn from the bound does. */
+static void try_regions(pgmb_job *job, const round_state *r, pgmb_monte_carlo *sampler,
+                        double *marginals)
+{
+    pgmb_estimate *e = r->estimate;
+    pgmb_pool pilot = pgmb_pool_of(job, &e->graph, true);
+    pgmb_allowance share = pgmb_allowance_share(r->allowance, PILOT_SHARE);
+    pgmb_monte_carlo_run(job, sampler, &e->random, &share, &pilot, publish, e);
+    if (pilot.n_alive == 0)
+        return;
+    double distance = offer_unsampled(e, &pilot, marginals);
+    bool is_weak = pilot.spread < WEAK_SPREAD * (double)pgmb_monte_carlo_splits(sampler);
+    pgmb_regions regions =
+        pgmb_regions_of(job, &r->buckets, marginals, is_weak ? 1 : PARTIAL_INDEPENDENCE);
+    share = pgmb_allowance_share(r->allowance, REGIONS_SHARE);
+    pgmb_regions_propagate(job, &regions, &share, marginals);
+    if (offer_unsampled(e, &pilot, marginals) <= MOST_DISTANCE_RATIO * distance)
+        return;
+    pgmb_regions_undo(job, &regions);
+    pgmb_allowance_spend(job, r->allowance, pgmb_pass_ticks(&r->buckets) / 2);
+}
+
+/* With no bucket split, this was elimination, and only its rounding keeps it from being exact. */
+static void take_unsplit(pgmb_estimate *e, double bound, const double *marginals)
+{
+    memcpy(e->marginals, marginals, e->graph.n_states * sizeof *marginals);
+    pgmb_best_estimate(e->log_z, bound);
+    e->sampled_ticks = INFINITY;
+    e->log_z_error = e->marginal_error = 0;
+    e->is_erratic = false;
+}
+
+void pgmb_run_round(pgmb_job *job, pgmb_estimate *e, pgmb_allowance *allowance)
+{
+    round_state r = {e, allowance, .ticks = pgmb_allowance_left(allowance)};
+    choose_order(job, &r);
+    pgmb_allowance share = pgmb_allowance_share(allowance, LOWER_BOUND_SHARE);
+    if (e->field_bound > -INFINITY)
+        pgmb_allowance_try(job, &share, bound_by_cutting, &r);
+
+    r.buckets = plan_buckets(job, &r, e->ordering.order);
+    pgmb_monte_carlo *sampler = pgmb_monte_carlo_new(job, &r.buckets, r.ticks);
+    double *marginals = PGMB_SCRATCH(job, double, e->graph.n_states);
+    share = pgmb_allowance_share(allowance, TIGHTENING_SHARE);
+    double bound = pgmb_tighten_buckets(job, &r.buckets, &share, marginals);
+    pgmb_best_bound(e->log_z, -INFINITY, bound);
+    rule_out(e, marginals);
+    if (!r.buckets.is_split)
+        take_unsplit(e, bound, marginals);
+    if (!sampler)
+        return;
+    try_regions(job, &r, sampler, marginals);
+    pgmb_pool pool = pgmb_pool_of(job, &e->graph, job->request->tasks & PGMB_TASK_MAR);
+    pgmb_monte_carlo_run(job, sampler, &e->random, allowance, &pool, publish, e);
+}
