@@ -400,7 +400,7 @@ typedef struct pgmb_call {
     const pgmb_evidence *cases; /* as for pgmb_solver_query */
     size_t n_cases;
     const pgmb_cases *rows; /* or these instead */
-    bool only_plans; /* predict the status, width, work and memory of marginals; infer nothing */
+    bool only_plans;        /* predict the status, width, work and memory; give no answers */
     pgmb_monitor monitor;
 } pgmb_call;
 

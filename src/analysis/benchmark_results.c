@@ -54,11 +54,12 @@ static void add_effort(pgmb_real *measures, const pgmb_record *record)
     const pgmb_solver_process *process = &record->run.solver;
     if (record->run.repeats > 1)
         add_to(&measures[PGMB_MEASURE_SPREAD], record->run.spread_seconds);
-    if (effort->work > 0) {
+    if (effort->work > 0)
         add_to(&measures[PGMB_MEASURE_WORK], effort->work);
-        pgmb_raise_to(&measures[PGMB_MEASURE_WIDTH], effort->width);
+    if (effort->memory_bytes > 0)
         pgmb_raise_to(&measures[PGMB_MEASURE_BYTES], effort->memory_bytes);
-    }
+    if (effort->work > 0 && pgmb_answer_has_width(&record->answer))
+        pgmb_raise_to(&measures[PGMB_MEASURE_WIDTH], effort->width);
     if (process->peak_bytes > 0) {
         add_to(&measures[PGMB_MEASURE_CPU], process->cpu_seconds);
         pgmb_raise_to(&measures[PGMB_MEASURE_BYTES], (double)process->peak_bytes);

@@ -6,6 +6,8 @@
 #include "results/format.h"
 #include "results/pack.h"
 
+#include <math.h>
+
 /* A group in progress. Its arrays have an item per case. */
 typedef struct work {
     pgmb_worker *worker;
@@ -44,8 +46,9 @@ static double timed_infer(work *job, pgmb_case_block block, pgmb_answer *answers
     block.deadline.postponed_seconds = &postponed;
     double started = pgmb_now();
     pgmb_solver_answer(&item->solver, &job->worker->workspace, &block, answers);
-    double waited = postponed - postponed_before;
-    pgmb_deadline_postpone(&item->deadline, waited);
+    pgmb_deadline_postpone(&item->deadline, postponed - postponed_before);
+    /* A deadline that has passed is postponed by minus infinity, which is no time waited. */
+    double waited = fmax(postponed - postponed_before, 0);
     for (size_t i = 0; i < block.count && waited > 0; i++) {
         double *solving = &answers[i].effort.solve_seconds;
         *solving = PGMB_MAX(*solving - waited / (double)block.count, 0);

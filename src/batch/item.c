@@ -121,7 +121,9 @@ static pgmb_status predict_cost(const pgmb_batch_item *item, pgmb_workspace *wor
     pgmb_answer answer;
     PGMB_TRY(pgmb_solver_cases(&item->solver, &item->cases, 0, 1, arena, &first, err));
     first.fault = NULL; /* a bad case counts as one without evidence */
-    pgmb_solver_plan(&item->solver, workspace, &first, item->deadline, &answer);
+    pgmb_solver marginals = item->solver;
+    marginals.request.tasks = PGMB_TASK_MAR;
+    pgmb_solver_plan(&marginals, workspace, &first, item->deadline, &answer);
     *cost += answer.effort.work;
     return answer.status == PGMB_NO_MEMORY ? pgmb_fail_memory(err) : PGMB_OK;
 }

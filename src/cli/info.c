@@ -6,6 +6,7 @@
 #include "cli/info_rows.h"
 #include "io/path.h"
 #include "model/structure.h"
+#include "solver/options.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -70,6 +71,7 @@ static pgmb_status predict(const pgmb_batch_item *item, pgmb_arena *arena, cli_i
     pgmb_answer answer = {0};
     pgmb_solver_plan(&item->solver, &workspace, &first, item->deadline, &answer);
     row->effort = answer.effort;
+    row->has_width = pgmb_answer_has_width(&answer);
     row->has_plan = answer.status == PGMB_OK || answer.effort.work > 0;
     pgmb_error_format(err, NULL, 0, "%s", answer.message ? answer.message : "");
     pgmb_workspace_free(&workspace);
@@ -172,7 +174,9 @@ int pgmb_command_info(int argc, char **argv)
     info_command info = {.output = "-", .format = -1};
     cli_batch_options_init(&info.shared, &info.batch.settings);
     const cli_option options[] = {
-        {"query", 0, "VARS", "predict for the marginals of just these variables",
+        {"task", 't', "LIST", "what to predict the cost of, with commas between (default: mar)",
+         .bits = &info.batch.settings.solver.tasks, .choices = pgmb_task_names},
+        {"query", 0, "VARS", "the variables of those tasks, as for run",
          .list = &info.batch.settings.solver.query_names},
         {"output", 'o', "FILE",
          "write to FILE: .txt, .csv, .tsv or .jsonl, each also with .gz (default: text on standard "
@@ -188,7 +192,7 @@ int pgmb_command_info(int argc, char **argv)
         .usage = "info [options] PATH...",
         .description =
             "Check models and their evidence, and show their sizes, and the width, work\n"
-            "and memory that their marginals would take. Nothing is inferred.",
+            "and memory that a task would take.",
         .options = options,
         .min_operands = 1,
         .print_details = cli_print_formats,

@@ -50,7 +50,7 @@ static cells cells_of(const cli_info_row *row)
         {"zeros", "zeros", count, .number = (double)row->n_zeros},
         {"cases", "cases", count, .number = (double)row->n_cases},
         {"observed", "observed", count, .number = (double)row->n_observed},
-        {"width", "width", row->has_plan ? COUNT : ABSENT, .number = row->effort.width},
+        {"width", "width", row->has_width ? COUNT : ABSENT, .number = row->effort.width},
         {"work", "work", row->has_plan ? WORK : ABSENT, .number = row->effort.work},
         {"memory_bytes", "memory", row->has_plan ? BYTES : ABSENT,
          .number = row->effort.memory_bytes},

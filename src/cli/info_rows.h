@@ -29,6 +29,7 @@ typedef struct cli_info_row {
     size_t n_observed; /* in the first case, which the plan is for */
 
     bool has_plan;
+    bool has_width;
     pgmb_effort effort;
 } cli_info_row;
 

@@ -86,7 +86,7 @@ static void on_finished(void *context, size_t position, const pgmb_record *recor
         pgmb_error line;
         describe(&records[i], &line);
         const pgmb_effort *effort = &records[i].answer.effort;
-        if (effort->work > 0)
+        if (!records[i].run.solver.command && pgmb_answer_has_width(&records[i].answer))
             cli_message("%s (width %u, %.3g s)", line.message, effort->width, records[i].seconds);
         else
             cli_message("%s (%.3g s)", line.message, records[i].seconds);

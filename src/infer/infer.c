@@ -4,6 +4,7 @@
 #include "infer/auxiliary.h"
 #include "infer/contract/exact.h"
 #include "infer/contract/many_cases.h"
+#include "infer/engines/exact/tasks.h"
 #include "infer/reduce/barren.h"
 
 #include <math.h>
@@ -224,20 +225,10 @@ void pgmb_infer(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_r
     }
 }
 
-static void predict(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
-                    pgmb_answer *answer)
-{
-    (void)answer;
-    pgmb_model relevant = pgmb_model_for_query(job, model, &evidence, 1);
-    pgmb_exact_marginals(job, &relevant, evidence, NULL);
-}
-
 void pgmb_predict(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_request *request,
                   pgmb_evidence evidence, pgmb_answer *answer)
 {
-    pgmb_request marginals = *request;
-    marginals.tasks = PGMB_TASK_MAR;
     pgmb_arena_reset(&workspace->answers);
-    run_call(workspace, &marginals,
-             (call){PGMB_ENGINE_EXACT, predict, model, &evidence, 1, answer, INFINITY});
+    run_call(workspace, request,
+             (call){PGMB_ENGINE_EXACT, pgmb_predict_exact, model, &evidence, 1, answer, INFINITY});
 }

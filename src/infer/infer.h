@@ -12,8 +12,9 @@
 void pgmb_infer(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_request *request,
                 const pgmb_evidence *cases, size_t n_cases, pgmb_answer *answers);
 
-/* Plans `mar` without running it. Fills the answer's effort, and its status as pgmb_infer would
- * have before contracting: OK, TOO_LARGE, or IMPOSSIBLE where simplification shows it. */
+/* Plans the request's tasks without running them. Fills the answer's effort, and its status as
+ * pgmb_infer would have before contracting: OK, TOO_LARGE, or IMPOSSIBLE where simplification shows
+ * it. */
 void pgmb_predict(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_request *request,
                   pgmb_evidence evidence, pgmb_answer *answer);
 

@@ -10,9 +10,9 @@ static bool is_ours(const pgmb_record *record)
     return !record->run.solver.command;
 }
 
-static bool has_plan(const pgmb_record *record)
+static bool has_width(const pgmb_record *record)
 {
-    return record->answer.effort.work > 0 || record->answer.effort.width > 0;
+    return is_ours(record) && pgmb_answer_has_width(&record->answer);
 }
 
 static bool has_process(const pgmb_record *record)
@@ -91,7 +91,7 @@ const pgmb_field pgmb_fields[] = {
     RUN("solve_seconds", answer.effort.solve_seconds, REAL, PLAIN),
     RUN("repeats", run.repeats, INDEX, NONZERO),
     RUN("spread_seconds", run.spread_seconds, REAL, NONZERO),
-    RUN_IF(has_plan, "width", answer.effort.width, INDEX, PLAIN),
+    RUN_IF(has_width, "width", answer.effort.width, INDEX, PLAIN),
     RUN("work", answer.effort.work, REAL, PLAIN),
     RUN("memory_bytes", answer.effort.memory_bytes, REAL, PLAIN),
     RUN("iterations", answer.effort.iterations, INDEX, NONZERO),

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "io/path.h"
+#include "model/limits.h"
 #include "model/model.h"
 #include "solver/cases.h"
 
@@ -105,4 +106,12 @@ const char *pgmb_status_name(pgmb_status status)
 bool pgmb_status_is_answer(pgmb_status status)
 {
     return status == PGMB_OK || status == PGMB_APPROXIMATE || status == PGMB_IMPOSSIBLE;
+}
+
+/* A true width of 0 takes no more work than the model has entries. With more, a search answered. */
+bool pgmb_answer_has_width(const pgmb_answer *answer)
+{
+    const pgmb_effort *effort = &answer->effort;
+    return effort->width > 0 || (answer->status == PGMB_OK && effort->engine == PGMB_ENGINE_EXACT &&
+                                 effort->work <= PGMB_MAX_STORED_ENTRIES);
 }

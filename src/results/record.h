@@ -98,5 +98,7 @@ bool pgmb_record_continues(const pgmb_record *record, const char *last_path);
 
 /* True for ok, approximate and impossible: what leaves the exit status at 0. */
 bool pgmb_status_is_answer(pgmb_status status);
+/* Only a plan for exact inference has a width, and one that is refused may have none yet. */
+bool pgmb_answer_has_width(const pgmb_answer *answer);
 
 #endif

@@ -39,7 +39,7 @@ typedef struct pgmb_case_block {
 void pgmb_solver_answer(const pgmb_solver *solver, pgmb_workspace *workspace,
                         const pgmb_case_block *block, pgmb_answer *answers);
 
-/* Likewise for one case, but only plans its marginals; see pgmb_predict. */
+/* Likewise for one case, but only plans its tasks; see pgmb_predict. */
 void pgmb_solver_plan(const pgmb_solver *solver, pgmb_workspace *workspace,
                       const pgmb_case *planned, pgmb_deadline deadline, pgmb_answer *answer);
 

@@ -1,8 +1,9 @@
-"""What the batch runner costs: crash safety, memory as a batch grows, and a tight --memory.
+"""What the batch runner costs: crash safety, memory as a batch grows, bench, and a tight --memory.
 
 Usage: batch.py COMMAND [UAI2014_DIR]. It needs GNU time.
 """
 
+import json
 import os
 import random
 import subprocess
@@ -78,6 +79,19 @@ class Bench:
                 print(f"| {label} | {count:,} | {1e6 * cost.seconds / count:.1f} "
                       f"| {cost.peak_mib:.1f} |")
 
+    def other_solvers(self) -> None:
+        """The solver only prints an assignment. What bench adds is the whole time less its own."""
+        print("\n| `bench -t map`, one thread | Count | Added to each, ms |")
+        print("|---|---:|---:|")
+        for side, count in ((10, 1000), (30, 200), (100, 20)):
+            self.run("generate", "grid", "-n", side, "--count", count, "-o", f"grids{side}")
+            (self.directory / "answer").write_text(f"MAP\n{side**2}{' 0' * side**2}\n")
+            cost = self.run("bench", f"grids{side}", "-t", "map", "--solver", "cat answer", "-q",
+                            "-j1", "-o", "out.jsonl")
+            lines = (self.directory / "out.jsonl").read_text().splitlines()
+            added = cost.seconds - sum(json.loads(line)["seconds"] for line in lines)
+            print(f"| Grids of {side}x{side} | {count:,} | {1e3 * added / count:.2f} |")
+
     def tight_memory(self, uai2014: Path) -> None:
         models = [path for name in LARGE_MODELS for pattern in (f"{name}.uai", f"{name}.uai.gz")
                   for path in uai2014.rglob(pattern)]
@@ -98,6 +112,7 @@ def main() -> None:
         bench = Bench(Path(sys.argv[1]).resolve(), Path(directory))
         bench.crash_safety()
         bench.growth()
+        bench.other_solvers()
         bench.tight_memory(uai2014.resolve())
 
 

@@ -9,8 +9,9 @@ import sys
 from pathlib import Path
 from statistics import geometric_mean
 
-from timing import Bench, row, timed
+from timing import Bench, row
 
+TOULBAR2 = "toulbar2 {model} {evidence} -w={answer}"
 TOULBAR2_LIMIT_SECONDS = 5
 LEAST_PEER_SECONDS = 0.05
 
@@ -112,8 +113,7 @@ def maximum(bench: Bench) -> None:
         model = unpacked(bench, name)
         ours = bench.record_seconds(model, "-t", "map")
         against_mar[name] = ours / bench.record_seconds(model)
-        theirs = timed(["toulbar2", model, f"{model}.evid"], bench.directory,
-                       TOULBAR2_LIMIT_SECONDS)
+        theirs = bench.solver_seconds(model, "map", TOULBAR2, TOULBAR2_LIMIT_SECONDS)
         against_toulbar2.append(theirs / ours)
         print(f"{name}: {ours:.4f} s, {against_mar[name]:.2f} of mar, toulbar2 {theirs:.3f} s",
               file=sys.stderr)

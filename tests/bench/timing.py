@@ -18,7 +18,10 @@ class Bench:
 
     def run(self, *arguments: object) -> float:
         """Return the wall time of one run of pgm-batch, from start to exit."""
-        return timed([self.command, *arguments], self.directory)
+        started = time.perf_counter()
+        subprocess.run([self.command, *map(str, arguments)], cwd=self.directory, check=True,
+                       stdout=subprocess.DEVNULL)
+        return time.perf_counter() - started
 
     def best(self, *arguments: object, threads: int = 1, runs: int = 3) -> float:
         """Return the least wall time of some runs of inference, each to a new file."""
@@ -38,19 +41,19 @@ class Bench:
         """Return a model's least `seconds`, which leave out starting the process."""
         return min(float(self.records(*arguments)[0]["seconds"]) for _ in range(5))
 
+    def solver_seconds(self, model: Path, task: str, solver: str, limit: float) -> float:
+        """Return another solver's wall time. One that is stopped at the limit counts as that."""
+        words = [self.command, "bench", model, "-t", task, "--solver", solver, "--timeout", limit]
+        done = subprocess.run([*map(str, words), "-q", "--format", "jsonl"], stdout=subprocess.PIPE)
+        record = json.loads(done.stdout)
+        if record["status"] == "error":
+            raise RuntimeError(record["message"])
+        return min(float(record["seconds"]), limit)
+
     def peer(self, script: Path, *arguments: object) -> Any:
         """Run a script under the Python that has pyAgrum, and return the JSON that it prints."""
         command = [str(part) for part in (self.peer_python, script, *arguments)]
         return json.loads(subprocess.check_output(command, cwd=self.directory))
-
-
-def timed(command: list[object], directory: Path, limit: float | None = None) -> float:
-    """Return a command's wall time. One that is stopped at the limit counts as the limit."""
-    stopper = ["timeout", str(limit)] if limit else []
-    started = time.perf_counter()
-    subprocess.run([*stopper, *map(str, command)], cwd=directory, check=not limit,
-                   stdout=subprocess.DEVNULL)
-    return time.perf_counter() - started
 
 
 def row(work: str, measured: str, ratio: float, target: float, at_most: bool = False) -> None:

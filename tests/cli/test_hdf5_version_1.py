@@ -43,6 +43,11 @@ class Version1Test(ModelFileTest):
             self.write(f"{name}.h5", inflated(f"{name}.h5"))
             expected = [json.loads(line) for line in inflated(f"{name}.jsonl").splitlines()]
             self.assertEqual(len(expected), count)
+            # A width that was not known is stored as 0, and is now absent.
+            for record in expected:
+                is_exact = (record["status"], record["run"]["engine"]) == ("ok", "exact")
+                if record["run"]["width"] == 0 and not is_exact:
+                    del record["run"]["width"]
             self.assertEqual(self.records("merge", f"{name}.h5"), expected)
 
 

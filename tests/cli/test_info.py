@@ -22,6 +22,36 @@ class InfoTest(BatchTest):
             self.assertEqual(row[key], record["run"][key])
         self.assertGreaterEqual(row["width"], 7)
 
+    def test_each_task_has_its_own_prediction(self):
+        self.command("generate", "grid", "-n", 7, "--coupling", 3, "--samples", 2, "-o", "g.uai")
+        corners = ("--query", "0,3,6,21,27,42,45,48")
+        widths = {}
+        for task in "pr map maxmar grad cliques joint maxjoint mmap sample".split():
+            (row,) = self.records("info", "g.uai", "-t", task, *corners)
+            (record,) = self.records("g.uai", "-t", task, *corners)
+            self.assertEqual([row["width"], row["work"]],
+                             [record["run"]["width"], record["run"]["work"]], task)
+            widths[task] = row["width"]
+        self.assertGreater(widths["mmap"], widths["pr"])
+
+    def test_marginal_map_can_be_too_large_on_a_tree(self):
+        # Summing out the centre joins all 60 leaves in one table.
+        self.command("generate", "star", "-n", 61, "-o", "star.uai")
+        leaves = ",".join(map(str, range(1, 61)))
+        (row,) = self.records("info", "star.uai", "-t", "mmap", "--query", leaves)
+        self.assertEqual((row["fits"], row["width"], row["work"]), (False, None, 2.0**60))
+        self.assertTrue(self.records("info", "star.uai", "-t", "map")[0]["fits"])
+
+    def test_an_unknown_width_is_absent_and_a_timeout_has_its_seconds(self):
+        self.command("generate", "grid", "-n", 27, "-o", "g.uai")
+        (record,) = self.records("g.uai", "--engine", "bp", "--iterations", 1)
+        self.assertNotIn("width", record["run"])
+        (record,) = self.records("g.uai", "--timeout", 0.05, status=1)
+        self.assertEqual(record["status"], "timeout")
+        self.assertGreater(record["seconds"], 0.04)
+        self.write("alone.uai", "MARKOV 1 2 1 1 0 2 1 2")
+        self.assertEqual(self.records("alone.uai")[0]["run"]["width"], 0)
+
     def test_a_model_past_the_limits_is_still_valid(self):
         self.command("generate", "grid", "-n", 12, "-o", "g.uai")
         (row,) = self.records("info", "g.uai", "--max-work", 1000)

@@ -151,7 +151,7 @@ class ReportTest(CommandTest):
         escaped = (r"=a\_b \& \{c\}\% \textbackslash{}input \$\textasciitilde{}\textasciicircum{}"
                    r"\#-{}-{[}\textless{}")
         latex = (self.dir / "tables/models.tex").read_text()
-        self.assertIn(rf"\multicolumn{{5}}{{c}}{{{escaped}}} \\", latex)
+        self.assertIn(rf"\multicolumn{{4}}{{c}}{{{escaped}}} \\", latex)
         self.assertIn(rf"{escaped} & 4 & 0 & ok & $1.5 \times 10^{{-7}}$ & ", latex)
         self.command("report", "tables/runs.csv", "--tables", "tables", "-o", "r.html", status=2)
 

@@ -3,9 +3,9 @@
 #
 # Usage: tests/fuzz/fuzz.sh WORK_DIR TARGET CPU_SECONDS [SEED_FILE...]
 #
-# TARGET is a format's name, or csv, evid, samples or query; or results or solutions. The corpus
-# grows in WORK_DIR/TARGET, from the seed files and from tests/fuzz/findings/TARGET. An input that
-# fails is saved as WORK_DIR/TARGET-crash-*: once it is fixed, move it to the findings, which
+# TARGET is a format's name, or csv, evid, samples or query; or results, solutions or bench. The
+# corpus grows in WORK_DIR/TARGET, from the seed files and from tests/fuzz/findings/TARGET. An input
+# that fails is saved as WORK_DIR/TARGET-crash-*: once it is fixed, move it to the findings, which
 # `make check` replays.
 set -euo pipefail
 source_dir=$(realpath "$(dirname "$0")/../..")
@@ -22,7 +22,7 @@ for seed in "$@" "$source_dir/tests/fuzz/findings/$target"/*; do
 done
 
 case $target in
-results | solutions) fuzzer=tests/fuzz/fuzz_results ;;
+results | solutions | bench) fuzzer=tests/fuzz/fuzz_results ;;
 *) fuzzer=tests/fuzz/fuzz_reader ;;
 esac
 

@@ -53,3 +53,21 @@ void pgmb_fail_impossible(pgmb_job *job)
 {
     pgmb_job_fail(job, PGMB_IMPOSSIBLE, PGMB_IMPOSSIBLE_MESSAGE);
 }
+
+/* No job fails with this status, so every attempt in between passes it on. */
+static const pgmb_status PLANNED = PGMB_APPROXIMATE;
+
+void pgmb_run_until_planned(pgmb_job *job, pgmb_job_body *body, void *context)
+{
+    job->stops_at_plan = true;
+    pgmb_status status = pgmb_job_run(job, body, context);
+    job->stops_at_plan = false;
+    if (status != PGMB_OK && status != PLANNED)
+        pgmb_job_unwind(job, status);
+}
+
+void pgmb_job_planned(pgmb_job *job)
+{
+    if (job->stops_at_plan)
+        pgmb_job_unwind(job, PLANNED);
+}

@@ -20,4 +20,10 @@ bool pgmb_try_within_work(pgmb_job *job, double max_work, pgmb_job_body *body, v
 /* Fails the job as impossible. */
 noreturn void pgmb_fail_impossible(pgmb_job *job);
 
+/* Runs body as far as its first contraction, whose effort is noted, and gives up the rest. Any
+ * failure is the job's. */
+void pgmb_run_until_planned(pgmb_job *job, pgmb_job_body *body, void *context);
+/* For whoever has just planned a contraction. It may not return. */
+void pgmb_job_planned(pgmb_job *job);
+
 #endif

@@ -24,6 +24,7 @@ typedef struct pgmb_job {
     double late_at; /* when to wrap up, on pgmb_now's clock, or 0 */
     bool was_late;
     double planning_since; /* on pgmb_now's clock, or 0 */
+    bool stops_at_plan;    /* see pgmb_run_until_planned */
     pgmb_status status;
     pgmb_block block;
     size_t block_bytes; /* that were asked for; a block that is reused may be larger */

@@ -1,4 +1,5 @@
 #include "infer/contract/program/program.h"
+#include "infer/core/attempt.h"
 
 #include "base/array.h"
 #include "base/size_label.h"
@@ -158,8 +159,10 @@ pgmb_program pgmb_program_of(pgmb_job *job, const pgmb_planned_model *problem, s
         schedule_to_fit(job, &p, entry_bytes);
         double bytes = bytes_of(&p, entry_bytes);
         pgmb_job_note_effort(job, work, bytes, PGMB_MAX(p.shapes.widest + p.plan.n_sliced, 1) - 1);
-        if (bytes <= (double)job->request->memory_bytes)
+        if (bytes <= (double)job->request->memory_bytes) {
+            pgmb_job_planned(job);
             return p;
+        }
         first_bytes = fmax(first_bytes, bytes);
         if (p.shapes.largest < PGMB_LEAST_VECTOR_WORK ||
             !pgmb_plan_slice(job, p.model, &p.shapes, &p.plan))
