@@ -81,6 +81,19 @@ typedef struct pgmb_evidence {
     size_t count;
 } pgmb_evidence;
 
+/* Evidence that does not fix a state. Each weight is multiplied into the assignments that have its
+ * state, so weights of 1 and 0 make a set of states. They are finite and not negative. */
+typedef struct pgmb_likelihood {
+    uint32_t variable;
+    const double *weights; /* one for each state */
+} pgmb_likelihood;
+
+/* Those of one case. */
+typedef struct pgmb_likelihoods {
+    const pgmb_likelihood *items;
+    size_t count;
+} pgmb_likelihoods;
+
 typedef struct pgmb_factor {
     const uint32_t *scope;
     const double *table;
@@ -161,6 +174,9 @@ PGMB_API pgmb_status pgmb_model_share_factor(pgmb_model *model, uint32_t origina
 /* Appends an evidence case. An observation may be repeated, but not contradicted. */
 PGMB_API pgmb_status pgmb_model_add_case(pgmb_model *model, pgmb_evidence evidence,
                                          pgmb_error *err);
+/* The same with likelihoods, each on a variable that the case has nothing else on. */
+PGMB_API pgmb_status pgmb_model_add_soft_case(pgmb_model *model, pgmb_evidence evidence,
+                                              pgmb_likelihoods likelihoods, pgmb_error *err);
 /* Appends a sample: a state per variable, or PGMB_NONE. No variable may be added after it. */
 PGMB_API pgmb_status pgmb_model_add_sample(pgmb_model *model, const uint32_t *states,
                                            pgmb_error *err);
@@ -186,6 +202,7 @@ PGMB_API bool pgmb_model_sparse_factor(const pgmb_model *model, uint32_t factor,
 PGMB_API bool pgmb_model_noisy_max(const pgmb_model *model, uint32_t factor, pgmb_noisy_max *noisy);
 PGMB_API size_t pgmb_model_case_count(const pgmb_model *model);
 PGMB_API pgmb_evidence pgmb_model_case(const pgmb_model *model, size_t index);
+PGMB_API pgmb_likelihoods pgmb_model_case_likelihoods(const pgmb_model *model, size_t index);
 PGMB_API size_t pgmb_model_sample_count(const pgmb_model *model);
 PGMB_API const uint32_t *pgmb_model_sample(const pgmb_model *model, size_t index);
 
@@ -247,6 +264,7 @@ typedef struct pgmb_column_options {
     bool ignore_unknown_columns; /* those that are no variable of the model */
     const char *encoding;        /* as in pgmb_file_options */
     const char *missing;         /* comma-separated cells that also stand for no value, or NULL */
+    const char *keep_columns;    /* comma-separated names, to carry into each record; or NULL */
 } pgmb_column_options;
 
 /* A column in memory. Row i holds texts[codes[i]], or nothing if its code is negative. Without
@@ -271,6 +289,9 @@ PGMB_API pgmb_status pgmb_cases_new(const pgmb_case_column *columns, size_t n_co
                                     pgmb_cases **cases, pgmb_error *err);
 PGMB_API void pgmb_cases_free(pgmb_cases *cases);
 PGMB_API size_t pgmb_cases_count(const pgmb_cases *cases);
+/* Says which columns ignore_unknown_columns passes over for this model. False if it is none. */
+PGMB_API bool pgmb_cases_unknown_columns(const pgmb_cases *cases, const pgmb_model *model,
+                                         pgmb_error *note);
 /* The rows as samples, for learning and grad: fills a state for each row and each of the model's
  * variables, or PGMB_NONE. The first bad row fails the call. */
 PGMB_API pgmb_status pgmb_cases_to_samples(const pgmb_cases *cases, const pgmb_model *model,
@@ -371,9 +392,14 @@ typedef struct pgmb_solver_options {
     double damping;          /* of bp, below 1; none */
     pgmb_limits limits;
     const char *query_names;         /* "rain,wet", which then takes the place of `query` */
-    const char *const *observations; /* "VARIABLE=STATE" each, to add to every case */
+    const char *const *observations; /* "VARIABLE=STATE" each, or a likelihood, for every case */
     size_t n_observations;
-    const pgmb_skeleton *skeleton; /* borrowed, for cliques and maxcliques; a tree of our own */
+    const pgmb_skeleton *skeleton;    /* borrowed, for cliques and maxcliques; a tree of our own */
+    const char *const *interventions; /* "VARIABLE=STATE" each, to set in a Bayesian network */
+    size_t n_interventions;
+    /* The name of a variable to predict. What a case says of it is the truth, and no evidence. It
+     * adds the task mar, and joins the query. */
+    const char *target;
 } pgmb_solver_options;
 
 /* A model, what to ask of it, and the plans found so far. Any number of threads may query it. */
@@ -402,6 +428,7 @@ typedef struct pgmb_call {
     const pgmb_cases *rows; /* or these instead */
     bool only_plans;        /* predict the status, width, work and memory; give no answers */
     pgmb_monitor monitor;
+    const pgmb_likelihoods *likelihoods; /* of each of the n_cases; or NULL */
 } pgmb_call;
 
 /* As pgmb_solver_query. A column that the model lacks fails the call, and leaves the result empty.
@@ -457,7 +484,10 @@ typedef enum pgmb_quantity {
     /* Numbers of the plan, which even a case that is too large may have. */
     PGMB_WIDTH,
     PGMB_WORK,
-    PGMB_MEMORY_BYTES
+    PGMB_MEMORY_BYTES,
+    /* States of the target, as numbers. */
+    PGMB_PREDICTION,
+    PGMB_TRUTH
 } pgmb_quantity;
 
 PGMB_API size_t pgmb_result_count(const pgmb_result *result);
@@ -483,6 +513,21 @@ PGMB_API void pgmb_result_copy_reals(const pgmb_result *result, pgmb_quantity qu
                                      double *lines);
 PGMB_API void pgmb_result_copy_indices(const pgmb_result *result, pgmb_quantity quantity,
                                        uint32_t *lines);
+
+/* How the predictions of a target fared, over the cases that have a truth and an answer. */
+typedef struct pgmb_scores {
+    size_t n_scored;
+    size_t n_without_truth;
+    size_t n_unanswered; /* that have a truth */
+    double accuracy;     /* these three are means; NaN if no case is scored */
+    double log_loss;
+    double brier; /* of the squared errors summed over the states, so from 0 to 2 */
+} pgmb_scores;
+
+/* `confusion` is NULL, or is filled with counts: n_states rows by the truth, each of n_states
+ * columns by the prediction. */
+PGMB_API pgmb_scores pgmb_result_scores(const pgmb_result *result, size_t *confusion,
+                                        uint32_t n_states);
 
 /* ---- Learning ---- */
 

@@ -8,6 +8,7 @@
 #include "formats/common/table_views.h"
 #include "io/path.h"
 #include "io/sink.h"
+#include "model/likelihoods.h"
 
 /* ---- The model ---- */
 
@@ -26,11 +27,24 @@ static void note_what_is_dropped(const pgmb_model *model, const pgmb_format *for
                       format->name);
 }
 
+static pgmb_status check_likelihoods(const pgmb_model *model, const pgmb_format *format,
+                                     pgmb_error *err)
+{
+    if (format == &pgmb_format_yaml || format == &pgmb_format_hdf5 || format->is_drawing ||
+        !pgmb_model_has_likelihoods(model))
+        return PGMB_OK;
+    return pgmb_fail(err, PGMB_ERROR,
+                     "cannot be written as %s: its evidence has sets of states or likelihoods; "
+                     "yaml or hdf5 can hold it",
+                     format->name);
+}
+
 pgmb_status pgmb_write_model(const pgmb_model *model, const pgmb_format *format,
                              const pgmb_write_options *options, pgmb_sink *sink, pgmb_error *err)
 {
     if (!format->write)
         return pgmb_fail(err, PGMB_ERROR, "the format %s can only be read", format->name);
+    PGMB_TRY(check_likelihoods(model, format, err));
     pgmb_error unwanted;
     pgmb_write_options own = *options;
     if (!own.note)

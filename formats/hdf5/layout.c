@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "formats/common/remarks.h"
 #include "io/sink.h"
+#include "model/likelihoods.h"
 #include "model/limits.h"
 #include "model/model.h"
 #include "model/shared_tables.h"
@@ -31,6 +32,9 @@ const pgmb_column_layout pgmb_model_columns[PGMB_MODEL_COLUMNS] = {
     [PGMB_COLUMN_FACTOR_KINDS] = {"factor_kinds", PGMB_HDF5_U8},
     [PGMB_COLUMN_TUPLE_COUNTS] = {"tuple_counts", PGMB_HDF5_U32},
     [PGMB_COLUMN_TUPLES] = {"tuples", PGMB_HDF5_U32},
+    [PGMB_COLUMN_LIKELIHOOD_COUNTS] = {"likelihood_counts", PGMB_HDF5_U32},
+    [PGMB_COLUMN_LIKELIHOOD_VARIABLES] = {"likelihood_variables", PGMB_HDF5_U32},
+    [PGMB_COLUMN_LIKELIHOODS] = {"likelihoods", PGMB_HDF5_DOUBLE},
 };
 
 /* ---- Encoding ---- */
@@ -96,6 +100,20 @@ static void encode_names(const pgmb_model *model, pgmb_sink *columns)
     }
 }
 
+static void encode_likelihoods(const pgmb_model *model, pgmb_sink *columns)
+{
+    for (size_t c = 0; c < model->n_cases; c++) {
+        pgmb_likelihoods all = model->likelihoods[c];
+        put_indices(&columns[PGMB_COLUMN_LIKELIHOOD_COUNTS], &(uint32_t){(uint32_t)all.count}, 1);
+        for (size_t i = 0; i < all.count; i++) {
+            pgmb_likelihood one = all.items[i];
+            put_indices(&columns[PGMB_COLUMN_LIKELIHOOD_VARIABLES], &one.variable, 1);
+            pgmb_sink_write(&columns[PGMB_COLUMN_LIKELIHOODS], one.weights,
+                            model->cardinalities[one.variable] * sizeof *one.weights);
+        }
+    }
+}
+
 bool pgmb_encode_model(const pgmb_model *model, pgmb_indices query,
                        pgmb_sink columns[PGMB_MODEL_COLUMNS])
 {
@@ -112,6 +130,8 @@ bool pgmb_encode_model(const pgmb_model *model, pgmb_indices query,
         put_indices(&columns[PGMB_COLUMN_CASE_SIZES], &(uint32_t){(uint32_t)evidence.count}, 1);
         put_indices(&columns[PGMB_COLUMN_OBSERVATIONS], evidence.observations, 2 * evidence.count);
     }
+    if (pgmb_model_has_likelihoods(model))
+        encode_likelihoods(model, columns);
     put_indices(&columns[PGMB_COLUMN_SAMPLES], model->samples.states,
                 model->samples.count * model->n_variables);
     put_indices(&columns[PGMB_COLUMN_QUERY], query.values, query.count);
@@ -129,6 +149,7 @@ typedef struct decoder {
     pgmb_error *err;
     bool has_plain_tables; /* which need no check one by one */
     PGMB_ARRAY(const char *) state_names;
+    PGMB_ARRAY(pgmb_likelihood) likelihoods; /* of one case */
 } decoder;
 
 static pgmb_status blame(const decoder *in, pgmb_model_column column, pgmb_status status)
@@ -299,13 +320,35 @@ static pgmb_status decode_factor(decoder *in)
     return take_effects(in, scope, structure == PGMB_NOISY_MIN);
 }
 
+static pgmb_status decode_likelihoods(decoder *in)
+{
+    const uint32_t *count, *variables;
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_LIKELIHOOD_COUNTS, 1, &count));
+    PGMB_TRY(TAKE(in, PGMB_COLUMN_LIKELIHOOD_VARIABLES, *count, &variables));
+    in->likelihoods.count = 0;
+    for (uint32_t i = 0; i < *count; i++) {
+        pgmb_likelihood one = {variables[i], NULL};
+        /* A variable that is out of range is refused with its case. */
+        if (one.variable < in->model->n_variables)
+            PGMB_TRY(TAKE(in, PGMB_COLUMN_LIKELIHOODS, in->model->cardinalities[one.variable],
+                          &one.weights));
+        if (!pgmb_array_push(&in->likelihoods, one))
+            return pgmb_fail_memory(in->err);
+    }
+    return PGMB_OK;
+}
+
 static pgmb_status decode_case(decoder *in)
 {
     const uint32_t *count, *pairs;
     PGMB_TRY(TAKE(in, PGMB_COLUMN_CASE_SIZES, 1, &count));
     PGMB_TRY(TAKE(in, PGMB_COLUMN_OBSERVATIONS, 2 * (size_t)*count, &pairs));
     pgmb_evidence evidence = {(const pgmb_observation *)pairs, *count};
-    return blame(in, PGMB_COLUMN_OBSERVATIONS, pgmb_model_add_case(in->model, evidence, in->err));
+    if (in->slices[PGMB_COLUMN_LIKELIHOOD_COUNTS].count > 0)
+        PGMB_TRY(decode_likelihoods(in));
+    pgmb_likelihoods likelihoods = {in->likelihoods.items, in->likelihoods.count};
+    return blame(in, PGMB_COLUMN_OBSERVATIONS,
+                 pgmb_model_add_soft_case(in->model, evidence, likelihoods, in->err));
 }
 
 static pgmb_status decode_sample(decoder *in)
@@ -374,6 +417,7 @@ pgmb_status pgmb_decode_model(const pgmb_slice slices[PGMB_MODEL_COLUMNS], pgmb_
     in.has_plain_tables = pgmb_are_plain_values(tables.items, tables.count);
     pgmb_status status = decode_parts(&in, query);
     free((void *)in.state_names.items);
+    free(in.likelihoods.items);
     if (status == PGMB_OK && slices[PGMB_COLUMN_TABLE_KINDS].count > 0)
         status = pgmb_remark_on_stray_table(model, err);
     return status;

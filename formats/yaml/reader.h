@@ -2,6 +2,7 @@
 #ifndef PGMB_FORMATS_YAML_READER_H
 #define PGMB_FORMATS_YAML_READER_H
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "formats/yaml/tree.h"
 
@@ -12,6 +13,8 @@ typedef struct pgmb_yaml_reader {
     pgmb_error *err;
     PGMB_ARRAY(const char *) state_names;
     PGMB_ARRAY(pgmb_observation) observations;
+    PGMB_ARRAY(pgmb_likelihood) likelihoods;
+    pgmb_arena weights; /* of those */
     PGMB_ARRAY(uint32_t) states;
 } pgmb_yaml_reader;
 
@@ -72,6 +75,10 @@ pgmb_status pgmb_yaml_read_noisy_max(const pgmb_yaml_reader *in, const pgmb_fact
 
 /* Whether the scalar means that there is no value, unless a state has that name. */
 bool pgmb_yaml_is_missing(const pgmb_yaml_reader *in, const pgmb_yaml_node *scalar);
+
+/* Each is NULL, one map, or a list of them. */
+pgmb_status pgmb_yaml_read_cases(pgmb_yaml_reader *in, pgmb_yaml_node *evidence,
+                                 pgmb_yaml_node *samples);
 
 /* `key` is NULL in a list of variables, which have no names. */
 pgmb_status pgmb_yaml_read_variable(pgmb_yaml_reader *in, pgmb_yaml_node *key,

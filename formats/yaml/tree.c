@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/option_name.h"
+#include "io/sink.h"
 #include "io/source.h"
 #include "model/names.h"
 
@@ -15,6 +16,10 @@ enum {
     /* Towards the limit on expansion, a scalar counts as one node more for this much text. */
     BYTES_PER_NODE = 8
 };
+
+/* In evidence, !a is "any state but a". To YAML it is a tag, and in {x: !a} not even that. So
+ * libyaml is shown this noncharacter, U+FDD0, in the place of such a mark. */
+static const char MASKED_MARK[] = "\xef\xb7\x90";
 
 typedef struct anchor {
     uint32_t node;
@@ -33,7 +38,8 @@ typedef struct parser {
     pgmb_yaml_tree *tree;
     pgmb_error *err;
     yaml_parser_t libyaml;
-    uint32_t line; /* of the current event */
+    pgmb_sink masked; /* the text that libyaml reads, if that is not the source */
+    uint32_t line;    /* of the current event */
     frame frames[PGMB_MAX_NESTING];
     size_t depth;
     size_t weight;    /* of all nodes so far, with aliases expanded */
@@ -127,6 +133,15 @@ static bool is_table_key(const parser *in, const char *text)
             strcmp(text, "tuples") == 0);
 }
 
+static char *restore_marks(char *to, const char *text)
+{
+    for (const char *mask; (mask = strstr(text, MASKED_MARK)); text = mask + strlen(MASKED_MARK)) {
+        to = mempcpy(to, text, (size_t)(mask - text));
+        *to++ = '!';
+    }
+    return stpcpy(to, text);
+}
+
 static pgmb_status add_scalar(parser *in, const yaml_event_t *event)
 {
     pgmb_yaml_tree *tree = in->tree;
@@ -138,7 +153,11 @@ static pgmb_status add_scalar(parser *in, const yaml_event_t *event)
         return fail(in, "more text than the limit of %u bytes for YAML", UINT32_MAX);
     if (!pgmb_array_reserve(&tree->text, start + length + 1))
         return pgmb_fail_memory(in->err);
-    memcpy(tree->text.items + start, text, length + 1);
+    char *copy = tree->text.items + start;
+    if (in->masked.bytes)
+        length = (size_t)(restore_marks(copy, text) - copy);
+    else
+        memcpy(copy, text, length + 1);
     tree->text.count += length + 1;
 
     bool is_plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
@@ -256,11 +275,41 @@ static pgmb_status check_separators(const parser *in)
     return PGMB_OK;
 }
 
+/* The standard tags, as in !!str, and those that a list or a map follows, stay tags. */
+static bool is_real_tag(const char *text, const char *mark)
+{
+    const char *after = mark + strcspn(mark, " \t\r\n,]}");
+    size_t gap = strspn(after, " \t");
+    size_t column = (size_t)(mark - text);
+    return mark[1] == '!' || strncmp(mark, "!<tag:", 6) == 0 ||
+           (gap > 0 && (after[gap] == '[' || after[gap] == '{')) ||
+           (column >= 4 && strncmp(mark - 4, "--- ", 4) == 0);
+}
+
+static pgmb_status mask_marks(parser *in)
+{
+    const char *text = in->source->bytes;
+    const char *copied = text;
+    for (const char *mark = text; (mark = strchr(mark, '!')); mark++) {
+        bool starts_word = mark == text || strchr(" \t\r\n,[{", mark[-1]);
+        if (!starts_word || is_real_tag(text, mark))
+            continue;
+        pgmb_sink_write(&in->masked, copied, (size_t)(mark - copied));
+        pgmb_sink_text(&in->masked, MASKED_MARK);
+        copied = mark + 1;
+    }
+    if (copied > text)
+        pgmb_sink_write(&in->masked, copied, in->source->size - (size_t)(copied - text));
+    return pgmb_sink_check(&in->masked, in->err);
+}
+
 static pgmb_status parse_events(parser *in)
 {
     PGMB_TRY(check_separators(in));
-    yaml_parser_set_input_string(&in->libyaml, (const unsigned char *)in->source->bytes,
-                                 in->source->size);
+    PGMB_TRY(mask_marks(in));
+    const char *text = in->masked.bytes ? in->masked.bytes : in->source->bytes;
+    yaml_parser_set_input_string(&in->libyaml, (const unsigned char *)text,
+                                 in->masked.bytes ? in->masked.size : in->source->size);
     for (bool is_last = false; !is_last;) {
         yaml_event_t event;
         if (!yaml_parser_parse(&in->libyaml, &event))
@@ -280,6 +329,7 @@ pgmb_status pgmb_yaml_parse(const pgmb_source *source, pgmb_yaml_tree *tree, pgm
         return pgmb_fail_memory(err);
     pgmb_status status = parse_events(&in);
     yaml_parser_delete(&in.libyaml);
+    pgmb_sink_free(&in.masked);
     free(in.anchors.items);
     free((void *)in.anchor_names.items);
     pgmb_name_index_free(&in.anchor_index);

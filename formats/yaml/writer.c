@@ -43,8 +43,12 @@ static size_t count_nodes(const pgmb_model *model, const uint32_t *owners)
     size_t count = PGMB_MAX_NESTING + model->samples.count * (1 + 2 * (size_t)model->n_variables);
     for (uint32_t v = 0; v < model->n_variables; v++)
         count += 2 + (pgmb_state_list(model, v).names ? model->cardinalities[v] : 0);
-    for (size_t c = 0; c < model->n_cases; c++)
+    for (size_t c = 0; c < model->n_cases; c++) {
+        pgmb_likelihoods likelihoods = pgmb_model_case_likelihoods(model, c);
         count += 1 + 2 * model->cases[c].count;
+        for (size_t i = 0; i < likelihoods.count; i++)
+            count += 4 + model->cardinalities[likelihoods.items[i].variable];
+    }
     for (uint32_t f = 0; f < model->n_factors; f++) {
         const pgmb_factor *factor = &model->factors[f];
         count += NODES_PER_FACTOR + factor->arity + 2;
@@ -306,6 +310,16 @@ static void write_observation(const pgmb_model *model, pgmb_observation seen, si
     write_item(sink, pgmb_state_list(model, seen.variable), seen.state);
 }
 
+static void write_likelihood(const pgmb_model *model, pgmb_likelihood likelihood, size_t position,
+                             pgmb_sink *sink)
+{
+    pgmb_sink_text(sink, position ? ", " : "");
+    write_key(sink, pgmb_variable_list(model), likelihood.variable, " : ");
+    pgmb_sink_text(sink, "{likelihood: ");
+    write_entries(sink, likelihood.weights, model->cardinalities[likelihood.variable]);
+    pgmb_sink_char(sink, '}');
+}
+
 static void write_cases(const pgmb_model *model, pgmb_sink *sink)
 {
     if (model->n_cases > 0)
@@ -314,6 +328,9 @@ static void write_cases(const pgmb_model *model, pgmb_sink *sink)
         pgmb_sink_text(sink, model->n_cases > 1 ? "  - {" : "{");
         for (size_t i = 0; i < model->cases[c].count; i++)
             write_observation(model, model->cases[c].observations[i], i, sink);
+        pgmb_likelihoods likelihoods = pgmb_model_case_likelihoods(model, c);
+        for (size_t i = 0; i < likelihoods.count; i++)
+            write_likelihood(model, likelihoods.items[i], model->cases[c].count + i, sink);
         pgmb_sink_text(sink, "}\n");
     }
 }

@@ -56,96 +56,6 @@ static pgmb_status read_variables(pgmb_yaml_reader *in, pgmb_yaml_node *variable
     return PGMB_OK;
 }
 
-/* ---- Evidence and samples ---- */
-
-bool pgmb_yaml_is_missing(const pgmb_yaml_reader *in, const pgmb_yaml_node *scalar)
-{
-    const char *text = pgmb_yaml_scalar(in, scalar);
-    return scalar->is_null || scalar->count == 0 || strcmp(text, "NA") == 0 ||
-           strcmp(text, "?") == 0 || strcmp(text, "*") == 0;
-}
-
-static pgmb_status find_state(const pgmb_yaml_reader *in, const pgmb_yaml_node *name,
-                              uint32_t variable, uint32_t *state)
-{
-    PGMB_TRY(pgmb_yaml_expect(in, name, PGMB_YAML_SCALAR, "a state"));
-    const char *text = pgmb_yaml_scalar(in, name);
-    *state = pgmb_match_state(in->model, variable, text, name->count);
-    if (*state != PGMB_NONE || pgmb_yaml_is_missing(in, name))
-        return PGMB_OK;
-    return pgmb_yaml_locate(
-        in, name, pgmb_resolve_state(in->model, variable, text, name->count, state, in->err));
-}
-
-/* Fills in->observations. in->states serves to find duplicate keys, and is left all PGMB_NONE. */
-static pgmb_status read_observations(pgmb_yaml_reader *in, pgmb_yaml_node *map)
-{
-    PGMB_TRY(pgmb_yaml_expect(in, map, PGMB_YAML_MAP, "a map from variables to states"));
-    in->observations.count = 0;
-    pgmb_yaml_node *cursor = map + 1;
-    for (uint32_t i = 0; i < map->count; i += 2) {
-        pgmb_observation seen;
-        pgmb_yaml_node *key = pgmb_yaml_take(in, &cursor);
-        PGMB_TRY(pgmb_yaml_find_variable(in, key, &seen.variable));
-        PGMB_TRY(find_state(in, pgmb_yaml_take(in, &cursor), seen.variable, &seen.state));
-        if (in->states.items[seen.variable] != PGMB_NONE)
-            return pgmb_yaml_fail(in, key, "duplicate key %s",
-                                  pgmb_quote(pgmb_yaml_scalar(in, key), key->count).text);
-        in->states.items[seen.variable] = 0;
-        if (!pgmb_array_push(&in->observations, seen))
-            return pgmb_fail_memory(in->err);
-    }
-    size_t n_observed = 0;
-    for (size_t i = 0; i < in->observations.count; i++) {
-        pgmb_observation seen = in->observations.items[i];
-        in->states.items[seen.variable] = PGMB_NONE;
-        if (seen.state != PGMB_NONE)
-            in->observations.items[n_observed++] = seen;
-    }
-    in->observations.count = n_observed;
-    return PGMB_OK;
-}
-
-static pgmb_status read_case(pgmb_yaml_reader *in, pgmb_yaml_node *map)
-{
-    PGMB_TRY(read_observations(in, map));
-    pgmb_evidence evidence = {in->observations.items, in->observations.count};
-    return pgmb_yaml_locate(in, map, pgmb_model_add_case(in->model, evidence, in->err));
-}
-
-static pgmb_status read_sample(pgmb_yaml_reader *in, pgmb_yaml_node *map)
-{
-    PGMB_TRY(read_observations(in, map));
-    const pgmb_observation *seen = in->observations.items;
-    for (size_t i = 0; i < in->observations.count; i++)
-        in->states.items[seen[i].variable] = seen[i].state;
-    PGMB_TRY(
-        pgmb_yaml_locate(in, map, pgmb_model_add_sample(in->model, in->states.items, in->err)));
-    for (size_t i = 0; i < in->observations.count; i++)
-        in->states.items[seen[i].variable] = PGMB_NONE;
-    return PGMB_OK;
-}
-
-/* Nothing, one map, or a list of them. */
-static pgmb_status read_rows(pgmb_yaml_reader *in, pgmb_yaml_node *rows,
-                             pgmb_status (*read_one)(pgmb_yaml_reader *, pgmb_yaml_node *))
-{
-    if (!rows || rows->is_null)
-        return PGMB_OK;
-    size_t n_variables = in->model->n_variables;
-    if (!pgmb_array_reserve(&in->states, n_variables + 1))
-        return pgmb_fail_memory(in->err);
-    memset(in->states.items, 0xff, n_variables * sizeof *in->states.items);
-    if (rows->kind != PGMB_YAML_LIST)
-        return read_one(in, rows);
-    pgmb_yaml_node *cursor = rows + 1;
-    for (uint32_t i = 0; i < rows->count; i++) {
-        PGMB_TRY(pgmb_source_poll(in->source, in->err));
-        PGMB_TRY(read_one(in, pgmb_yaml_take(in, &cursor)));
-    }
-    return PGMB_OK;
-}
-
 /* ---- The document ---- */
 
 enum {
@@ -239,8 +149,7 @@ static pgmb_status read_document(pgmb_yaml_reader *in)
     PGMB_TRY(pgmb_yaml_read_factors(in, values[FACTORS]));
     PGMB_TRY(pgmb_yaml_check_network(in, values[VARIABLES], values[FACTORS]));
     PGMB_TRY(read_cutoff(in, values[LOG_CUTOFF]));
-    PGMB_TRY(read_rows(in, values[EVIDENCE], read_case));
-    return read_rows(in, values[SAMPLES], read_sample);
+    return pgmb_yaml_read_cases(in, values[EVIDENCE], values[SAMPLES]);
 }
 
 static pgmb_status read_model(const pgmb_source *source, const pgmb_read_options *options,
@@ -252,6 +161,8 @@ static pgmb_status read_model(const pgmb_source *source, const pgmb_read_options
     pgmb_yaml_tree_free(&in.tree);
     free((void *)in.state_names.items);
     free(in.observations.items);
+    free(in.likelihoods.items);
+    pgmb_arena_free(&in.weights);
     free(in.states.items);
     return status;
 }

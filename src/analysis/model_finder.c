@@ -110,6 +110,8 @@ pgmb_status pgmb_model_finder_value(pgmb_model_finder *finder, const pgmb_record
                                     pgmb_indices variables, pgmb_indices states, double *log_value,
                                     pgmb_error *err)
 {
+    if (record->likelihoods.n_rows + record->interventions.count > 0)
+        return pgmb_fail(err, PGMB_ERROR, "the reference has likelihoods or interventions");
     PGMB_TRY(load_model(finder, record, err));
     if (!finder->workspace.budget)
         PGMB_TRY(pgmb_workspace_open(&finder->workspace, pgmb_default_memory_bytes(), err));

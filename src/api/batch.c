@@ -98,7 +98,7 @@ pgmb_status pgmb_batch_run(const char *const *paths, size_t n_paths,
                  .about = {.shard = options->shard,
                            .n_shards = options->n_shards,
                            .label = options->label},
-                 .observer = {on_expected, on_finished, on_reused, on_skipped, &call}},
+                 .observer = {on_expected, on_finished, on_reused, on_skipped, .context = &call}},
         .progress = {options->monitor, &call.batch.cancelled, .lock = PTHREAD_MUTEX_INITIALIZER}};
     if (result) {
         pgmb_result_clear(result);

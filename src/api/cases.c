@@ -58,6 +58,11 @@ size_t pgmb_cases_count(const pgmb_cases *cases)
     return cases->csv.n_rows;
 }
 
+bool pgmb_cases_unknown_columns(const pgmb_cases *cases, const pgmb_model *model, pgmb_error *note)
+{
+    return pgmb_name_unknown_columns(&cases->csv, model, note);
+}
+
 pgmb_status pgmb_cases_to_samples(const pgmb_cases *cases, const pgmb_model *model,
                                   uint32_t *states, pgmb_error *err)
 {

@@ -48,6 +48,8 @@ static const struct {
     [PGMB_CLIQUE_MESSAGE_TABLES] = {REAL_ROWS, AT(clique_tree.message_tables)},
     [PGMB_MAX_CLIQUE_MESSAGE_TABLES] = {REAL_ROWS, AT(max_clique_tree.message_tables)},
     [PGMB_MAX_JOINT] = {REALS, AT(max_joint)},
+    [PGMB_PREDICTION] = {NUMBER, AT(prediction)},
+    [PGMB_TRUTH] = {NUMBER, AT(truth)},
     [PGMB_LOG_Z_LOWER] = {NUMBER, AT(log_z_lower)},
     [PGMB_LOG_Z_STD_ERROR] = {NUMBER, AT(log_z_std_error)},
     [PGMB_MARGINAL_STD_ERROR] = {NUMBER, AT(marginal_std_error)},

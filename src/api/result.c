@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "results/fields.h"
+#include "results/scores.h"
 
 #include <stdlib.h>
 
@@ -77,6 +78,18 @@ const pgmb_record *pgmb_result_record(const pgmb_result *result, size_t index, p
     room->answer = result->answers.items[index];
     room->seconds = room->answer.effort.plan_seconds + room->answer.effort.solve_seconds;
     return room;
+}
+
+pgmb_scores pgmb_result_scores(const pgmb_result *result, size_t *confusion, uint32_t n_states)
+{
+    pgmb_score_totals totals = {.confusion = confusion, .n_states = n_states};
+    if (confusion)
+        memset(confusion, 0, (size_t)n_states * n_states * sizeof *confusion);
+    for (size_t i = 0; i < pgmb_result_count(result); i++) {
+        pgmb_record room;
+        pgmb_score_add(&totals, pgmb_score_case(pgmb_result_record(result, i, &room)));
+    }
+    return pgmb_score_means(&totals);
 }
 
 /* ---- Fields ---- */

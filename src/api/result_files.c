@@ -50,7 +50,7 @@ static pgmb_status take_names(writing *job, const pgmb_model *model, pgmb_error 
         return PGMB_OK;
     if (model != job->result->model)
         return pgmb_fail(err, PGMB_ERROR, "the result is that of another model");
-    if (!pgmb_record_set_model(&job->named, model, (pgmb_indices){0}, 0, &job->arena))
+    if (!pgmb_record_set_model(&job->named, model, &job->arena))
         return pgmb_fail_memory(err);
     return PGMB_OK;
 }
@@ -86,7 +86,7 @@ static pgmb_status write_all(writing *job, pgmb_error *err)
     if (!group)
         return pgmb_fail_memory(err);
     const pgmb_record *head = count > 0 ? pgmb_result_record(job->result, 0, group) : NULL;
-    PGMB_TRY(pgmb_output_resolve_for(&job->output, head, err));
+    PGMB_TRY(pgmb_output_resolve_for(&job->output, head, &job->arena, err));
     PGMB_TRY(pgmb_check_output(job->output.path, NULL, 0, err));
     if (!has_answers(job->result))
         PGMB_TRY(pgmb_spare_answers(&job->output, err));

@@ -135,19 +135,9 @@ static pgmb_status summarize(const pgmb_result *result, pgmb_error *err)
 /* The result may outlive the solver and the model, so it borrows from neither. */
 static bool describe_query(const pgmb_solver *solver, size_t n_cases, pgmb_result *result)
 {
-    pgmb_model nameless = *solver->model;
-    nameless.variable_names = NULL;
-    nameless.state_names = NULL;
-    pgmb_indices query = solver->request.query;
-    if (query.count > 0) {
-        query.values = pgmb_arena_copy(&result->arena, query.values, query.count, sizeof(uint32_t));
-        if (!query.values)
-            return false;
-    }
     result->model = solver->model;
     result->common = (pgmb_record){.run = {.n_cases = n_cases, .version = pgmb_version()}};
-    return pgmb_record_set_model(&result->common, &nameless, query, solver->request.tasks,
-                                 &result->arena);
+    return pgmb_record_set_solver(&result->common, solver, &result->arena);
 }
 
 static bool make_room(pgmb_result *result, size_t n_cases, size_t n_threads)
@@ -166,7 +156,7 @@ pgmb_status pgmb_solver_call(pgmb_solver *solver, const pgmb_call *call, pgmb_re
     size_t n_cases = call->rows ? call->rows->csv.n_rows : call->n_cases;
     query_call query = {solver,
                         call->only_plans,
-                        {n_cases, .listed = call->cases},
+                        {n_cases, .listed = call->cases, .likelihoods = call->likelihoods},
                         result,
                         .deadline = pgmb_deadline_within(&solver->limits)};
     query.deadline.cancelled = &query.cancelled;
@@ -176,6 +166,7 @@ pgmb_status pgmb_solver_call(pgmb_solver *solver, const pgmb_call *call, pgmb_re
     if (call->rows)
         PGMB_TRY(
             pgmb_bind(&query.source.binding, &call->rows->csv, solver->model, &result->arena, err));
+    PGMB_TRY(pgmb_check_target_column(solver, &query.source.binding, err));
 
     size_t n_threads = solver->request.n_threads;
     if (!make_room(result, n_cases, n_threads) || !describe_query(solver, n_cases, result))

@@ -91,6 +91,18 @@ char *pgmb_arena_text(pgmb_arena *arena, const char *text, size_t length)
     return copy;
 }
 
+const char **pgmb_arena_texts(pgmb_arena *arena, const char *const *texts, size_t count,
+                              size_t stride)
+{
+    const char **copies = (const char **)pgmb_arena_alloc(arena, count, sizeof *copies);
+    for (size_t i = 0; copies && i < count; i++) {
+        copies[i] = pgmb_arena_text(arena, texts[i * stride], strlen(texts[i * stride]));
+        if (!copies[i])
+            return NULL;
+    }
+    return copies;
+}
+
 pgmb_arena_mark pgmb_arena_tell(const pgmb_arena *arena)
 {
     return (pgmb_arena_mark){arena->chunk, arena->used};

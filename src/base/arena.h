@@ -21,6 +21,9 @@ void *pgmb_arena_alloc(pgmb_arena *arena, size_t count, size_t item_size);
 void *pgmb_arena_copy(pgmb_arena *arena, const void *items, size_t count, size_t item_size);
 /* A NUL-terminated copy of `length` bytes. */
 char *pgmb_arena_text(pgmb_arena *arena, const char *text, size_t length);
+/* Copies of `count` texts, which lie `stride` apart in their array. */
+const char **pgmb_arena_texts(pgmb_arena *arena, const char *const *texts, size_t count,
+                              size_t stride);
 
 /* Rewinding to a mark releases what was allocated after it. */
 pgmb_arena_mark pgmb_arena_tell(const pgmb_arena *arena);

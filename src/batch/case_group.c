@@ -207,6 +207,8 @@ static pgmb_status deliver(work *job, bool is_reused, pgmb_error *err)
     /* What was cut short by a signal has not timed out. */
     if (frame.key == 0 && pgmb_batch_is_cancelled(job->model->item.batch))
         return PGMB_TIMEOUT;
+    PGMB_TRY(pgmb_scoring_add(&job->model->scoring, job->records, job->group.n_cases,
+                              job->model->reorder->spool, frame.key, err));
     const char *bytes = job->worker->piece.bytes.bytes;
     PGMB_TRY(
         pgmb_reorder_put(job->model->reorder, job->group.place, frame, bytes ? bytes : "", err));
@@ -325,9 +327,11 @@ static pgmb_status make_piece(work *job, size_t *offset, bool *is_reused, pgmb_e
     const uint64_t hashes[] = {exact, pgmb_hash_with_limits(exact, &item->batch->settings)};
     for (size_t i = 0; i < PGMB_COUNT(hashes) && spool->index.count > 0 && !*is_reused; i++) {
         job->hash = hashes[i];
-        *offset = pgmb_spool_find(spool, piece_key(job, job->hash));
-        if (*offset)
+        uint64_t key = piece_key(job, job->hash);
+        *offset = pgmb_spool_find(spool, key);
+        if (*offset && pgmb_scoring_replay(&job->model->scoring, spool, key, &job->worker->packed))
             return PGMB_OK;
+        *offset = 0;
         size_t imported = pgmb_spool_find(spool, job->hash);
         *is_reused = imported && adopt_imported(job, imported);
     }

@@ -5,6 +5,7 @@
 #include "batch/item.h"
 #include "batch/reorder.h"
 #include "batch/runner.h"
+#include "batch/scoring.h"
 
 /* What one thread reuses from group to group. */
 typedef struct pgmb_worker {
@@ -21,6 +22,7 @@ typedef struct pgmb_model_run {
     pgmb_batch_item item;
     pgmb_record record; /* all that its records have in common */
     uint64_t hash;
+    pgmb_scoring scoring;
 
     atomic_size_t n_answers;
     atomic_bool has_met_limit; /* some case timed out, or was too large */

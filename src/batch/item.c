@@ -42,6 +42,7 @@ static pgmb_status choose_cases(pgmb_batch_item *item, pgmb_arena *arena, pgmb_e
     }
     if (model->n_cases > 0)
         item->cases = (pgmb_case_source){model->n_cases, .listed = model->cases,
+                                         .likelihoods = model->likelihoods,
                                          .faults = item->loaded.case_faults};
     return PGMB_OK;
 }
@@ -60,7 +61,20 @@ static pgmb_status open_solver(pgmb_batch_item *item, pgmb_error *err)
         options.query = item->loaded.query.values;
         options.n_query = item->loaded.query.count;
     }
-    return pgmb_solver_open(&item->solver, item->entry.name, item->loaded.model, &options, err);
+    PGMB_TRY(pgmb_solver_open(&item->solver, item->entry.name, item->loaded.model, &options, err));
+    return pgmb_check_target_column(&item->solver, &item->cases.binding, err);
+}
+
+void pgmb_item_note_columns(const pgmb_batch_item *item, void (*noted)(void *, const char *),
+                            void *context)
+{
+    const pgmb_csv *const files[] = {&item->batch->cases, &item->batch->samples.csv};
+    pgmb_error note;
+    for (size_t i = 0; noted && i < PGMB_COUNT(files); i++)
+        if (pgmb_name_unknown_columns(files[i], item->loaded.model, &note))
+            noted(context, note.message);
+    if (noted && pgmb_name_observed_query(&item->solver, &item->cases.binding, &note))
+        noted(context, note.message);
 }
 
 /* ---- Memory ---- */
@@ -87,6 +101,9 @@ static pgmb_status claim_memory(pgmb_batch_item *item, pgmb_error *err)
     pgmb_memory *memory = &item->batch->memory;
     pgmb_footprint needs = pgmb_footprint_of(&item->solver.lowered, &item->solver.request);
     needs.model_bytes += item->solver.arena.total_bytes;
+    /* A cell as short as !a becomes a weight for every state. */
+    needs.case_bytes +=
+        pgmb_bound_states(&item->cases.binding) * sizeof(double) * PGMB_WRITTEN_BYTES_PER_BYTE;
     item->needs = needs;
     /* Several groups should fit in the allowance, for the threads to share the cases. */
     const size_t group_share = memory->allowance_bytes / 4;

@@ -34,6 +34,11 @@ pgmb_status pgmb_item_open(pgmb_batch_item *item, pgmb_batch *batch, size_t posi
                            pgmb_arena *arena, pgmb_error *err);
 void pgmb_item_close(pgmb_batch_item *item);
 
+/* Tells `noted`, unless that is NULL, of columns that are passed over or that give an answer away.
+ */
+void pgmb_item_note_columns(const pgmb_batch_item *item, void (*noted)(void *, const char *),
+                            void *context);
+
 /* Makes groups small enough to be done soon, so that threads share costly cases and a kill loses
  * little; and claims the memory for several to run at once. */
 pgmb_status pgmb_item_divide(pgmb_batch_item *item, pgmb_workspace *workspace, pgmb_arena *arena,

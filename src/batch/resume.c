@@ -60,8 +60,13 @@ uint64_t pgmb_hash_of_batch(const pgmb_batch *batch, uint32_t n_shards)
     pgmb_hash_bytes(&hash, batch->skeleton.source.bytes, batch->skeleton.source.size);
     pgmb_hash_text(&hash, settings.columns.id_column);
     pgmb_hash_text(&hash, settings.columns.ignore_columns);
+    pgmb_hash_text(&hash, settings.columns.keep_columns);
+    pgmb_hash_text(&hash, settings.solver.target);
     for (size_t i = 0; i < settings.solver.n_observations; i++)
         pgmb_hash_text(&hash, settings.solver.observations[i]);
+    pgmb_hash_count(&hash, settings.solver.n_interventions);
+    for (size_t i = 0; i < settings.solver.n_interventions; i++)
+        pgmb_hash_text(&hash, settings.solver.interventions[i]);
     pgmb_hash_bytes(&hash, batch->evidence.source.bytes, batch->evidence.source.size);
     pgmb_hash_bytes(&hash, batch->samples.input.source.bytes, batch->samples.input.source.size);
     pgmb_hash_count(&hash, batch->samples.csv.hash);
@@ -77,10 +82,25 @@ uint64_t pgmb_hash_of_item(uint64_t options_hash, const pgmb_batch_item *item)
     pgmb_hash_count(&hash, item->loaded.hash);
     pgmb_hash_bytes(&hash, request->query.values, request->query.count * sizeof(uint32_t));
     pgmb_hash_bytes(&hash, request->samples.states, n_states * sizeof(uint32_t));
+    pgmb_evidence set = item->solver.interventions;
+    pgmb_hash_bytes(&hash, set.observations, set.count * sizeof *set.observations);
+    pgmb_hash_count(&hash, item->solver.target);
     const pgmb_source *skeleton = &item->batch->skeleton.source;
     if (request->skeleton)
         pgmb_hash_bytes(&hash, skeleton->bytes, skeleton->size);
     return hash;
+}
+
+/* Most cases have none of these, and do not pay for them. */
+static void hash_extras(uint64_t *hash, const pgmb_case *given)
+{
+    pgmb_real_rows rows = given->likelihood_rows;
+    if (rows.n_rows > 0)
+        pgmb_hash_bytes(hash, rows.values, rows.offsets[rows.n_rows] * sizeof *rows.values);
+    if (given->truth.present)
+        pgmb_hash_real(hash, given->truth.value);
+    for (size_t i = 0; i < 2 * given->n_kept_columns; i++)
+        pgmb_hash_text(hash, given->kept_columns[i]);
 }
 
 uint64_t pgmb_hash_of_group(uint64_t item_hash, size_t first_case, const pgmb_case *cases,
@@ -93,6 +113,7 @@ uint64_t pgmb_hash_of_group(uint64_t item_hash, size_t first_case, const pgmb_ca
         pgmb_hash_bytes(&hash, evidence.observations, evidence.count * sizeof(pgmb_observation));
         pgmb_hash_text(&hash, cases[i].id);
         pgmb_hash_count(&hash, cases[i].fault != NULL);
+        hash_extras(&hash, &cases[i]);
     }
     return hash;
 }

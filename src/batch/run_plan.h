@@ -4,6 +4,7 @@
 
 #include "batch/settings.h"
 #include "batch/spool.h"
+#include "results/scores.h"
 #include "results/writer.h"
 
 #include <sys/utsname.h>
@@ -23,6 +24,12 @@ typedef struct pgmb_observer {
     void (*reused)(void *context, const uint64_t counts[PGMB_N_ANSWER_STATUSES]);
     /* A file that was expected to give so many records holds no model. */
     void (*skipped)(void *context, const char *path, size_t count);
+    /* These two may be NULL. */
+    /* Something may surprise, though nothing is wrong. Each model may repeat it. */
+    void (*noted)(void *context, const char *note);
+    /* The model at a position has a target, and is done. */
+    void (*scored)(void *context, size_t position, const pgmb_record *common,
+                   const pgmb_score_totals *totals);
     void *context;
 } pgmb_observer;
 

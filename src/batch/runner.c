@@ -149,9 +149,14 @@ static pgmb_status open_model(model_job *job, pgmb_arena *arena, pgmb_error *err
         record->run.model_hash = job->content.digits;
     }
     PGMB_TRY(status);
-    if (!pgmb_record_set_model(record, item->loaded.model, item->solver.request.query,
-                               item->solver.request.tasks, arena))
+    const pgmb_solver *solver = &item->solver;
+    if (!pgmb_record_set_solver(record, solver, arena) ||
+        !pgmb_record_set_model(record, &solver->intervened, arena))
         return pgmb_fail_memory(err);
+    if (solver->target != PGMB_NONE)
+        PGMB_TRY(pgmb_scoring_open(&job->model.scoring,
+                                   solver->model->cardinalities[solver->target], arena, err));
+    pgmb_item_note_columns(item, run->plan->observer.noted, run->plan->observer.context);
     job->model.hash = pgmb_hash_of_item(run->options_hash, item);
 
     double started = pgmb_now();
@@ -168,6 +173,10 @@ static void run_groups(model_job *job, size_t n_expected)
         job->run->plan->observer.expect(job->run->plan->observer.context, n_cases - n_expected);
     job->n_groups = pgmb_divide_up(n_cases, item->group_cases);
     pgmb_parallel_for(job->n_groups, item->most_groups, run_group, job);
+    const pgmb_observer *observer = &job->run->plan->observer;
+    if (job->model.scoring.is_open && observer->scored)
+        observer->scored(observer->context, job->position, &job->model.record,
+                         &job->model.scoring.totals);
 }
 
 /* A model that cannot be answered gets one record, however many cases it has. Bad input is bad in
@@ -218,6 +227,7 @@ static pgmb_status run_model(runner *run, size_t position, pgmb_arena *arena, pg
     else
         status = give_up(&job, status, n_expected, err);
     weigh_answers(&job);
+    pgmb_scoring_close(&job.model.scoring);
     pgmb_item_close(&job.model.item);
     pgmb_arena_reset(arena);
     return status;
@@ -353,6 +363,7 @@ pgmb_status pgmb_run_models(pgmb_batch *batch, pgmb_run_plan *plan, pgmb_run_end
                             pgmb_error *err)
 {
     plan->about.threads = (uint32_t)batch->settings.solver.limits.n_threads;
+    plan->output.kept_columns = (pgmb_texts){batch->cases.kept_names, batch->cases.n_kept};
     runner run = {.batch = batch, .plan = plan, .spool = PGMB_SCRATCH_SPOOL};
     run.reorder = (pgmb_reorder_buffer){&run.spool, .lock = PTHREAD_MUTEX_INITIALIZER};
     run.options_hash = pgmb_hash_of_options(&batch->settings);

@@ -32,6 +32,10 @@ static pgmb_status check_evidence(const pgmb_settings *settings, pgmb_error *err
     if (settings->columns.ignore_columns && !settings->cases_path && !settings->samples_path)
         return pgmb_fail(err, PGMB_ERROR, "%s is for a spreadsheet, and none is given",
                          pgmb_option_name("ignore_columns"));
+    if ((settings->columns.keep_columns || settings->solver.target) && !settings->cases_path)
+        return pgmb_fail(err, PGMB_ERROR, "%s needs %s",
+                         pgmb_option_name(settings->solver.target ? "target" : "keep_columns"),
+                         pgmb_option_name("cases_path"));
     return PGMB_OK;
 }
 

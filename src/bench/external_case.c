@@ -43,6 +43,9 @@ static pgmb_status ask(solver_run *run, const pgmb_case *given, pgmb_workspace *
 {
     if (given->fault)
         return pgmb_fail(err, PGMB_ERROR, "%s", given->fault);
+    if (given->likelihoods.count > 0)
+        return pgmb_fail(err, PGMB_ERROR,
+                         "a solver's evidence file cannot hold sets of states or likelihoods");
     const pgmb_solver *solver = &run->item->solver;
     pgmb_solver_options options = {PGMB_TASK_PR, .limits = solver->limits};
     options.limits.n_threads = 1;

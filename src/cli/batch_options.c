@@ -9,7 +9,9 @@ void cli_batch_options_init(cli_batch_options *options, pgmb_settings *settings)
     *options = (cli_batch_options){
         .settings = settings,
         .group = {
-            {"observe", 'e', "VAR=STATE", "add an observation to every case; may be repeated",
+            {"observe", 'e', "VAR=STATE",
+             "add an observation to every case; may be repeated. STATE may also be a|b, !a or a "
+             "likelihood, 0.8:0.2",
              .texts = &options->observations},
             {"evidence", 0, "PATH",
              "cases from a UAI .evid file, or from a directory's MODEL.evid (default: the model's "
@@ -23,6 +25,9 @@ void cli_batch_options_init(cli_batch_options *options, pgmb_settings *settings)
              .text = &settings->columns.id_column},
             {"ignore-columns", 0, "LIST", "comma-separated columns that are not variables",
              .list = &settings->columns.ignore_columns},
+            {"ignore-unknown-columns", 0, NULL,
+             "pass over every column that is not a variable, and say which",
+             .flag = &settings->columns.ignore_unknown_columns},
             cli_threads_option(&limits->n_threads),
             {"memory", 0, "SIZE",
              "peak memory of the whole process, such as 4G (default: three quarters of what is "

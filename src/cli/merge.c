@@ -26,6 +26,7 @@ typedef struct merger {
     pgmb_record_list group;
     size_t group_bytes;
     pgmb_piece piece;
+    pgmb_arena arena;
 } merger;
 
 static pgmb_status write_group(merger *merge, pgmb_error *err)
@@ -65,7 +66,7 @@ static pgmb_status merge_all(merger *merge, cli_operands paths, pgmb_error *err)
     PGMB_TRY(pgmb_shards_open(paths.items, paths.count, merge->is_partial, &merge->inputs, err));
     const pgmb_record *record;
     PGMB_TRY(pgmb_shards_next(merge->inputs, &record, err));
-    PGMB_TRY(pgmb_output_resolve_for(&merge->output, record, err));
+    PGMB_TRY(pgmb_output_resolve_for(&merge->output, record, &merge->arena, err));
     PGMB_TRY(pgmb_result_writer_open(&merge->output, &merge->writer, err));
     while (record) {
         merge->has_answers |= pgmb_status_is_answer(record->answer.status);
@@ -114,6 +115,7 @@ int pgmb_command_merge(int argc, char **argv)
     pgmb_result_writer_free(merge.writer);
     pgmb_shards_free(merge.inputs);
     pgmb_piece_free(&merge.piece);
+    pgmb_arena_free(&merge.arena);
     pgmb_record_list_free(&merge.group);
     return status == PGMB_OK ? CLI_SUCCESS : cli_fail(&err);
 }

@@ -2,6 +2,8 @@
 #include "cli/format_options.h"
 #include "solver/options.h"
 
+#include <stdlib.h>
+
 enum {
     MOST_REPEATS = 1000000,
     MOST_COUNT = INT32_MAX
@@ -16,6 +18,7 @@ typedef struct run_command {
     size_t sample_count;
     size_t ibound;
     size_t iterations;
+    cli_texts interventions;
 } run_command;
 
 static cli_operands parse_with(const cli_option *options, int argc, char **argv)
@@ -54,6 +57,13 @@ static cli_operands parse(run_command *run, int argc, char **argv)
         {"count", 0, "N", "how many samples to draw (default: 1)", .count = &run->sample_count,
          .least = 1, .most = MOST_COUNT},
         {.group = run->common.shared.group},
+        {"do", 0, "VAR=STATE",
+         "in a Bayesian network, set a variable from outside; may be repeated",
+         .texts = &run->interventions},
+        {"target", 0, "VAR", "predict this column of --cases from the others, and score that",
+         .text = &settings->solver.target},
+        {"keep-columns", 0, "LIST", "columns of --cases to carry into each record",
+         .list = &settings->columns.keep_columns},
         {"engine", 0, "NAME", "how to infer (default: exact)", .choice = &run->engine,
          .choices = engine_names},
         {"fallback", 0, "NAME", "an approximate engine for models that are too large",
@@ -77,6 +87,8 @@ static pgmb_status complete_options(run_command *run, pgmb_error *err)
     pgmb_settings *settings = &run->common.batch.settings;
     pgmb_solver_options *solver = &settings->solver;
     solver->tasks = run->tasks;
+    solver->interventions = run->interventions.items;
+    solver->n_interventions = run->interventions.count;
     solver->engine = (pgmb_engine)run->engine;
     if (run->fallback >= 0)
         solver->fallback = (pgmb_engine)(PGMB_ENGINE_BP + run->fallback);
@@ -106,5 +118,6 @@ int pgmb_command_run(int argc, char **argv)
     else
         cli_usage_error("%s", err.message);
     cli_batch_command_free(&run.common);
+    free((void *)run.interventions.items);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "cli/summary.h"
 
 #include "cli/cli.h"
+#include "cli/scores.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -26,6 +27,8 @@ static struct {
     size_t n_reused;
     size_t n_failed;
     failure first[MOST_NAMED + 1]; /* in input order */
+    pgmb_error notes[MOST_NAMED];  /* that have been printed */
+    size_t n_notes;
 } account;
 
 static void describe(const pgmb_record *record, pgmb_error *line)
@@ -119,12 +122,35 @@ static void on_skipped(void *context, const char *path, size_t count)
     cli_progress_skip(count);
 }
 
+static void on_noted(void *context, const char *note)
+{
+    (void)context;
+    pthread_mutex_lock(&lock);
+    bool is_new = account.verbosity != CLI_QUIET && account.n_notes < MOST_NAMED;
+    for (size_t i = 0; i < account.n_notes; i++)
+        is_new &= strcmp(account.notes[i].message, note) != 0;
+    if (is_new)
+        pgmb_error_format(&account.notes[account.n_notes++], NULL, 0, "%s", note);
+    pthread_mutex_unlock(&lock);
+    if (is_new)
+        cli_message("%s", note);
+}
+
+static void on_scored(void *context, size_t position, const pgmb_record *common,
+                      const pgmb_score_totals *totals)
+{
+    (void)context;
+    if (account.verbosity != CLI_QUIET)
+        cli_scores_add(position, common, totals);
+}
+
 pgmb_observer cli_summary_start(cli_verbosity verbosity, pgmb_skipped *skipped)
 {
     account.verbosity = verbosity;
     account.skipped = skipped;
     account.started = pgmb_now();
-    return (pgmb_observer){on_expected, on_finished, on_reused, on_skipped, NULL};
+    return (pgmb_observer){on_expected, on_finished, on_reused, on_skipped,
+                           on_noted,    on_scored,   NULL};
 }
 
 static void print_counts(void)
@@ -159,6 +185,7 @@ void cli_summary_print(void)
         cli_message("and %zu more failed", account.n_failed - MOST_NAMED);
     if (account.verbosity != CLI_QUIET || account.n_failed > 0)
         print_counts();
+    cli_scores_print();
 }
 
 bool cli_summary_has_failures(void)

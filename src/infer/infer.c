@@ -6,6 +6,8 @@
 #include "infer/contract/many_cases.h"
 #include "infer/engines/exact/tasks.h"
 #include "infer/reduce/barren.h"
+#include "infer/reduce/soft_evidence.h"
+#include "model/likelihoods.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -66,9 +68,11 @@ static void apply_cutoff(const pgmb_model *model, pgmb_answer *answer)
 }
 
 /* In a Bayesian network Z is a probability, whatever rounding or an estimate makes of it. */
-static void cap_log_z(pgmb_job *job, const pgmb_model *model, pgmb_answer *answer)
+static void cap_log_z(pgmb_job *job, const pgmb_model *model, pgmb_likelihoods likelihoods,
+                      pgmb_answer *answer)
 {
-    if (answer->log_z.value <= 0 && answer->log_z_upper.value <= 0)
+    if ((answer->log_z.value <= 0 && answer->log_z_upper.value <= 0) ||
+        pgmb_has_large_weight(model, likelihoods))
         return;
     pgmb_arena_mark mark = pgmb_job_mark(job);
     if (pgmb_is_bayesian(job, model)) {
@@ -89,13 +93,16 @@ static const char *joined(pgmb_job *job, const char *first, const char *second)
     return both;
 }
 
-static void finish_answer(pgmb_job *job, const pgmb_model *model, pgmb_answer *answer)
+static void finish_answer(pgmb_job *job, const pgmb_model *model, pgmb_likelihoods likelihoods,
+                          pgmb_answer *answer)
 {
     if (answer->status == PGMB_IMPOSSIBLE)
         *answer = (pgmb_answer){PGMB_IMPOSSIBLE, .message = PGMB_IMPOSSIBLE_MESSAGE};
     else if (model->has_cutoff)
         apply_cutoff(model, answer);
-    cap_log_z(job, model, answer);
+    cap_log_z(job, model, likelihoods, answer);
+    if (likelihoods.count > 0)
+        pgmb_drop_likelihood_factors(model, answer);
     pick_query_rows(job, &answer->marginals);
     pick_query_rows(job, &answer->max_marginals);
     if (model->n_auxiliary > 0)
@@ -125,9 +132,12 @@ static void solve_cases(pgmb_job *job, void *context)
     if (!pgmb_engine_answers(c->engine, job->request->tasks))
         pgmb_job_fail(job, PGMB_ERROR, "the engine %s answers only %s", engine->name,
                       engine->task_names);
-    pgmb_model model = *c->model;
-    if (engine->wants_no_barren)
-        model = pgmb_model_for_tasks(job, c->model, c->cases, 1);
+    const pgmb_likelihoods *likelihoods = job->request->likelihoods;
+    pgmb_model whole = *c->model;
+    if (c->solve)
+        whole = pgmb_with_likelihoods(job, c->model, pgmb_likelihoods_at(likelihoods, 0));
+    pgmb_model model =
+        engine->wants_no_barren ? pgmb_model_for_tasks(job, &whole, c->cases, 1) : whole;
     if (c->solve && model.n_auxiliary > 0)
         pgmb_solve_for_own_variables(job, c->engine, c->solve, &model, c->cases[0], c->answers);
     else if (c->solve)
@@ -135,7 +145,7 @@ static void solve_cases(pgmb_job *job, void *context)
     else if (!pgmb_many_cases_answer(job, &model, c->cases, c->n_cases, c->answers))
         pgmb_job_fail(job, PGMB_TOO_LARGE, "these cases share no plan");
     for (size_t i = 0; i < c->n_cases; i++)
-        finish_answer(job, c->model, &c->answers[i]);
+        finish_answer(job, c->model, pgmb_likelihoods_at(likelihoods, i), &c->answers[i]);
 }
 
 static pgmb_answer failure(pgmb_workspace *workspace, pgmb_status status, const char *cause)
@@ -218,6 +228,7 @@ void pgmb_infer(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_r
                    run_call(workspace, request, together) == PGMB_OK;
     pgmb_request own = *request;
     for (size_t i = 0; i < n_cases; i++, own.first_case++) {
+        own.likelihoods = request->likelihoods ? request->likelihoods + i : NULL;
         if (request->faults && request->faults[i])
             answers[i] = failure(workspace, PGMB_ERROR, request->faults[i]);
         else if (!is_done)

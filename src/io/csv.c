@@ -58,10 +58,11 @@ static const char *after_any_name(const char *list, const pgmb_csv *const *files
     return furthest;
 }
 
-static pgmb_status refuse_ignored(pgmb_span name, const pgmb_csv *csv, pgmb_error *err)
+static pgmb_status refuse_name(const char *option, pgmb_span name, const pgmb_csv *csv,
+                               pgmb_error *err)
 {
     pgmb_error_format(err, csv->name, csv->header_line, "there is no column %s, which %s names",
-                      pgmb_quote(name.text, name.length).text, pgmb_option_name("ignore_columns"));
+                      pgmb_quote(name.text, name.length).text, pgmb_option_name(option));
     const char **names = (const char **)calloc(csv->n_columns + 1, sizeof *names);
     for (size_t i = 0; names && i < csv->n_columns; i++)
         names[i] = csv->columns[i].name;
@@ -71,19 +72,25 @@ static pgmb_status refuse_ignored(pgmb_span name, const pgmb_csv *csv, pgmb_erro
     return PGMB_ERROR;
 }
 
-pgmb_status pgmb_check_ignored_columns(const pgmb_column_options *options,
-                                       const pgmb_csv *const *files, size_t count, pgmb_error *err)
+static pgmb_status check_names(const char *option, const char *list, const pgmb_csv *const *files,
+                               size_t count, pgmb_error *err)
 {
-    const char *list = options->ignore_columns;
     if (!list)
         return PGMB_OK;
     do {
         const char *end = after_any_name(list, files, count);
         if (!end)
-            return refuse_ignored((pgmb_span){list, strcspn(list, ",")}, files[0], err);
+            return refuse_name(option, (pgmb_span){list, strcspn(list, ",")}, files[0], err);
         list = end;
     } while (*list++);
     return PGMB_OK;
+}
+
+pgmb_status pgmb_check_ignored_columns(const pgmb_column_options *options,
+                                       const pgmb_csv *const *files, size_t count, pgmb_error *err)
+{
+    PGMB_TRY(check_names("ignore_columns", options->ignore_columns, files, count, err));
+    return check_names("keep_columns", options->keep_columns, files, 1, err);
 }
 
 static size_t column_named(const pgmb_csv *csv, const char *name)
@@ -114,7 +121,9 @@ pgmb_status pgmb_csv_set_header(pgmb_csv *csv, pgmb_csv_row row, const char *cel
 {
     const char *name = pgmb_arena_copy(&csv->arena, cells, row.size, 1);
     csv->columns = pgmb_arena_alloc(&csv->arena, row.n_cells, sizeof *csv->columns);
-    if (!name || !csv->columns)
+    csv->kept_names = (const char **)pgmb_arena_alloc(
+        &csv->arena, options->keep_columns ? row.n_cells : 0, sizeof *csv->kept_names);
+    if (!name || !csv->columns || !csv->kept_names)
         return pgmb_fail_memory(err);
     csv->header_line = row.line;
     csv->n_columns = row.n_cells;
@@ -126,6 +135,10 @@ pgmb_status pgmb_csv_set_header(pgmb_csv *csv, pgmb_csv_row row, const char *cel
         column->is_ignored =
             (is_blank && i == 0) ||
             (options->ignore_columns && is_listed(column->name, options->ignore_columns));
+        column->is_kept =
+            !is_blank && options->keep_columns && is_listed(column->name, options->keep_columns);
+        if (column->is_kept)
+            csv->kept_names[csv->n_kept++] = column->name;
         if (!is_blank)
             csv->n_required = i + 1;
     }

@@ -27,6 +27,7 @@ typedef struct pgmb_csv_row {
 typedef struct pgmb_column {
     const char *name; /* may be "" */
     bool is_ignored;
+    bool is_kept; /* its cells are carried into the records */
 } pgmb_column;
 
 typedef struct pgmb_csv_page {
@@ -44,6 +45,8 @@ typedef struct pgmb_csv {
     size_t id_column;     /* SIZE_MAX if there is none */
     size_t weight_column; /* likewise */
     bool ignores_unknown_columns;
+    const char **kept_names;
+    size_t n_kept;
     size_t n_rows;
     size_t n_empty_at_end; /* rows that may be cases, or may be what a spreadsheet left */
     uint64_t hash;         /* of all the cells */
@@ -71,7 +74,8 @@ pgmb_status pgmb_csv_of_columns(pgmb_csv *csv, const pgmb_case_column *columns, 
 void pgmb_csv_close(pgmb_csv *csv);
 
 /* Fails on a name among the ignored columns that none of the CSV files has: a mistyped name would
- * let the column that was meant pass for evidence. The message is about the first CSV file. */
+ * let the column that was meant pass for evidence. The message is about the first CSV file, which
+ * must also have the columns to keep. */
 pgmb_status pgmb_check_ignored_columns(const pgmb_column_options *options,
                                        const pgmb_csv *const *files, size_t count, pgmb_error *err);
 

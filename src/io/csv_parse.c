@@ -15,6 +15,8 @@ enum {
 };
 
 static const char SEPARATORS[] = "\t;|"; /* besides the comma, which wins a tie */
+/* Below a line of one cell, "a|b" is a set of states in a table of one column. */
+static const char LATER_SEPARATORS[] = "\t;";
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 typedef struct parser {
@@ -220,10 +222,10 @@ static layout layout_with(char separator, const char *text, size_t length)
     return found;
 }
 
-static layout best_layout(const char *text, size_t length)
+static layout best_layout(const char *separators, const char *text, size_t length)
 {
     layout best = layout_with(',', text, length);
-    for (const char *separator = SEPARATORS; *separator; separator++) {
+    for (const char *separator = separators; *separator; separator++) {
         layout other = layout_with(*separator, text, length);
         if (other.n_separators > best.n_separators)
             best = other;
@@ -238,7 +240,7 @@ static pgmb_status replay_prologue(parser *parse)
         pgmb_csv_row held;
         char *text = next_held_line(&parse->prologue, &at, &held);
         if (!parse->separator)
-            parse->separator = best_layout(text, held.size).separator;
+            parse->separator = best_layout(SEPARATORS, text, held.size).separator;
         PGMB_TRY(split_line(parse, text, held.size, held.line));
     }
     return PGMB_OK;
@@ -247,7 +249,8 @@ static pgmb_status replay_prologue(parser *parse)
 /* The header is the first line that reaches a second column, if one comes soon. */
 static pgmb_status seek_header(parser *parse, char *text, size_t length)
 {
-    layout found = best_layout(text, length);
+    layout found =
+        best_layout(parse->n_prologue_lines == 0 ? SEPARATORS : LATER_SEPARATORS, text, length);
     if (found.last_filled > 1) {
         parse->separator = found.separator;
         return split_line(parse, text, length, parse->line_number);

@@ -178,7 +178,8 @@ static pgmb_status build_learned(lesson *work, pgmb_error *err)
     for (uint32_t f = 0; f < original->n_factors; f++)
         PGMB_TRY(add_learned_factor(work, f, err));
     for (size_t c = 0; c < original->n_cases; c++)
-        PGMB_TRY(pgmb_model_add_case(work->learned, original->cases[c], err));
+        PGMB_TRY(pgmb_model_add_soft_case(work->learned, original->cases[c],
+                                          pgmb_model_case_likelihoods(original, c), err));
     return PGMB_OK;
 }
 

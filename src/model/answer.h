@@ -94,6 +94,8 @@ typedef struct pgmb_answer {
     pgmb_real mmap_log_upper;
     pgmb_real_rows trace; /* seconds, value, lower and upper bound, at each improvement */
     pgmb_real converged;  /* belief propagation: 1 or 0 */
+    pgmb_real truth;      /* the state that the case gave the target, whatever the status */
+    pgmb_real prediction; /* its most probable state */
 } pgmb_answer;
 
 static inline pgmb_real pgmb_real_of(double value)

@@ -105,8 +105,11 @@ pgmb_status pgmb_model_add_case(pgmb_model *model, pgmb_evidence evidence, pgmb_
     if (!copy)
         return pgmb_fail_memory(err);
     PGMB_TRY(pgmb_evidence_tidy(model, copy, &evidence.count, err));
-    if (!PGMB_MODEL_RESERVE(model, cases, model->n_cases + 1))
+    if (!PGMB_MODEL_RESERVE(model, cases, model->n_cases + 1) ||
+        (model->likelihoods && !PGMB_MODEL_RESERVE(model, likelihoods, model->n_cases + 1)))
         return pgmb_fail_memory(err);
+    if (model->likelihoods)
+        model->likelihoods[model->n_cases] = (pgmb_likelihoods){0};
     model->cases[model->n_cases++] = (pgmb_evidence){copy, evidence.count};
     model->total.observations += evidence.count;
     return PGMB_OK;

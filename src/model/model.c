@@ -28,6 +28,7 @@ void pgmb_model_free(pgmb_model *model)
     free((void *)model->variable_names);
     free((void *)model->state_names);
     free(model->cases);
+    free(model->likelihoods);
     free((void *)model->samples.states);
     pgmb_name_index_free(&model->names);
     pgmb_arena_free(&model->arena);

@@ -41,6 +41,7 @@ struct pgmb_model {
     const char *const **state_names; /* NULL if none has any; else NULL for each that has none */
 
     pgmb_evidence *cases;
+    pgmb_likelihoods *likelihoods; /* of each case; may be NULL if none has any */
     size_t n_cases;
     pgmb_samples samples;
 
@@ -49,7 +50,7 @@ struct pgmb_model {
     /* The builder's own. */
     pgmb_name_index names;
     struct {
-        size_t cardinalities, variable_names, state_names, factors, structures, cases,
+        size_t cardinalities, variable_names, state_names, factors, structures, cases, likelihoods,
             sample_values;
     } capacity;
     struct {

@@ -56,6 +56,10 @@ const pgmb_field pgmb_fields[] = {
     {SINGLE("factors", n_factors, INDEX, PLAIN)},
     {SINGLE("seconds", seconds, REAL, PLAIN)},
     {AT("evidence", evidence, INDEX, PAIRS)},
+    {AT("likelihoods", likelihoods, REAL, ROWS), .storage = PGMB_STORED_KEYED},
+    {AT("interventions", interventions, INDEX, PAIRS)},
+    {AT("kept_columns", kept_columns, TEXT, PAIRS), .storage = PGMB_STORED_KEYED},
+    {SINGLE("target", target, REAL, WHOLE)},
     {AT("query", query, INDEX, LIST)},
     {AT("variable_names", variable_names, TEXT, LIST), .meaning = PGMB_MEANS_NAMES},
     {AT("state_names", state_names, TEXT, ROWS), .meaning = PGMB_MEANS_NAMES},
@@ -67,6 +71,8 @@ const pgmb_field pgmb_fields[] = {
     NUMBER(marginal_std_error, OPTIONAL, "typical standard error of a marginal"),
     NUMBER(converged, FLAG, "converged"),
     ANSWER(marginals, REAL, ROWS, PER_STATE, "marginal", "marginals"),
+    {SINGLE("prediction", answer.prediction, REAL, WHOLE), MEANS(TARGET_STATE, "prediction", "prediction")},
+    {SINGLE("truth", answer.truth, REAL, WHOLE), MEANS(TARGET_STATE, "truth", "truth")},
     NUMBER(map_log_value, OPTIONAL, "MAP log value"),
     NUMBER(map_log_upper, OPTIONAL, "upper bound on the MAP log value"),
     ANSWER(map_assignment, INDEX, LIST, ASSIGNMENT, "map_assignment", "MAP assignment"),
@@ -104,6 +110,7 @@ const pgmb_field pgmb_fields[] = {
     RUN("stderr", run.solver.stderr_tail, TEXT, PLAIN),
     RUN("rounding", run.solver.rounding, REAL, NONZERO),
     RUN("path", run.path, TEXT, PLAIN),
+    RUN("bayesian", run.is_bayesian, REAL, FLAG),
     RUN("evidence_file", run.evidence_file, TEXT, PLAIN),
     RUN("input_hash", run.input_hash, TEXT, PLAIN),
     RUN("model_hash", run.model_hash, TEXT, PLAIN),
@@ -159,6 +166,7 @@ static bool get_single(const pgmb_field *field, const void *member, pgmb_field_v
         return true;
     case PGMB_STORED_OPTIONAL:
     case PGMB_STORED_FLAG:
+    case PGMB_STORED_WHOLE:
         value->single.real = ((const pgmb_real *)member)->value;
         return ((const pgmb_real *)member)->present;
     default:
@@ -228,13 +236,30 @@ static bool set_status(pgmb_status *status, const char *name)
     return false;
 }
 
+static bool is_index(double real)
+{
+    return real >= 0 && real < UINT32_MAX && real == (uint32_t)real;
+}
+
+static bool has_keys(const pgmb_field_value *rows)
+{
+    for (size_t row = 0; row < rows->n_rows; row++)
+        if (rows->offsets[row] == rows->offsets[row + 1] ||
+            !is_index(((const double *)rows->elements)[rows->offsets[row]]))
+            return false;
+    return true;
+}
+
 static bool set_single(const pgmb_field *field, void *member, const pgmb_field_value *value)
 {
     if (field->storage == PGMB_STORED_STATUS)
         return set_status(member, value->single.text);
     if (field->storage == PGMB_STORED_ENGINE)
         return pgmb_engine_named(value->single.text, member);
-    if (field->storage == PGMB_STORED_OPTIONAL || field->storage == PGMB_STORED_FLAG)
+    if (field->storage == PGMB_STORED_WHOLE && !is_index(value->single.real))
+        return false;
+    if (field->storage == PGMB_STORED_OPTIONAL || field->storage == PGMB_STORED_FLAG ||
+        field->storage == PGMB_STORED_WHOLE)
         *(pgmb_real *)member = pgmb_real_of(value->single.real);
     else if (field->element == PGMB_ELEMENT_TEXT)
         *(const char **)member = value->single.text;
@@ -257,7 +282,7 @@ bool pgmb_field_set(const pgmb_field *field, pgmb_record *record, const pgmb_fie
     if (field->shape == PGMB_SHAPE_ROWS) {
         any_rows rows = {value->elements, value->offsets, value->n_rows};
         memcpy(member, &rows, sizeof rows);
-        return true;
+        return field->storage != PGMB_STORED_KEYED || has_keys(value);
     }
     size_t width = field->shape == PGMB_SHAPE_PAIRS ? 2 : 1;
     any_list list = {value->elements, value->n_elements / width};

@@ -13,8 +13,10 @@ typedef enum pgmb_storage {
     PGMB_STORED_NONZERO,  /* likewise, and absent if zero */
     PGMB_STORED_OPTIONAL, /* a pgmb_real */
     PGMB_STORED_FLAG,     /* a pgmb_real that is 1 or 0 */
+    PGMB_STORED_WHOLE,    /* a pgmb_real that is an index */
     PGMB_STORED_STATUS,   /* a pgmb_status, shown by name */
-    PGMB_STORED_ENGINE    /* a pgmb_engine, shown by name */
+    PGMB_STORED_ENGINE,   /* a pgmb_engine, shown by name */
+    PGMB_STORED_KEYED     /* not single: each pair, or row, starts with what the rest is about */
 } pgmb_storage;
 
 /* What the elements of an answer are about, for the formats that label them. */
@@ -25,6 +27,7 @@ typedef enum pgmb_meaning {
     PGMB_MEANS_PER_STATE,    /* a row per variable of the query, an element per state */
     PGMB_MEANS_ASSIGNMENT,   /* a state per variable; rows of them for samples */
     PGMB_MEANS_QUERY_STATES, /* a state per variable of the query */
+    PGMB_MEANS_TARGET_STATE, /* one state of the target */
     PGMB_MEANS_QUERY_TABLE,  /* a flat table over the query */
     PGMB_MEANS_RANKED,       /* a number for each of the best assignments */
     PGMB_MEANS_VARIABLES,    /* numbered rows of variables */
@@ -48,7 +51,7 @@ typedef struct pgmb_field {
 } pgmb_field;
 
 enum {
-    PGMB_N_FIELDS = 82
+    PGMB_N_FIELDS = 89
 };
 
 /* In the order of writing. The fields of one object, and of one list, are neighbours. */

@@ -27,8 +27,8 @@ struct pgmb_result_format {
     const char *name;
     const char *suffixes[2];
     bool is_readable;
-    char separator;     /* between the cells of a table */
-    const char *header; /* may be NULL */
+    char separator; /* between the cells of a table */
+    void (*write_header)(const pgmb_output *output, pgmb_sink *out); /* may be NULL */
     void (*render)(const pgmb_render *render, const pgmb_record *records, size_t count);
     const pgmb_assembler *assembler; /* NULL for a plain stream */
     const pgmb_result_format *wide;  /* what --wide makes of it, or NULL */

@@ -1,5 +1,8 @@
 #include "results/grid.h"
 
+#include "io/escape.h"
+#include "io/numbers.h"
+
 static pgmb_caption numbered(size_t number)
 {
     return (pgmb_caption){NULL, number};
@@ -33,6 +36,22 @@ void pgmb_write_caption(pgmb_sink *out, pgmb_caption caption)
         pgmb_sink_unsigned(out, caption.number);
 }
 
+void pgmb_write_terminal_caption(pgmb_sink *out, pgmb_caption caption)
+{
+    if (caption.name)
+        pgmb_write_escaped(out, caption.name, PGMB_ESCAPE_TERMINAL);
+    else
+        pgmb_write_caption(out, caption);
+}
+
+size_t pgmb_caption_width(pgmb_caption caption)
+{
+    char digits[PGMB_NUMBER_SIZE];
+    if (caption.name)
+        return pgmb_text_width(caption.name);
+    return (size_t)(pgmb_print_unsigned(digits, caption.number) - digits);
+}
+
 bool pgmb_grid_open(pgmb_grid *grid, const pgmb_field *field, const pgmb_record *record)
 {
     if (!field->quantity || !pgmb_field_get(field, record, &grid->value))
@@ -53,7 +72,8 @@ size_t pgmb_grid_row_length(const pgmb_grid *grid, size_t row)
 bool pgmb_grid_is_assignment(const pgmb_grid *grid)
 {
     pgmb_meaning meaning = grid->field->meaning;
-    return meaning == PGMB_MEANS_ASSIGNMENT || meaning == PGMB_MEANS_QUERY_STATES;
+    return meaning == PGMB_MEANS_ASSIGNMENT || meaning == PGMB_MEANS_QUERY_STATES ||
+           meaning == PGMB_MEANS_TARGET_STATE;
 }
 
 double pgmb_grid_value(const pgmb_grid *grid, size_t row, size_t column)
@@ -108,6 +128,8 @@ pgmb_cell pgmb_grid_cell(const pgmb_grid *grid, size_t row, size_t column, pgmb_
         return state_cell(record, column, (size_t)value, value);
     case PGMB_MEANS_QUERY_STATES:
         return state_cell(record, pgmb_query_variable(record, column), (size_t)value, value);
+    case PGMB_MEANS_TARGET_STATE:
+        return state_cell(record, (size_t)record->target.value, (size_t)value, value);
     case PGMB_MEANS_QUERY_TABLE:
         return joint_cell(grid, column, value, scratch);
     case PGMB_MEANS_VARIABLES:

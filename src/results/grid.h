@@ -33,6 +33,9 @@ pgmb_caption pgmb_state_caption(const pgmb_record *record, size_t variable, size
 size_t pgmb_query_variable(const pgmb_record *record, size_t i);
 /* Unescaped. */
 void pgmb_write_caption(pgmb_sink *out, pgmb_caption caption);
+/* Escaped for a terminal, and how many characters that takes. */
+void pgmb_write_terminal_caption(pgmb_sink *out, pgmb_caption caption);
+size_t pgmb_caption_width(pgmb_caption caption);
 
 /* False if the field is not part of the answer, or the record lacks it. */
 bool pgmb_grid_open(pgmb_grid *grid, const pgmb_field *field, const pgmb_record *record);

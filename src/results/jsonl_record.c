@@ -90,12 +90,32 @@ static pgmb_status add_element(void *context, pgmb_token key)
     return read_element(in, element, room);
 }
 
+/* A keyed row is [key, [rest]]. */
+static pgmb_status add_key_or_rest(void *context, pgmb_token key)
+{
+    parser *in = context;
+    return pgmb_scan_peek(&in->scanner) == '[' ? read_array(in, add_element) : add_element(in, key);
+}
+
+/* A keyed pair is a member of an object. */
+static pgmb_status add_member(void *context, pgmb_token key)
+{
+    parser *in = context;
+    const char *name = NULL;
+    in->scanner.token = key;
+    PGMB_TRY(pgmb_json_copy(&in->scanner, in->arena, &name));
+    pgmb_sink_write(&in->elements, (const void *)&name, sizeof name);
+    in->n_elements++;
+    return add_element(in, key);
+}
+
 static pgmb_status add_row(void *context, pgmb_token key)
 {
     (void)key;
     parser *in = context;
     size_t start = in->n_elements;
-    PGMB_TRY(read_array(in, add_element));
+    bool is_keyed = pgmb_fields[in->field].storage == PGMB_STORED_KEYED;
+    PGMB_TRY(read_array(in, is_keyed ? add_key_or_rest : add_element));
     if (pgmb_fields[in->field].shape == PGMB_SHAPE_PAIRS && in->n_elements - start != 2)
         return PGMB_ERROR;
     return pgmb_array_push(&in->offsets, in->n_elements) ? PGMB_OK
@@ -126,6 +146,8 @@ static pgmb_status read_list(parser *in, const pgmb_field *field, pgmb_field_val
         return pgmb_fail_memory(in->scanner.err);
     if (field->shape == PGMB_SHAPE_LIST)
         PGMB_TRY(read_array(in, add_element));
+    else if (field->shape == PGMB_SHAPE_PAIRS && field->storage == PGMB_STORED_KEYED)
+        PGMB_TRY(pgmb_json_members(&in->scanner, add_member, in));
     else
         PGMB_TRY(read_array(in, field->list ? add_row_of_object : add_row));
     *value = (pgmb_field_value){

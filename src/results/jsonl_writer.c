@@ -52,10 +52,44 @@ static void put_list(pgmb_sink *out, const pgmb_field *field, const pgmb_field_v
     close_with(out, ']');
 }
 
+static void put_whole(pgmb_sink *out, double real)
+{
+    put_element(out, PGMB_ELEMENT_COUNT, &(uint64_t){(uint64_t)real}, 0);
+}
+
+/* As [[key, [rest]], ...] */
+static void put_keyed_rows(pgmb_sink *out, const pgmb_field *field, const pgmb_field_value *value)
+{
+    pgmb_sink_char(out, '[');
+    for (size_t row = 0; row < value->n_rows; row++) {
+        pgmb_sink_char(out, '[');
+        put_whole(out, ((const double *)value->elements)[value->offsets[row]]);
+        put_list(out, field, value, value->offsets[row] + 1, value->offsets[row + 1]);
+        close_with(out, ']');
+    }
+    close_with(out, ']');
+}
+
+/* As an object. */
+static void put_keyed_pairs(pgmb_sink *out, const pgmb_field *field, const pgmb_field_value *value)
+{
+    pgmb_sink_char(out, '{');
+    for (size_t i = 0; i < value->n_elements; i += 2) {
+        pgmb_write_json_string(out, ((const char *const *)value->elements)[i]);
+        pgmb_sink_char(out, ':');
+        put_element(out, field->element, value->elements, i + 1);
+    }
+    close_with(out, '}');
+}
+
 static void put_value(pgmb_sink *out, const pgmb_field *field, const pgmb_field_value *value)
 {
     if (field->storage == PGMB_STORED_FLAG) {
         pgmb_sink_text(out, value->single.real != 0 ? "true," : "false,");
+    } else if (field->storage == PGMB_STORED_WHOLE) {
+        put_whole(out, value->single.real);
+    } else if (field->storage == PGMB_STORED_KEYED) {
+        (field->shape == PGMB_SHAPE_ROWS ? put_keyed_rows : put_keyed_pairs)(out, field, value);
     } else if (field->shape == PGMB_SHAPE_SINGLE) {
         bool is_index = field->element == PGMB_ELEMENT_INDEX;
         put_element(out, is_index ? PGMB_ELEMENT_COUNT : field->element, &value->single, 0);

@@ -4,7 +4,7 @@
 #include "io/path.h"
 #include "model/limits.h"
 #include "model/model.h"
-#include "solver/cases.h"
+#include "solver/solver.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -54,17 +54,33 @@ static bool set_joint_shape(pgmb_record *record, const pgmb_model *model, pgmb_a
     return true;
 }
 
-bool pgmb_record_set_model(pgmb_record *record, const pgmb_model *model, pgmb_indices query,
-                           unsigned tasks, pgmb_arena *arena)
+bool pgmb_record_set_solver(pgmb_record *record, const pgmb_solver *solver, pgmb_arena *arena)
 {
-    record->n_variables = model->n_variables;
-    record->n_factors = model->n_factors;
-    if (query.count > 0)
-        record->query = query;
+    pgmb_indices query = solver->request.query;
+    pgmb_evidence set = solver->interventions;
+    const uint32_t *variables =
+        pgmb_arena_copy(arena, query.values, query.count, sizeof *variables);
+    const pgmb_observation *states =
+        pgmb_arena_copy(arena, set.observations, set.count, sizeof *states);
+    if (!variables || !states)
+        return false;
+    record->n_variables = solver->model->n_variables;
+    record->n_factors = solver->model->n_factors;
+    record->query = (pgmb_indices){query.count > 0 ? variables : NULL, query.count};
+    record->interventions = (pgmb_evidence){set.count > 0 ? states : NULL, set.count};
+    if (solver->target != PGMB_NONE)
+        record->target = pgmb_real_of(solver->target);
+    if (solver->is_bayesian)
+        record->run.is_bayesian = pgmb_real_of(1);
+    return !(solver->request.tasks & PGMB_JOINT_TASKS) ||
+           set_joint_shape(record, solver->model, arena);
+}
+
+bool pgmb_record_set_model(pgmb_record *record, const pgmb_model *model, pgmb_arena *arena)
+{
+    record->graph = model;
     if (model->variable_names)
         record->variable_names = (pgmb_texts){model->variable_names, model->n_variables};
-    if ((tasks & PGMB_JOINT_TASKS) && !set_joint_shape(record, model, arena))
-        return false;
     return !model->state_names || set_state_names(record, model, arena);
 }
 
@@ -72,6 +88,8 @@ void pgmb_record_set_case(pgmb_record *record, const pgmb_case *given)
 {
     record->id = given->id;
     record->evidence = given->evidence;
+    record->likelihoods = given->likelihood_rows;
+    record->kept_columns = (pgmb_texts){given->kept_columns, given->n_kept_columns};
 }
 
 void pgmb_record_share_names(pgmb_record *record, const pgmb_record *other)

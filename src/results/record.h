@@ -42,6 +42,8 @@ typedef struct pgmb_run {
     uint64_t position;         /* the model's index over all shards; 0 if the run is not split */
     uint64_t n_cases;          /* of this model, or 0 if unknown */
 
+    pgmb_real is_bayesian; /* 1, or absent */
+
     double read_seconds;
     uint32_t repeats;      /* times are medians of so many runs; 0 without --repeat */
     double spread_seconds; /* the slowest repeat less the fastest */
@@ -69,6 +71,10 @@ typedef struct pgmb_record {
     uint32_t n_factors;
     double seconds;
     pgmb_evidence evidence;
+    pgmb_real_rows likelihoods; /* each row is a variable, and then its weights */
+    pgmb_evidence interventions;
+    pgmb_texts kept_columns; /* a name and a cell for each; `count` is of those pairs */
+    pgmb_real target;        /* a variable */
     pgmb_indices query;
     pgmb_indices joint_shape; /* the cardinalities of the variables of `joint` */
 
@@ -76,17 +82,31 @@ typedef struct pgmb_record {
     pgmb_texts variable_names;
     pgmb_text_rows state_names;
 
+    /* For drawing, while the model is at hand; else NULL. No file holds it. */
+    const pgmb_model *graph;
+
     pgmb_answer answer;
     pgmb_run run;
 } pgmb_record;
 
-/* Sets the counts, names, query and joint_shape, which all cases of a model share: call it once and
- * copy the record. Borrows from the model, the query and the arena. False if memory runs out. */
-bool pgmb_record_set_model(pgmb_record *record, const pgmb_model *model, pgmb_indices query,
-                           unsigned tasks, pgmb_arena *arena);
+/* Sets what all the records of a solver share, but for names: call it once and copy the record. It
+ * borrows only from the arena. Both are false if memory runs out. */
+bool pgmb_record_set_solver(pgmb_record *record, const pgmb_solver *solver, pgmb_arena *arena);
+/* Sets the names and the graph. Borrows from the model and the arena. */
+bool pgmb_record_set_model(pgmb_record *record, const pgmb_model *model, pgmb_arena *arena);
 
 /* Sets what the record says of its case, and borrows from it. */
 void pgmb_record_set_case(pgmb_record *record, const struct pgmb_case *given);
+
+/* The variable of one of the record's likelihoods, and its weights. */
+static inline uint32_t pgmb_record_likelihood(const pgmb_record *record, size_t row,
+                                              pgmb_reals *weights)
+{
+    const size_t *offsets = record->likelihoods.offsets;
+    const double *values = record->likelihoods.values + offsets[row];
+    *weights = (pgmb_reals){values + 1, offsets[row + 1] - offsets[row] - 1};
+    return (uint32_t)values[0];
+}
 
 /* Points the record to the names of another, or to none for NULL. */
 void pgmb_record_share_names(pgmb_record *record, const pgmb_record *other);

@@ -14,22 +14,6 @@ enum {
     WIDEST_PADDING = 32 /* a longer name does not push all the other rows aside */
 };
 
-static size_t width_of(pgmb_caption caption)
-{
-    char digits[PGMB_NUMBER_SIZE];
-    if (caption.name)
-        return pgmb_text_width(caption.name);
-    return (size_t)(pgmb_print_unsigned(digits, caption.number) - digits);
-}
-
-static void put_caption(pgmb_sink *out, pgmb_caption caption)
-{
-    if (caption.name)
-        pgmb_write_escaped(out, caption.name, PGMB_ESCAPE_TERMINAL);
-    else
-        pgmb_write_caption(out, caption);
-}
-
 static void pad(pgmb_sink *out, size_t used, size_t width)
 {
     for (; used < width; used++)
@@ -45,9 +29,9 @@ static void put_number(pgmb_sink *out, double value)
 static void put_choice(const pgmb_render *render, pgmb_caption variable, pgmb_caption state)
 {
     pgmb_sink_char(render->out, ' ');
-    put_caption(render->out, variable);
+    pgmb_write_terminal_caption(render->out, variable);
     pgmb_sink_char(render->out, '=');
-    put_caption(render->out, state);
+    pgmb_write_terminal_caption(render->out, state);
 }
 
 /* A line per variable, with its states and their numbers in columns. */
@@ -59,8 +43,8 @@ static void put_distributions(const pgmb_render *render, const pgmb_grid *grid)
     for (size_t row = 0; row < grid->n_rows; row++) {
         for (size_t column = 0; column < pgmb_grid_row_length(grid, row); column++) {
             pgmb_cell cell = pgmb_grid_cell(grid, row, column, render->captions);
-            size_t variable = width_of(cell.variable);
-            size_t state = width_of(cell.state);
+            size_t variable = pgmb_caption_width(cell.variable);
+            size_t state = pgmb_caption_width(cell.state);
             variable_width = PGMB_MAX(variable_width, PGMB_MIN(variable, WIDEST_PADDING));
             state_width = PGMB_MAX(state_width, PGMB_MIN(state, WIDEST_PADDING / 2));
         }
@@ -69,16 +53,16 @@ static void put_distributions(const pgmb_render *render, const pgmb_grid *grid)
         pgmb_caption variable =
             pgmb_variable_caption(grid->record, pgmb_query_variable(grid->record, row));
         pgmb_sink_text(out, "\n    ");
-        put_caption(out, variable);
-        pad(out, width_of(variable), variable_width);
+        pgmb_write_terminal_caption(out, variable);
+        pad(out, pgmb_caption_width(variable), variable_width);
         size_t number_width = NUMBER_WIDTH;
         for (size_t column = 0; column < pgmb_grid_row_length(grid, row); column++) {
             pgmb_cell cell = pgmb_grid_cell(grid, row, column, render->captions);
             pad(out, number_width, NUMBER_WIDTH);
             pgmb_sink_text(out, "  ");
-            put_caption(out, cell.state);
+            pgmb_write_terminal_caption(out, cell.state);
             pgmb_sink_text(out, ": ");
-            pad(out, width_of(cell.state), state_width);
+            pad(out, pgmb_caption_width(cell.state), state_width);
             size_t start = out->size;
             put_number(out, cell.value);
             number_width = out->size - start;
@@ -95,7 +79,7 @@ static void put_joint(const pgmb_render *render, const pgmb_grid *grid)
             pgmb_write_escaped(render->out, cell.variable.name, PGMB_ESCAPE_TERMINAL);
         }
         pgmb_sink_text(render->out, "\n    ");
-        put_caption(render->out, cell.state);
+        pgmb_write_terminal_caption(render->out, cell.state);
         pgmb_sink_text(render->out, ": ");
         put_number(render->out, cell.value);
     }
@@ -111,7 +95,7 @@ static void put_row(const pgmb_render *render, const pgmb_grid *grid, size_t row
         }
         pgmb_sink_char(render->out, ' ');
         if (grid->field->meaning == PGMB_MEANS_VARIABLES)
-            put_caption(render->out, cell.state);
+            pgmb_write_terminal_caption(render->out, cell.state);
         else if (grid->field->storage == PGMB_STORED_FLAG)
             pgmb_sink_text(render->out, cell.value != 0 ? "yes" : "no");
         else
@@ -153,21 +137,75 @@ static void put_heading(const pgmb_render *render, const pgmb_record *record)
         pgmb_write_escaped(out, record->answer.message, PGMB_ESCAPE_TERMINAL);
         pgmb_sink_char(out, '\n');
     }
-    if (record->evidence.count == 0)
-        return;
-    pgmb_sink_text(out, "  evidence:");
-    for (size_t i = 0; i < record->evidence.count; i++) {
-        pgmb_observation seen = record->evidence.observations[i];
+}
+
+static void put_observations(const pgmb_render *render, const pgmb_record *record,
+                             pgmb_evidence evidence)
+{
+    for (size_t i = 0; i < evidence.count; i++) {
+        pgmb_observation seen = evidence.observations[i];
         put_choice(render, pgmb_variable_caption(record, seen.variable),
                    pgmb_state_caption(record, seen.variable, seen.state));
     }
-    pgmb_sink_char(out, '\n');
+}
+
+/* As it may be typed: !a, a|b or 0.8:0.2. */
+static void put_likelihood(pgmb_sink *out, const pgmb_record *record, size_t row)
+{
+    pgmb_reals weights;
+    uint32_t variable = pgmb_record_likelihood(record, row, &weights);
+    size_t n_ones = 0;
+    size_t n_zeros = 0;
+    for (size_t s = 0; s < weights.count; s++) {
+        n_ones += weights.values[s] == 1;
+        n_zeros += weights.values[s] == 0;
+    }
+    bool is_set = n_ones > 0 && n_ones + n_zeros == weights.count;
+    bool is_negated = is_set && n_zeros > 0 && n_zeros <= n_ones;
+    pgmb_sink_char(out, ' ');
+    pgmb_write_terminal_caption(out, pgmb_variable_caption(record, variable));
+    const char *mark = is_negated ? "=!" : "=";
+    for (size_t s = 0; s < weights.count; s++) {
+        if (is_set && (weights.values[s] == 1) == is_negated)
+            continue;
+        pgmb_sink_text(out, mark);
+        if (is_set)
+            pgmb_write_terminal_caption(out, pgmb_state_caption(record, variable, s));
+        else
+            put_number(out, weights.values[s]);
+        mark = is_set ? "|" : ":";
+    }
+}
+
+static void put_case(const pgmb_render *render, const pgmb_record *record)
+{
+    pgmb_sink *out = render->out;
+    if (record->kept_columns.count > 0) {
+        const char *const *pair = record->kept_columns.values;
+        pgmb_sink_text(out, "  columns:");
+        for (size_t i = 0; i < record->kept_columns.count; i++, pair += 2)
+            put_choice(render, (pgmb_caption){pair[0], 0}, (pgmb_caption){pair[1], 0});
+        pgmb_sink_char(out, '\n');
+    }
+    if (record->interventions.count > 0) {
+        pgmb_sink_text(out, "  do:");
+        put_observations(render, record, record->interventions);
+        pgmb_sink_char(out, '\n');
+    }
+    if (record->evidence.count + record->likelihoods.n_rows > 0) {
+        pgmb_sink_text(out, "  evidence:");
+        put_observations(render, record, record->evidence);
+        for (size_t row = 0; row < record->likelihoods.n_rows; row++)
+            put_likelihood(out, record, row);
+        pgmb_sink_char(out, '\n');
+    }
 }
 
 static void render_text(const pgmb_render *render, const pgmb_record *records, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         put_heading(render, &records[i]);
+        put_case(render, &records[i]);
         for (size_t f = 0; f < PGMB_N_FIELDS; f++) {
             pgmb_grid grid;
             if (pgmb_grid_open(&grid, &pgmb_fields[f], &records[i]))

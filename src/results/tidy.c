@@ -1,4 +1,5 @@
 /* CSV and TSV with a row per number. */
+#include "base/array.h"
 #include "io/escape.h"
 #include "results/format.h"
 #include "results/table.h"
@@ -46,6 +47,28 @@ static void start_row(tidy *table, const char *quantity)
     pgmb_sink_char(out, table->separator);
 }
 
+/* The record's cell in a column of that name, or NULL. */
+static const char *kept_cell(const pgmb_record *record, const char *name)
+{
+    for (size_t i = 0; i < record->kept_columns.count; i++)
+        if (strcmp(record->kept_columns.values[2 * i], name) == 0)
+            return record->kept_columns.values[2 * i + 1];
+    return NULL;
+}
+
+static void end_row(const tidy *table)
+{
+    pgmb_sink *out = table->render->out;
+    pgmb_texts names = table->render->output->kept_columns;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *cell = kept_cell(table->record, names.values[i]);
+        pgmb_sink_char(out, table->separator);
+        if (cell)
+            pgmb_write_cell(out, cell);
+    }
+    pgmb_sink_char(out, '\n');
+}
+
 static void put_grid(tidy *table, const pgmb_grid *grid)
 {
     pgmb_sink *out = table->render->out;
@@ -60,18 +83,45 @@ static void put_grid(tidy *table, const pgmb_grid *grid)
                 pgmb_sink_double(out, cell.value);
             else
                 pgmb_sink_unsigned(out, is_samples ? row : (uint64_t)cell.value);
-            pgmb_sink_char(out, '\n');
+            end_row(table);
         }
     }
 }
 
 /* The text goes under `state`, so that `value` stays a column of numbers. */
-static void put_message(tidy *table, const char *message)
+static void put_text(tidy *table, const char *quantity, const char *about, const char *text)
 {
     pgmb_sink *out = table->render->out;
-    start_row(table, "message");
-    pgmb_sink_char(out, table->separator);
-    pgmb_write_caption_cell(out, (pgmb_caption){message, PGMB_NO_CAPTION}, table->separator);
+    start_row(table, quantity);
+    pgmb_write_caption_cell(out, (pgmb_caption){about, PGMB_NO_CAPTION}, table->separator);
+    pgmb_write_caption_cell(out, (pgmb_caption){text, PGMB_NO_CAPTION}, table->separator);
+    end_row(table);
+}
+
+/* Where the records of several runs are joined, the header may lack a column that one has kept. */
+static void put_other_columns(tidy *table)
+{
+    pgmb_texts names = table->render->output->kept_columns;
+    const char *const *pair = table->record->kept_columns.values;
+    for (size_t i = 0; i < table->record->kept_columns.count; i++, pair += 2) {
+        size_t at = 0;
+        while (at < names.count && strcmp(names.values[at], pair[0]) != 0)
+            at++;
+        if (at == names.count)
+            put_text(table, "kept_column", pair[0], pair[1]);
+    }
+}
+
+static void write_header(const pgmb_output *output, pgmb_sink *out)
+{
+    static const char *const names[] = {"model",    "case",     "id",    "status",
+                                        "quantity", "variable", "state", "value"};
+    pgmb_texts kept = output->kept_columns;
+    for (size_t i = 0; i < PGMB_COUNT(names) + kept.count; i++) {
+        if (i > 0)
+            pgmb_sink_char(out, output->format->separator);
+        pgmb_write_cell(out, i < PGMB_COUNT(names) ? names[i] : kept.values[i - PGMB_COUNT(names)]);
+    }
     pgmb_sink_char(out, '\n');
 }
 
@@ -85,7 +135,8 @@ static void render_tidy(const pgmb_render *render, const pgmb_record *records, s
                 put_grid(&table, &grid);
         }
         if (records[i].answer.message || table.leading_size == 0)
-            put_message(&table, records[i].answer.message);
+            put_text(&table, "message", NULL, records[i].answer.message);
+        put_other_columns(&table);
     }
 }
 
@@ -93,7 +144,7 @@ const pgmb_result_format pgmb_results_csv = {
     .name = "csv",
     .suffixes = {".csv"},
     .separator = ',',
-    .header = "model,case,id,status,quantity,variable,state,value\n",
+    .write_header = write_header,
     .render = render_tidy,
     .wide = &pgmb_results_wide_csv,
 };
@@ -102,7 +153,7 @@ const pgmb_result_format pgmb_results_tsv = {
     .name = "tsv",
     .suffixes = {".tsv"},
     .separator = '\t',
-    .header = "model\tcase\tid\tstatus\tquantity\tvariable\tstate\tvalue\n",
+    .write_header = write_header,
     .render = render_tidy,
     .wide = &pgmb_results_wide_tsv,
 };

@@ -33,7 +33,8 @@ static bool has_same_cells(const pgmb_grid *a, const pgmb_grid *b)
 static bool has_same_columns(const pgmb_record *a, const pgmb_record *b)
 {
     if (b->case_index <= a->case_index || strcmp(a->model, b->model) != 0 ||
-        a->answer.status != b->answer.status || !a->answer.message != !b->answer.message)
+        a->answer.status != b->answer.status || !a->answer.message != !b->answer.message ||
+        a->kept_columns.count != b->kept_columns.count)
         return false;
     for (size_t f = 0; f < PGMB_N_FIELDS; f++) {
         pgmb_grid grids[2];
@@ -51,7 +52,7 @@ static void put_name(pgmb_sink *name, const pgmb_grid *grid, pgmb_cell cell, siz
     const pgmb_field *field = grid->field;
     if (!is_samples(grid) && field->offset != offsetof(pgmb_record, answer.marginals))
         pgmb_sink_text(name, field->quantity);
-    if (field->meaning == PGMB_MEANS_NUMBER)
+    if (field->shape == PGMB_SHAPE_SINGLE)
         return;
     if (name->size > 0)
         pgmb_sink_char(name, ':');
@@ -68,7 +69,10 @@ static void put_name(pgmb_sink *name, const pgmb_grid *grid, pgmb_cell cell, siz
 static size_t put_names(const pgmb_render *render, const pgmb_record *record)
 {
     pgmb_sink name = {0};
-    size_t count = 0;
+    size_t count = record->kept_columns.count;
+    for (size_t i = 0; i < count; i++)
+        pgmb_write_caption_cell(render->out, (pgmb_caption){record->kept_columns.values[2 * i], 0},
+                                '\0');
     for (size_t f = 0; f < PGMB_N_FIELDS; f++) {
         pgmb_grid grid;
         if (!open_columns(render, &grid, f, record))
@@ -112,6 +116,9 @@ static void put_cells(const pgmb_render *render, const pgmb_grid *grid, size_t r
 static void put_row(const pgmb_render *render, const pgmb_record *record, size_t sample)
 {
     pgmb_write_leading_cells(render->out, record, '\0');
+    for (size_t i = 0; i < record->kept_columns.count; i++)
+        pgmb_write_caption_cell(render->out,
+                                (pgmb_caption){record->kept_columns.values[2 * i + 1], 0}, '\0');
     for (size_t f = 0; f < PGMB_N_FIELDS; f++) {
         pgmb_grid grid;
         if (!open_columns(render, &grid, f, record) || grid.n_rows == 0)

@@ -111,8 +111,14 @@ static bool holds_only_samples(const pgmb_record *record)
     return record->answer.samples.offsets && n_answers - record->answer.log_z.present == 1;
 }
 
-pgmb_status pgmb_output_resolve_for(pgmb_output *output, const pgmb_record *first, pgmb_error *err)
+pgmb_status pgmb_output_resolve_for(pgmb_output *output, const pgmb_record *first,
+                                    pgmb_arena *arena, pgmb_error *err)
 {
+    pgmb_texts pairs = first ? first->kept_columns : (pgmb_texts){0};
+    output->kept_columns =
+        (pgmb_texts){pgmb_arena_texts(arena, pairs.values, pairs.count, 2), pairs.count};
+    if (!output->kept_columns.values)
+        return pgmb_fail_memory(err);
     if (first && holds_only_samples(first))
         output->tasks = PGMB_TASK_SAMPLE;
     return pgmb_output_resolve(output, err);
@@ -149,14 +155,16 @@ pgmb_status pgmb_piece_prepare(pgmb_piece *piece, const pgmb_output *output,
  * piece. */
 static pgmb_status open_stream(pgmb_sink *stream, const pgmb_output *output, pgmb_error *err)
 {
-    const char *header = output->format->header ? output->format->header : "";
     bool is_gzip = output->compression == PGMB_GZIP;
     PGMB_TRY(pgmb_sink_open(stream, output->path, is_gzip ? PGMB_PLAIN : output->compression, err));
+    pgmb_sink header = {0};
+    if (output->format->write_header)
+        output->format->write_header(output, is_gzip ? &header : stream);
     if (is_gzip)
-        pgmb_sink_compress(stream, PGMB_GZIP, header, strlen(header));
-    else
-        pgmb_sink_text(stream, header);
-    return pgmb_sink_check(stream, err);
+        pgmb_sink_compress(stream, PGMB_GZIP, header.bytes ? header.bytes : "", header.size);
+    pgmb_status status = pgmb_sink_check(header.failure ? &header : stream, err);
+    pgmb_sink_free(&header);
+    return status;
 }
 
 pgmb_status pgmb_result_writer_open(const pgmb_output *output, pgmb_result_writer **writer,

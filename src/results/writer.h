@@ -21,6 +21,7 @@ typedef struct pgmb_output {
     bool force;                    /* "uai" may replace files */
     bool resuming;                 /* "uai" accepts a file that already holds what it would write */
     unsigned tasks;                /* pgmb_task bits */
+    pgmb_texts kept_columns;       /* their names, for the header of a table */
     struct pgmb_record_list *kept; /* if set, the records go here instead of to a file */
 
     /* What pgmb_output_resolve makes of it. */
@@ -38,8 +39,10 @@ static inline pgmb_output pgmb_output_of(const pgmb_output_options *options)
 /* Touches no file. A failure is bad usage. */
 pgmb_status pgmb_output_resolve(pgmb_output *output, pgmb_error *err);
 
-/* The same where the tasks are not known, given the first record or NULL. */
-pgmb_status pgmb_output_resolve_for(pgmb_output *output, const pgmb_record *first, pgmb_error *err);
+/* The same where the tasks are not known, given the first record or NULL. The output borrows from
+ * the arena. */
+pgmb_status pgmb_output_resolve_for(pgmb_output *output, const pgmb_record *first,
+                                    pgmb_arena *arena, pgmb_error *err);
 
 /* One per worker, zeroed at first and then reused. */
 typedef struct pgmb_piece {

@@ -1,11 +1,13 @@
 #include "solver/csv_cases.h"
 
 #include "base/option_name.h"
+#include "io/likelihood_text.h"
 #include "model/names.h"
 
 struct pgmb_bound_column {
-    uint32_t variable; /* or PGMB_NONE */
-    uint32_t rank;     /* of the variable, among those that have a column */
+    uint32_t variable;  /* or PGMB_NONE */
+    uint32_t rank;      /* of the variable, among those that have a column */
+    bool takes_weights; /* no state of the variable has ':' in its name */
 };
 
 static pgmb_status bind_column(const pgmb_binding *binding, size_t index, uint32_t *variable,
@@ -18,7 +20,7 @@ static pgmb_status bind_column(const pgmb_binding *binding, size_t index, uint32
         return PGMB_OK;
     /* A model may have a variable named like the default id column, which is then both. */
     if (pgmb_resolve_variable(binding->model, name, strlen(name), variable, err) == PGMB_OK ||
-        index == csv->id_column || csv->ignores_unknown_columns)
+        index == csv->id_column || csv->columns[index].is_kept || csv->ignores_unknown_columns)
         return PGMB_OK;
     return pgmb_fail_at(err, csv->name, csv->header_line,
                         "column %zu: %s; list any other column in %s, or give %s", index + 1,
@@ -47,6 +49,7 @@ pgmb_status pgmb_bind(pgmb_binding *binding, const pgmb_csv *csv, const pgmb_mod
                                 "columns %u and %u are both variable %s", column_of[variable] + 1,
                                 i + 1, pgmb_variable_label(model, variable).text);
         column_of[variable] = i;
+        columns[i].takes_weights = !pgmb_has_colon_in_states(model, variable);
     }
     for (uint32_t v = 0; v < model->n_variables; v++)
         if (column_of[v] != PGMB_NONE)
@@ -57,14 +60,31 @@ pgmb_status pgmb_bind(pgmb_binding *binding, const pgmb_csv *csv, const pgmb_mod
     return PGMB_OK;
 }
 
+bool pgmb_has_column(const pgmb_binding *binding, uint32_t variable)
+{
+    for (size_t i = 0; i < binding->csv->n_columns; i++)
+        if (binding->columns[i].variable == variable)
+            return true;
+    return false;
+}
+
+size_t pgmb_bound_states(const pgmb_binding *binding)
+{
+    size_t count = 0;
+    for (size_t i = 0; binding->csv && i < binding->csv->n_columns; i++)
+        if (binding->columns[i].variable != PGMB_NONE)
+            count += binding->model->cardinalities[binding->columns[i].variable];
+    return count;
+}
+
 bool pgmb_name_unknown_columns(const pgmb_csv *csv, const pgmb_model *model, pgmb_error *note)
 {
     size_t count = 0;
     pgmb_error names = {""};
     for (size_t i = 0; csv->ignores_unknown_columns && i < csv->n_columns; i++) {
         const char *name = csv->columns[i].name;
-        if (!csv->columns[i].is_ignored && i != csv->id_column && *name &&
-            pgmb_match_variable(model, name, strlen(name)) == PGMB_NONE)
+        if (!csv->columns[i].is_ignored && !csv->columns[i].is_kept && i != csv->id_column &&
+            *name && pgmb_match_variable(model, name, strlen(name)) == PGMB_NONE)
             pgmb_error_format(&names, NULL, 0, "%s%s%s", names.message, count++ ? ", " : "",
                               pgmb_quote(name, strlen(name)).text);
     }
@@ -74,33 +94,56 @@ bool pgmb_name_unknown_columns(const pgmb_csv *csv, const pgmb_model *model, pgm
     return count > 0;
 }
 
-static pgmb_status read_state(const pgmb_binding *binding, uint32_t variable, pgmb_span cell,
-                              uint32_t *state, pgmb_error *err)
+/* The state, or PGMB_NONE. The cell loses the apostrophe that guards it, if it has one. */
+static uint32_t match_cell(const pgmb_model *model, uint32_t variable, pgmb_span *cell)
+{
+    pgmb_span whole = *cell;
+    cell->text = pgmb_cell_unguarded(whole.text);
+    cell->length -= (size_t)(cell->text - whole.text);
+    uint32_t state = pgmb_match_state(model, variable, cell->text, cell->length);
+    if (state == PGMB_NONE && cell->text != whole.text)
+        state = pgmb_match_state(model, variable, whole.text, whole.length);
+    return state;
+}
+
+/* Most likelihoods show themselves at once, which saves looking for a state of that name. */
+static bool starts_as_weights(pgmb_span cell)
+{
+    const char *at = cell.text;
+    while ((*at >= '0' && *at <= '9') || *at == '.')
+        at++;
+    return *at == ':';
+}
+
+static pgmb_status read_value(const pgmb_binding *binding, struct pgmb_bound_column column,
+                              pgmb_span cell, pgmb_row_evidence *found, pgmb_error *err)
 {
     const pgmb_model *model = binding->model;
-    *state = cell.length ? pgmb_match_state(model, variable, cell.text, cell.length) : PGMB_NONE;
+    uint32_t variable = column.variable;
+    pgmb_observation *seen = &found->observations[column.rank];
+    *seen = (pgmb_observation){variable, PGMB_NONE};
     if (cell.length == 0)
         return PGMB_OK;
-    const char *bare = pgmb_cell_unguarded(cell.text);
-    if (bare == cell.text && (*state != PGMB_NONE || pgmb_cell_is_missing(binding->csv, cell)))
+    if (found->likelihoods && column.takes_weights && starts_as_weights(cell))
+        return pgmb_parse_weights(model, variable, cell, found->arena,
+                                  &found->likelihoods[found->n_likelihoods++], err);
+    seen->state = match_cell(model, variable, &cell);
+    if (seen->state != PGMB_NONE || pgmb_cell_is_missing(binding->csv, cell))
         return PGMB_OK;
-    if (pgmb_resolve_state(model, variable, bare, strlen(bare), state, err) == PGMB_OK)
-        return PGMB_OK;
-    *state = pgmb_match_state(model, variable, cell.text, cell.length);
-    return *state == PGMB_NONE ? PGMB_ERROR : PGMB_OK;
+    if (!found->likelihoods)
+        return pgmb_resolve_state(model, variable, cell.text, cell.length, &seen->state, err);
+    return pgmb_parse_likelihood(model, variable, cell, found->arena,
+                                 &found->likelihoods[found->n_likelihoods++], err);
 }
 
 static pgmb_status read_cell(const pgmb_binding *binding, size_t index, pgmb_span cell,
-                             pgmb_observation *observations, pgmb_error *err)
+                             pgmb_row_evidence *found, pgmb_error *err)
 {
     const pgmb_csv *csv = binding->csv;
     if (index < csv->n_columns) {
         struct pgmb_bound_column column = binding->columns[index];
-        if (column.variable != PGMB_NONE) {
-            observations[column.rank].variable = column.variable;
-            return read_state(binding, column.variable, cell, &observations[column.rank].state,
-                              err);
-        }
+        if (column.variable != PGMB_NONE)
+            return read_value(binding, column, cell, found, err);
         if (csv->columns[index].is_ignored || *csv->columns[index].name)
             return PGMB_OK;
     }
@@ -111,8 +154,7 @@ static pgmb_status read_cell(const pgmb_binding *binding, size_t index, pgmb_spa
 }
 
 pgmb_status pgmb_read_row(const pgmb_binding *binding, const pgmb_csv_row *row,
-                          pgmb_observation *observations, size_t *count, const char **id,
-                          pgmb_error *err)
+                          pgmb_row_evidence *found, pgmb_error *err)
 {
     const pgmb_csv *csv = binding->csv;
     pgmb_status status = PGMB_OK;
@@ -122,25 +164,26 @@ pgmb_status pgmb_read_row(const pgmb_binding *binding, const pgmb_csv_row *row,
     else if (row->n_cells < csv->n_required)
         status = pgmb_fail(err, PGMB_ERROR, "the row ends after %u of the header's %zu columns",
                            row->n_cells, csv->n_required);
-    *id = NULL;
-    *count = 0;
+    found->id = NULL;
+    found->n_observations = found->n_likelihoods = 0;
     const char *text = pgmb_row_cells(row);
     for (size_t i = 0; i < row->n_cells; i++) {
         pgmb_span cell = {text, *text ? strlen(text) : 0};
         if (i == csv->id_column)
-            *id = pgmb_cell_unguarded(text);
+            found->id = pgmb_cell_unguarded(text);
         if (status == PGMB_OK)
-            status = read_cell(binding, i, cell, observations, err);
+            status = read_cell(binding, i, cell, found, err);
         text += cell.length + 1;
     }
     if (status != PGMB_OK)
         return pgmb_fail_at(err, csv->name, row->line, "%s", err->message);
 
+    pgmb_observation *observations = found->observations;
     size_t n_observed = 0;
     for (size_t i = 0; i < binding->n_variables; i++) {
         observations[n_observed] = observations[i];
         n_observed += observations[i].state != PGMB_NONE;
     }
-    *count = n_observed;
+    found->n_observations = n_observed;
     return PGMB_OK;
 }

@@ -21,11 +21,22 @@ pgmb_status pgmb_bind(pgmb_binding *binding, const pgmb_csv *csv, const pgmb_mod
 /* Writes a note of the columns that binding passes over as unknown. False if there are none. */
 bool pgmb_name_unknown_columns(const pgmb_csv *csv, const pgmb_model *model, pgmb_error *note);
 
-/* Fills up to binding->n_variables observations, by ascending variable. *id points into the row, or
- * is NULL; it is set even for a bad row. */
+bool pgmb_has_column(const pgmb_binding *binding, uint32_t variable);
+/* Of all the variables that have a column. The binding may be zeroed. */
+size_t pgmb_bound_states(const pgmb_binding *binding);
+
+/* What a row says. The caller gives the arrays, each with room for binding->n_variables. */
+typedef struct pgmb_row_evidence {
+    pgmb_observation *observations; /* by ascending variable */
+    size_t n_observations;
+    pgmb_likelihood *likelihoods; /* NULL to take only plain states */
+    size_t n_likelihoods;
+    pgmb_arena *arena; /* for their weights */
+    const char *id;    /* points into the row, or is NULL; it is set even for a bad row */
+} pgmb_row_evidence;
+
 pgmb_status pgmb_read_row(const pgmb_binding *binding, const pgmb_csv_row *row,
-                          pgmb_observation *observations, size_t *count, const char **id,
-                          pgmb_error *err);
+                          pgmb_row_evidence *found, pgmb_error *err);
 
 /* Fills a state per variable for each of `count` rows. The first bad row fails the call. */
 pgmb_status pgmb_read_sample_rows(const pgmb_binding *binding, size_t first, size_t count,

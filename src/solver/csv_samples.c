@@ -100,14 +100,13 @@ static pgmb_status read_some_samples(const pgmb_binding *binding, size_t first, 
     const pgmb_csv_row *row = NULL;
     PGMB_TRY(pgmb_csv_rows(binding->csv, first, n_rows, arena, &row, err));
     for (size_t i = 0; i < n_rows; i++, row = pgmb_row_next(row), states += n_variables) {
-        size_t n_seen = 0;
-        const char *id = NULL;
-        if (pgmb_read_row(binding, row, seen, &n_seen, &id, err) != PGMB_OK)
+        pgmb_row_evidence found = {.observations = seen};
+        if (pgmb_read_row(binding, row, &found, err) != PGMB_OK)
             return row->line ? PGMB_ERROR
                              : pgmb_fail(err, PGMB_ERROR, "row %zu: %s", first + i, err->message);
         for (uint32_t v = 0; v < n_variables; v++)
             states[v] = PGMB_NONE;
-        for (size_t k = 0; k < n_seen; k++)
+        for (size_t k = 0; k < found.n_observations; k++)
             states[seen[k].variable] = seen[k].state;
     }
     return PGMB_OK;

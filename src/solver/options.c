@@ -52,6 +52,16 @@ pgmb_status pgmb_request_within(const pgmb_limits *limits, pgmb_request *request
     return PGMB_OK;
 }
 
+static pgmb_status check_pairs(const char *option, const char *const *texts, size_t count,
+                               pgmb_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!strchr(texts[i], '='))
+            return pgmb_fail(err, PGMB_ERROR, "%s %s: expected VARIABLE=STATE",
+                             pgmb_option_name(option), texts[i]);
+    return PGMB_OK;
+}
+
 pgmb_status pgmb_request_of(const pgmb_solver_options *options, pgmb_request *request,
                             pgmb_error *err)
 {
@@ -61,13 +71,13 @@ pgmb_status pgmb_request_of(const pgmb_solver_options *options, pgmb_request *re
     if (!(options->damping >= 0 && options->damping < 1))
         return pgmb_fail(err, PGMB_ERROR, "%s must be at least 0, and below 1",
                          pgmb_option_name("damping"));
-    for (size_t i = 0; i < options->n_observations; i++)
-        if (!strchr(options->observations[i], '='))
-            return pgmb_fail(err, PGMB_ERROR, "%s %s: expected VARIABLE=STATE",
-                             pgmb_option_name("observations"), options->observations[i]);
+    PGMB_TRY(check_pairs("observations", options->observations, options->n_observations, err));
+    PGMB_TRY(check_pairs("interventions", options->interventions, options->n_interventions, err));
     PGMB_TRY(pgmb_request_within(&options->limits, request, err));
     if (options->tasks)
         request->tasks = options->tasks;
+    if (options->target)
+        request->tasks |= PGMB_TASK_MAR;
     request->damping = options->damping;
     request->engine = options->engine;
     request->fallback = options->fallback;

@@ -10,10 +10,16 @@
 struct pgmb_solver {
     const char *name;        /* of the model, for messages; or NULL */
     const pgmb_model *model; /* as it was given */
+    pgmb_model intervened;   /* the same, after any interventions */
     pgmb_model lowered;      /* what inference gets */
     pgmb_request request;
     pgmb_limits limits;
     pgmb_evidence common_evidence; /* added to every case */
+    pgmb_likelihoods common_likelihoods;
+    pgmb_evidence interventions;
+    uint32_t target;   /* or PGMB_NONE */
+    size_t target_row; /* its place in the query */
+    bool is_bayesian;
     pgmb_arena arena;
 
     pgmb_workspace shared; /* the budget and plans of one that pgmb_solver_new made */

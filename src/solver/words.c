@@ -1,6 +1,7 @@
 #include "solver/words.h"
 
 #include "base/option_name.h"
+#include "io/likelihood_text.h"
 #include "model/names.h"
 
 #include <string.h>
@@ -28,58 +29,82 @@ pgmb_status pgmb_parse_query(const pgmb_model *model, const char *text, pgmb_are
     return PGMB_OK;
 }
 
+typedef struct evidence_parser {
+    const pgmb_model *model;
+    pgmb_arena *arena;
+    pgmb_observation *observations;
+    size_t n_observations;
+    pgmb_likelihood *likelihoods;
+    size_t n_likelihoods;
+} evidence_parser;
+
+static pgmb_status parse_value(evidence_parser *in, uint32_t variable, pgmb_span value,
+                               pgmb_error *err)
+{
+    uint32_t state = pgmb_match_state(in->model, variable, value.text, value.length);
+    if (state != PGMB_NONE) {
+        in->observations[in->n_observations++] = (pgmb_observation){variable, state};
+        return PGMB_OK;
+    }
+    PGMB_TRY(pgmb_parse_likelihood(in->model, variable, value, in->arena,
+                                   &in->likelihoods[in->n_likelihoods], err));
+    in->n_likelihoods++;
+    return PGMB_OK;
+}
+
 /* A state may hold '=', as in ">=7.5", and so may a variable. */
-static pgmb_status parse_observation(const pgmb_model *model, pgmb_span text,
-                                     pgmb_observation *seen, pgmb_error *err)
+static pgmb_status parse_observation(evidence_parser *in, pgmb_span text, pgmb_error *err)
 {
     const char *end = text.text + text.length;
     const char *sign = memchr(text.text, '=', text.length);
     if (!sign)
         return pgmb_fail(err, PGMB_ERROR, "expected VARIABLE=STATE");
     for (const char *at = sign; at; at = memchr(at + 1, '=', (size_t)(end - at - 1))) {
-        if (pgmb_match_variable(model, text.text, (size_t)(at - text.text)) != PGMB_NONE) {
+        if (pgmb_match_variable(in->model, text.text, (size_t)(at - text.text)) != PGMB_NONE) {
             sign = at;
             break;
         }
     }
-    PGMB_TRY(
-        pgmb_resolve_variable(model, text.text, (size_t)(sign - text.text), &seen->variable, err));
-    return pgmb_resolve_state(model, seen->variable, sign + 1, (size_t)(end - sign - 1),
-                              &seen->state, err);
+    uint32_t variable = 0;
+    if (pgmb_resolve_variable(in->model, text.text, (size_t)(sign - text.text), &variable, err))
+        return pgmb_fail(err, PGMB_ERROR, "%s%s", err->message,
+                         sign > text.text && sign[-1] == '!' ? "; write VARIABLE=!STATE" : "");
+    return parse_value(in, variable, (pgmb_span){sign + 1, (size_t)(end - sign - 1)}, err);
 }
 
 /* One observation, or several with commas between them. */
-static pgmb_status parse_observations(const pgmb_model *model, const char *text,
-                                      pgmb_observation *observations, size_t *count,
-                                      pgmb_error *err)
+static pgmb_status parse_observations(evidence_parser *in, const char *text, pgmb_error *err)
 {
     for (;;) {
-        pgmb_observation *seen = &observations[(*count)++];
         size_t length = strcspn(text, ",");
-        pgmb_status status = parse_observation(model, (pgmb_span){text, strlen(text)}, seen, err);
+        pgmb_status status = parse_observation(in, (pgmb_span){text, strlen(text)}, err);
         if (status == PGMB_OK || !strchr(text + length, '='))
             return status;
-        PGMB_TRY(parse_observation(model, (pgmb_span){text, length}, seen, err));
+        PGMB_TRY(parse_observation(in, (pgmb_span){text, length}, err));
         text += length + 1;
     }
 }
 
-pgmb_status pgmb_parse_evidence(const pgmb_model *model, const char *const *texts, size_t count,
-                                pgmb_arena *arena, pgmb_evidence *evidence, pgmb_error *err)
+pgmb_status pgmb_parse_evidence(const pgmb_model *model, const char *option,
+                                const char *const *texts, size_t count, pgmb_arena *arena,
+                                pgmb_typed_evidence *evidence, pgmb_error *err)
 {
-    *evidence = (pgmb_evidence){0};
+    *evidence = (pgmb_typed_evidence){0};
     if (count == 0)
         return PGMB_OK;
     size_t most = 0;
     for (size_t i = 0; i < count; i++)
         most += strlen(texts[i]) + 1;
-    pgmb_observation *observations = pgmb_arena_alloc(arena, most, sizeof *observations);
-    if (!observations)
+    evidence_parser in = {model, arena,
+                          .observations = pgmb_arena_alloc(arena, most, sizeof *in.observations),
+                          .likelihoods = pgmb_arena_alloc(arena, most, sizeof *in.likelihoods)};
+    if (!in.observations || !in.likelihoods)
         return pgmb_fail_memory(err);
-    evidence->observations = observations;
     for (size_t i = 0; i < count; i++)
-        if (parse_observations(model, texts[i], observations, &evidence->count, err) != PGMB_OK)
-            return pgmb_fail(err, PGMB_ERROR, "%s %s: %s", pgmb_option_name("observations"),
-                             texts[i], err->message);
+        if (parse_observations(&in, texts[i], err) != PGMB_OK)
+            return pgmb_fail(err, PGMB_ERROR, "%s %s: %s", pgmb_option_name(option), texts[i],
+                             err->message);
+    *evidence = (pgmb_typed_evidence){{in.observations, in.n_observations},
+                                      {in.likelihoods, in.n_likelihoods}};
     return PGMB_OK;
 }

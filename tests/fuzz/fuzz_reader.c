@@ -5,6 +5,7 @@
 #include "formats/common/save.h"
 #include "formats/common/sidecar.h"
 #include "io/sink.h"
+#include "model/likelihoods.h"
 #include "model/model.h"
 #include "solver/csv_cases.h"
 #include "tests/fuzz/fuzz_source.h"
@@ -103,9 +104,14 @@ static void fuzz_csv(const pgmb_source *source)
         require(err.message[0], "a failure has a message", &err);
     for (size_t i = 0; row && i < csv.n_rows; i++, row = pgmb_row_next(row)) {
         pgmb_observation seen[SIDECAR_VARIABLES];
-        pgmb_evidence evidence = {seen, 0};
-        const char *id = NULL;
-        pgmb_read_row(&binding, row, seen, &evidence.count, &id, &err);
+        pgmb_likelihood items[SIDECAR_VARIABLES];
+        pgmb_row_evidence found = {seen, .likelihoods = items, .arena = &model->arena};
+        if (pgmb_read_row(&binding, row, &found, &err) != PGMB_OK)
+            continue;
+        pgmb_evidence evidence = {seen, found.n_observations};
+        pgmb_likelihoods likelihoods = {items, found.n_likelihoods};
+        require(pgmb_likelihoods_check(model, likelihoods, &err) == PGMB_OK, "weights are sound",
+                &err);
         require(pgmb_evidence_check(model, evidence, &err) == PGMB_OK, "a case is sound", &err);
     }
     pgmb_csv_close(&csv);

@@ -7,6 +7,8 @@
 #include "infer/core/indexing.h"
 #include "infer/engines/exact/map.h"
 #include "infer/reduce/barren.h"
+#include "infer/reduce/soft_evidence.h"
+#include "model/likelihoods.h"
 
 enum {
     FEWEST_CASES = 8,
@@ -64,6 +66,7 @@ static void add_case_variable(pgmb_job *job, pgmb_many_cases *many)
     uint32_t *scope = PGMB_SCRATCH(job, uint32_t, 1);
     *scope = many->model.n_variables++;
     many->case_logs = PGMB_SCRATCH(job, double, many->most_cases);
+    many->log_scales = PGMB_SCRATCH(job, double, many->most_cases);
     many->model.factors[many->model.n_factors++] =
         (pgmb_factor){.scope = scope, .table = many->case_logs, .arity = 1, .is_log = true};
 }
@@ -140,10 +143,52 @@ void pgmb_many_cases_load(pgmb_many_cases *many, const pgmb_evidence *cases, siz
             (size_t)pgmb_scope_entries(many->model.cardinalities, pgmb_scope_of(factor));
         pgmb_fill((double *)factor->table, factor->n_entries, factor->is_log ? 0 : 1);
     }
+    pgmb_fill(many->log_scales, many->n_cases, 0);
     for (size_t lane = 0; lane < many->n_cases; lane++) {
         for (size_t i = 0; i < cases[lane].count; i++)
             observe(many, lane, cases[lane].observations[i]);
     }
+}
+
+/* The cases share each table's scale, so a likelihood that is far from 1 is brought near it. False
+ * if a weight underflows even so. */
+static bool weigh(pgmb_many_cases *many, size_t lane, pgmb_likelihood likelihood)
+{
+    const double least_unscaled = 0x1p-8;
+    const uint32_t *states = pgmb_states_left(&many->reduction, likelihood.variable);
+    uint32_t n_states = many->model.cardinalities[likelihood.variable];
+    uint32_t f = many->indicators[likelihood.variable];
+    double largest = 0;
+    for (uint32_t s = 0; s < n_states; s++)
+        largest = PGMB_MAX(largest, likelihood.weights[states[s]]);
+    if (largest == 0) {
+        many->case_logs[lane] = -INFINITY;
+        return true;
+    }
+    bool is_scaled = f == PGMB_NONE || largest < least_unscaled || largest > 1;
+    if (is_scaled)
+        many->log_scales[lane] += log(largest);
+    if (f == PGMB_NONE)
+        return true;
+
+    double *entry = (double *)many->model.factors[f].table + lane;
+    for (uint32_t s = 0; s < n_states; s++, entry += many->n_cases) {
+        double weight = likelihood.weights[states[s]];
+        double product = *entry * (is_scaled ? weight / largest : weight);
+        if (product < DBL_MIN && weight > 0 && *entry > 0)
+            return false;
+        *entry = product;
+    }
+    return true;
+}
+
+static bool load_likelihoods(pgmb_many_cases *many, const pgmb_likelihoods *likelihoods)
+{
+    for (size_t lane = 0; likelihoods && lane < many->n_cases; lane++)
+        for (size_t i = 0; i < likelihoods[lane].count; i++)
+            if (!weigh(many, lane, likelihoods[lane].items[i]))
+                return false;
+    return true;
 }
 
 bool pgmb_many_cases_evaluate(pgmb_job *job, const pgmb_many_cases *many,
@@ -182,7 +227,8 @@ static bool answer_states(pgmb_job *job, const pgmb_many_cases *many, pgmb_task 
         }
         if (task != PGMB_TASK_MAXMAR) {
             pgmb_check_total(job, total);
-            answers[lane].log_z = pgmb_real_of(pgmb_wide_log(total) + r->log_offset);
+            answers[lane].log_z =
+                pgmb_real_of(pgmb_wide_log(total) + r->log_offset + many->log_scales[lane]);
         }
         if (task == PGMB_TASK_PR)
             continue;
@@ -194,6 +240,8 @@ static bool answer_states(pgmb_job *job, const pgmb_many_cases *many, pgmb_task 
                                             many->n_cases};
             pgmb_read_out(r, &e, v, beliefs, per_state);
         }
+        for (size_t i = 0; task == PGMB_TASK_MAXMAR && i < offsets[n_variables]; i++)
+            per_state[i] += many->log_scales[lane];
         pgmb_real_rows rows = {per_state, offsets, n_variables};
         *(task == PGMB_TASK_MAR ? &answers[lane].marginals : &answers[lane].max_marginals) = rows;
     }
@@ -211,7 +259,7 @@ static bool agrees_with(pgmb_evidence evidence, const uint32_t *assignment)
 
 /* An impossible case is traced to an assignment that has a zero, or that contradicts it. */
 static void answer_map(pgmb_job *job, const pgmb_many_cases *many, const pgmb_evidence *cases,
-                       pgmb_answer *answers)
+                       const pgmb_likelihoods *likelihoods, pgmb_answer *answers)
 {
     size_t row = many->model.n_variables;
     uint32_t *assignments = PGMB_KEPT(job, uint32_t, many->n_cases * row);
@@ -223,11 +271,17 @@ static void answer_map(pgmb_job *job, const pgmb_many_cases *many, const pgmb_ev
     double gains = pgmb_log_gains(&many->model);
     for (size_t lane = 0; lane < many->n_cases; lane++, assignments += row) {
         pgmb_restore_states(&many->reduction, assignments);
-        double log_value = pgmb_assignment_log_value(many->reduction.source, assignments);
-        if (log_value == -INFINITY || !agrees_with(cases[lane], assignments))
+        const pgmb_model *source = many->reduction.source;
+        pgmb_likelihoods own = pgmb_likelihoods_at(likelihoods, lane);
+        double log_value = pgmb_assignment_log_value(source, assignments) +
+                           pgmb_log_likelihood_of(own, assignments);
+        double scaled = log_value - many->log_scales[lane];
+        if (log_value == -INFINITY || !agrees_with(cases[lane], assignments)) {
             answers[lane].status = PGMB_IMPOSSIBLE;
-        else if (pgmb_many_cases_is_remote(many, log_value) || !pgmb_logs_suffice(gains, log_value))
-            log_value = pgmb_exact_map(job, many->reduction.source, cases[lane], assignments);
+        } else if (pgmb_many_cases_is_remote(many, scaled) || !pgmb_logs_suffice(gains, scaled)) {
+            pgmb_model alone = pgmb_with_likelihoods(job, source, own);
+            log_value = pgmb_exact_map(job, &alone, cases[lane], assignments);
+        }
         answers[lane].map_assignment = (pgmb_indices){assignments, row - 1};
         answers[lane].map_log_value = pgmb_real_of(log_value);
     }
@@ -247,11 +301,33 @@ static bool is_faster_one_by_one(pgmb_job *job, const pgmb_model *model)
            pgmb_forest_suits(job, model);
 }
 
+/* A variable that has a likelihood is no more barren than one that is observed. */
+static pgmb_model relevant_part(pgmb_job *job, const pgmb_model *model, const pgmb_evidence *cases,
+                                size_t n_cases)
+{
+    const pgmb_likelihoods *likelihoods = job->request->likelihoods;
+    if (!likelihoods)
+        return pgmb_model_for_tasks(job, model, cases, n_cases);
+    bool *is_weighed = PGMB_ZEROED(job, bool, model->n_variables);
+    for (size_t c = 0; c < n_cases; c++)
+        for (size_t i = 0; i < likelihoods[c].count; i++)
+            is_weighed[likelihoods[c].items[i].variable] = true;
+    pgmb_observation *weighed = PGMB_SCRATCH(job, pgmb_observation, model->n_variables);
+    size_t n_weighed = 0;
+    for (uint32_t v = 0; v < model->n_variables; v++)
+        if (is_weighed[v])
+            weighed[n_weighed++] = (pgmb_observation){v, 0};
+    pgmb_evidence *all = PGMB_SCRATCH(job, pgmb_evidence, n_cases + 1);
+    memcpy(all, cases, n_cases * sizeof *all);
+    all[n_cases] = (pgmb_evidence){weighed, n_weighed};
+    return pgmb_model_for_tasks(job, model, all, n_cases + 1);
+}
+
 bool pgmb_many_cases_answer(pgmb_job *job, const pgmb_model *model, const pgmb_evidence *cases,
                             size_t n_cases, pgmb_answer *answers)
 {
     pgmb_many_cases many;
-    pgmb_model relevant = pgmb_model_for_tasks(job, model, cases, n_cases);
+    pgmb_model relevant = relevant_part(job, model, cases, n_cases);
     if (relevant.n_factors == model->n_factors && is_faster_one_by_one(job, model))
         return false;
     if (!pgmb_many_cases_open(job, &relevant, n_cases, false, &many))
@@ -260,6 +336,10 @@ bool pgmb_many_cases_answer(pgmb_job *job, const pgmb_model *model, const pgmb_e
     pgmb_arena_mark mark = pgmb_job_mark(job);
     for (size_t first = 0; first < n_cases; first += many.n_cases) {
         pgmb_many_cases_load(&many, cases + first, n_cases - first);
+        const pgmb_likelihoods *likelihoods =
+            job->request->likelihoods ? job->request->likelihoods + first : NULL;
+        if (!load_likelihoods(&many, likelihoods))
+            return false;
         pgmb_task sum_task = tasks & PGMB_TASK_MAR ? PGMB_TASK_MAR : PGMB_TASK_PR;
         if (tasks & sum_task && !answer_states(job, &many, sum_task, answers + first))
             return false;
@@ -267,7 +347,7 @@ bool pgmb_many_cases_answer(pgmb_job *job, const pgmb_model *model, const pgmb_e
             !answer_states(job, &many, PGMB_TASK_MAXMAR, answers + first))
             return false;
         if (tasks & PGMB_TASK_MAP)
-            answer_map(job, &many, cases + first, answers + first);
+            answer_map(job, &many, cases + first, likelihoods, answers + first);
         pgmb_job_rewind(job, mark);
     }
     job->effort.work /= (double)PGMB_MIN(n_cases, many.most_cases);

@@ -2,7 +2,8 @@
  *
  * The case becomes one more variable of the model, summed only at the root, so that it is the
  * fastest axis of every table. Each variable gets a table over itself and the case, which is 1
- * where the case allows the state; the belief of that table is every case's marginal. */
+ * where the case allows the state, or its likelihood; the belief of that table is every case's
+ * marginal. */
 #ifndef PGMB_INFER_CONTRACT_MANY_CASES_H
 #define PGMB_INFER_CONTRACT_MANY_CASES_H
 
@@ -17,6 +18,7 @@ typedef struct pgmb_many_cases {
     size_t most_cases;    /* at a time */
     size_t n_cases;       /* that are loaded */
     double *case_logs;    /* the case's table: 0, or -inf for a case that simplification refutes */
+    double *log_scales;   /* per case: the log of what was divided out of its likelihoods */
 } pgmb_many_cases;
 
 /* False if these cases are better planned one by one: they are few, or the model is wide and their
@@ -50,9 +52,9 @@ static inline bool pgmb_many_cases_is_remote(const pgmb_many_cases *many, double
 pgmb_wide pgmb_many_cases_total(const pgmb_many_cases *many, const pgmb_evaluation *evaluation,
                                 size_t lane);
 
-/* Answers `pr`, `mar`, `map` and `maxmar` of the request for every case, and sets each status to OK
- * or IMPOSSIBLE. False, with the answers to be discarded, if the cases are better planned one by
- * one. */
+/* Answers `pr`, `mar`, `map` and `maxmar` of the request for every case, with the request's
+ * likelihoods, and sets each status to OK or IMPOSSIBLE. False, with the answers to be discarded,
+ * if the cases are better planned one by one. */
 bool pgmb_many_cases_answer(pgmb_job *job, const pgmb_model *model, const pgmb_evidence *cases,
                             size_t n_cases, pgmb_answer *answers);
 

@@ -27,6 +27,7 @@ typedef struct pgmb_request {
     size_t n_cases;    /* of the model, in all calls: they share the time until the deadline */
     const char *const
         *faults; /* per case of the call: why it gets an error, or NULL; may be NULL */
+    const pgmb_likelihoods *likelihoods; /* per case of the call; may be NULL */
     uint64_t seed;
 
     uint32_t ibound;         /* 0 to choose */

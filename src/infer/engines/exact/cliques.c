@@ -213,6 +213,18 @@ static void *kept_copy(pgmb_job *job, const void *items, size_t count, size_t it
                   count * item_size);
 }
 
+/* Each factor's clique. After the factors that the skeleton knows come the case's likelihoods. */
+static const uint32_t *homes_of(pgmb_job *job, const pgmb_model *model,
+                                const pgmb_skeleton *skeleton)
+{
+    uint32_t *homes = PGMB_SCRATCH(job, uint32_t, model->n_factors);
+    for (uint32_t f = 0; f < model->n_factors; f++)
+        homes[f] = f < skeleton->model->n_factors
+                       ? skeleton->clique_of_factor[f]
+                       : skeleton->clique_of_variable[model->factors[f].scope[0]];
+    return homes;
+}
+
 /* An answer may outlive the skeleton. */
 static void copy_shape(pgmb_job *job, const pgmb_model *model, const pgmb_skeleton *skeleton,
                        pgmb_clique_tree *tree)
@@ -229,7 +241,7 @@ static void copy_shape(pgmb_job *job, const pgmb_model *model, const pgmb_skelet
     tree->scopes = (pgmb_index_rows){
         kept_copy(job, scopes.values, scopes.offsets[scopes.n_rows], sizeof(uint32_t)),
         kept_copy(job, scopes.offsets, scopes.n_rows + 1, sizeof(size_t)), scopes.n_rows};
-    tree->factors = pgmb_group_by(job, &job->workspace->answers, skeleton->clique_of_factor,
+    tree->factors = pgmb_group_by(job, &job->workspace->answers, homes_of(job, model, skeleton),
                                   model->n_factors, scopes.n_rows);
     tree->messages = as_pairs(
         job, kept_copy(job, skeleton->messages, 2 * n_messages, sizeof(uint32_t)), n_messages);
