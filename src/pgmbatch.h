@@ -238,6 +238,10 @@ typedef struct pgmb_file_options {
     size_t memory_bytes;   /* in reading, a larger model is PGMB_TOO_LARGE */
     const pgmb_cancellation *cancellation; /* of reading */
     const char *encoding; /* of text that is not UTF-8, as iconv names it; or NULL */
+    /* Reads a model only to learn its tables, which may then be absent or placeholders. The states
+     * that it leaves out come from `samples`, which may be NULL. */
+    bool is_for_learning;
+    const struct pgmb_cases *samples;
 } pgmb_file_options;
 
 PGMB_API pgmb_status pgmb_model_read_with(const char *path, const pgmb_file_options *options,
@@ -296,6 +300,10 @@ PGMB_API bool pgmb_cases_unknown_columns(const pgmb_cases *cases, const pgmb_mod
  * variables, or PGMB_NONE. The first bad row fails the call. */
 PGMB_API pgmb_status pgmb_cases_to_samples(const pgmb_cases *cases, const pgmb_model *model,
                                            uint32_t *states, pgmb_error *err);
+
+/* Fills a weight for each row, from the column that weight_column named. */
+PGMB_API pgmb_status pgmb_cases_to_weights(const pgmb_cases *cases, double *weights,
+                                           pgmb_error *err);
 
 /* These replace the model's cases by those of a .evid file, and its samples by those of CSV or of
  * lines of indices. After a failure the model may have only some of them. */

@@ -150,7 +150,7 @@ static uint32_t list_for(const outline *o, const char *name)
     return o->mentions.items[leader].group_states ? PGMB_NONE : leader;
 }
 
-static pgmb_status scan_sheet(outline *o, const pgmb_csv *csv)
+static pgmb_status scan_csv(outline *o, const pgmb_csv *csv)
 {
     uint32_t *lists = pgmb_arena_alloc(&o->found.arena, csv->n_columns, sizeof *lists);
     if (!lists)
@@ -184,10 +184,10 @@ static pgmb_status scan_sample(outline *o, pgmb_yaml_node *map)
 
 static pgmb_status find_states(outline *o, pgmb_yaml_node *samples)
 {
-    const pgmb_csv *sheet = o->in->source->training->samples;
+    const pgmb_csv *csv = o->in->source->training->samples;
     PGMB_TRY(pgmb_found_states_init(&o->found, o->names->n_variables, o->in->err));
-    if (sheet)
-        PGMB_TRY(scan_sheet(o, sheet));
+    if (csv)
+        PGMB_TRY(scan_csv(o, csv));
     if (!samples || samples->kind != PGMB_YAML_LIST)
         return samples ? scan_sample(o, samples) : PGMB_OK;
     pgmb_yaml_node *cursor = samples + 1;

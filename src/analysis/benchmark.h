@@ -23,13 +23,13 @@ typedef enum pgmb_measure {
 } pgmb_measure;
 
 /* Against the other runs: better than all, as good as the best, or worse than one. */
-typedef enum pgmb_rank {
+typedef enum pgmb_placing {
     PGMB_RANK_NONE,
     PGMB_RANK_WIN,
     PGMB_RANK_TIE,
     PGMB_RANK_LOSS,
     PGMB_N_RANKS
-} pgmb_rank;
+} pgmb_placing;
 
 /* From a row of a trace. */
 typedef struct pgmb_moment {
@@ -50,7 +50,7 @@ typedef struct pgmb_trial {
     pgmb_case_sum uppers[PGMB_N_OBJECTIVES];
     bool has_unscored; /* an assignment whose value could not be computed */
     bool is_refuted;   /* its proof or bound, by the reference or another run */
-    pgmb_rank rank;
+    pgmb_placing rank;
 
     /* Only a trial of one case has a trace. */
     pgmb_objective traced;

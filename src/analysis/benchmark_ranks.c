@@ -105,10 +105,10 @@ static pgmb_case_sum score_of(const pgmb_benchmark *benchmark, const pgmb_trial 
     return score;
 }
 
-static pgmb_rank rank_of(const pgmb_benchmark *benchmark, size_t r, size_t model)
+static pgmb_placing rank_of(const pgmb_benchmark *benchmark, size_t r, size_t model)
 {
     pgmb_case_sum own = score_of(benchmark, contestant(benchmark, r, model));
-    pgmb_rank rank = PGMB_RANK_NONE;
+    pgmb_placing rank = PGMB_RANK_NONE;
     for (size_t other = 0; other < benchmark->runs.count; other++) {
         const pgmb_trial *rival = other != r ? contestant(benchmark, other, model) : NULL;
         if (!rival)

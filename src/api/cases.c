@@ -1,5 +1,7 @@
 #include "api/cases.h"
 
+#include "base/float_mode.h"
+#include "learn/inputs.h"
 #include "solver/csv_cases.h"
 
 #include <stdlib.h>
@@ -73,4 +75,10 @@ pgmb_status pgmb_cases_to_samples(const pgmb_cases *cases, const pgmb_model *mod
         status = pgmb_read_sample_rows(&binding, 0, cases->csv.n_rows, &arena, states, err);
     pgmb_arena_free(&arena);
     return status;
+}
+
+pgmb_status pgmb_cases_to_weights(const pgmb_cases *cases, double *weights, pgmb_error *err)
+{
+    PGMB_USE_OWN_FLOAT_MODE();
+    return pgmb_read_weights(&cases->csv, weights, err);
 }

@@ -1,12 +1,14 @@
 /* The public ways to read and write models. */
 #include "api/files.h"
 
+#include "api/cases.h"
 #include "base/error.h"
 #include "base/float_mode.h"
 #include "batch/guard.h"
 #include "formats/common/bundle.h"
 #include "formats/common/registry.h"
 #include "formats/common/save.h"
+#include "formats/common/training.h"
 #include "io/sink.h"
 #include "io/source.h"
 #include "model/model.h"
@@ -23,6 +25,11 @@ pgmb_status pgmb_choose_reader(const pgmb_file_options *options, pgmb_load_optio
 
 /* ---- Reading ---- */
 
+static pgmb_training training_of(const pgmb_file_options *options)
+{
+    return (pgmb_training){.samples = options->samples ? &options->samples->csv : NULL};
+}
+
 pgmb_status pgmb_model_read_with(const char *path, const pgmb_file_options *options,
                                  pgmb_model **model, pgmb_error *err)
 {
@@ -33,6 +40,8 @@ pgmb_status pgmb_model_read_with(const char *path, const pgmb_file_options *opti
     pgmb_load_options load = {.sidecars = PGMB_SIDECAR_EVIDENCE | PGMB_SIDECAR_SAMPLES,
                               .memory_bytes = options->memory_bytes,
                               .deadline = &deadline};
+    pgmb_training training = training_of(options);
+    load.training = options->is_for_learning ? &training : NULL;
     PGMB_TRY(pgmb_choose_reader(options, &load, err));
     pgmb_loaded loaded;
     PGMB_TRY(pgmb_load(path, &load, &loaded, err));
@@ -59,6 +68,8 @@ pgmb_status pgmb_model_from_bytes(const void *bytes, size_t size, const char *na
     pgmb_input input;
     PGMB_TRY(pgmb_input_of_bytes(&input, bytes, size, name ? name : "memory", options->memory_bytes,
                                  &deadline, err));
+    pgmb_training training = training_of(options);
+    input.source.training = options->is_for_learning ? &training : NULL;
     pgmb_status status = pgmb_read_source(&input.source, &load.read, &load.format, model, err);
     pgmb_input_close(&input);
     return status;

@@ -22,6 +22,14 @@ static pgmb_status read_weight(const pgmb_csv *csv, const pgmb_csv_row *row, voi
                         strchr(text, ',') ? "; write it without commas" : "");
 }
 
+pgmb_status pgmb_read_weights(const pgmb_csv *csv, double *weights, pgmb_error *err)
+{
+    if (csv->weight_column == SIZE_MAX)
+        return pgmb_fail_at(err, csv->name, 0, "no %s was given",
+                            pgmb_option_name("weight_column"));
+    return pgmb_csv_each_row(csv, read_weight, (void *)&weights, err);
+}
+
 static pgmb_status add_weights(const pgmb_csv *csv, pgmb_learning_inputs *inputs, pgmb_error *err)
 {
     if (csv->n_rows == 0)
@@ -31,7 +39,7 @@ static pgmb_status add_weights(const pgmb_csv *csv, pgmb_learning_inputs *inputs
     if (!weights)
         return pgmb_fail_memory(err);
     inputs->weights = weights;
-    return pgmb_csv_each_row(csv, read_weight, (void *)&weights, err);
+    return pgmb_read_weights(csv, weights, err);
 }
 
 static pgmb_status read_model(const pgmb_learning_files *files, const pgmb_csv *samples,

@@ -21,6 +21,9 @@ typedef struct pgmb_learning_inputs {
     pgmb_error unknown_columns;
 } pgmb_learning_inputs;
 
+/* Fills a weight for each row. */
+pgmb_status pgmb_read_weights(const pgmb_csv *csv, double *weights, pgmb_error *err);
+
 /* On failure there is no model. */
 pgmb_status pgmb_read_learning_inputs(const pgmb_learning_files *files,
                                       pgmb_learning_inputs *inputs, pgmb_error *err);

@@ -180,6 +180,31 @@ static void test_columns_that_are_no_variables(void)
     close_all();
 }
 
+static void test_learning_from_arcs_and_weighted_columns(void)
+{
+    const char arcs[] = "factors: [{variable: a}, {variable: b, given: [a]}]\n";
+    const pgmb_case_column columns[] = {{"a", (const char *[]){"x", "x", "y"}, 3, NULL},
+                                        {"b", (const char *[]){"u", "v", "v"}, 3, NULL},
+                                        {"n", (const char *[]){"1", "3", "4"}, 3, NULL}};
+    pgmb_cases *rows;
+    ASSERT_OK(
+        pgmb_cases_new(columns, 3, 3, &(pgmb_column_options){.weight_column = "n"}, &rows, &err));
+    pgmb_file_options file = {.is_for_learning = true, .samples = rows};
+    ASSERT_OK(pgmb_model_from_bytes(arcs, strlen(arcs), "arcs.yaml", &file, &model, &err));
+    uint32_t states[3 * 2];
+    double weights[3];
+    ASSERT_OK(pgmb_cases_to_samples(rows, model, states, &err));
+    ASSERT_OK(pgmb_cases_to_weights(rows, weights, &err));
+    pgmb_model *learned;
+    ASSERT_OK(pgmb_learn(model, &(pgmb_learn_options){states, 3, .weights = weights}, &learned,
+                         NULL, &err));
+    ASSERT_NEAR(pgmb_model_factor(learned, 0)->table[0], 0.5);
+    ASSERT_NEAR(pgmb_model_factor(learned, 1)->table[0], 0.25);
+    pgmb_model_free(learned);
+    pgmb_model_free(model);
+    pgmb_cases_free(rows);
+}
+
 /* A grid of side n has treewidth n. */
 static void test_a_prediction_is_what_a_query_does(void)
 {
@@ -256,6 +281,7 @@ CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_options_in_words),
     PGMB_TEST(test_columns_in_and_whole_arrays_out),
     PGMB_TEST(test_columns_that_are_no_variables),
+    PGMB_TEST(test_learning_from_arcs_and_weighted_columns),
     PGMB_TEST(test_a_prediction_is_what_a_query_does),
     PGMB_TEST(test_progress_can_stop_a_call),
     PGMB_TEST(test_another_thread_cancels),
