@@ -78,8 +78,10 @@ static bool starts_dimacs_comment(const pgmb_scanner *scanner, const char *text)
            class_at(scanner, text + 1) >= SPACE;
 }
 
-/* The end of the comment that starts here. `text` itself if there is none, or it never ends. */
-static const char *skip_comment(const pgmb_scanner *scanner, const char *text)
+/* The end of the comment that starts here. `text` itself if there is none, or it never ends.
+ * Inlined, it would take registers from the loop over a table. */
+__attribute__((noinline)) static const char *skip_comment(const pgmb_scanner *scanner,
+                                                          const char *text)
 {
     if (starts_line_comment(scanner, text) || starts_dimacs_comment(scanner, text))
         return text + strcspn(text, "\r\n");
@@ -304,8 +306,10 @@ static inline bool is_repeated(const pgmb_scanner *scanner, const char *text, si
 
 /* Reads up to `count` ordinary decimals of at least `least`, and returns how many. Most of a
  * model's bytes pass through this loop, which is why it keeps its position to itself. Conditional
- * tables are mostly runs of zeros, which are compared and not parsed. */
-static size_t scan_usual_entries(pgmb_scanner *scanner, size_t count, double least, double *entries)
+ * tables are mostly runs of zeros, which are compared and not parsed. Inlined into its caller,
+ * it is a sixth slower. */
+__attribute__((noinline)) static size_t scan_usual_entries(pgmb_scanner *scanner, size_t count,
+                                                           double least, double *entries)
 {
     const char *start = NULL, *end = scanner->cursor;
     size_t i = 0;
@@ -328,12 +332,19 @@ static size_t scan_usual_entries(pgmb_scanner *scanner, size_t count, double lea
     return i;
 }
 
-static pgmb_status scan_unusual_entry(pgmb_scanner *scanner, double *entry)
+static pgmb_status scan_unusual_entry(pgmb_scanner *scanner, bool is_log, double *entry)
 {
     PGMB_TRY(pgmb_scan(scanner));
-    if (!pgmb_token_is(scanner->token, PGMB_LOG_OF_ZERO))
-        return parse_token(scanner, "a table entry", entry);
     *entry = -INFINITY;
+    if (!pgmb_token_is(scanner->token, PGMB_LOG_OF_ZERO))
+        PGMB_TRY(parse_token(scanner, "a table entry", entry));
+    if (is_log)
+        return *entry < INFINITY ? PGMB_OK
+                                 : pgmb_scan_unexpected(scanner, "a log that is finite or -inf");
+    if (scanner->has_probabilities && *entry < 0 && *entry >= -LARGEST_RESIDUE)
+        *entry = 0;
+    if (!(*entry >= 0 && *entry < INFINITY))
+        return pgmb_scan_unexpected(scanner, "an entry that is finite and not negative");
     return PGMB_OK;
 }
 
@@ -341,16 +352,8 @@ pgmb_status pgmb_scan_entries(pgmb_scanner *scanner, size_t count, bool is_log, 
 {
     double least = is_log ? -INFINITY : 0;
     for (size_t i = 0; (i += scan_usual_entries(scanner, count - i, least, entries + i)) < count;
-         i++) {
-        PGMB_TRY(scan_unusual_entry(scanner, &entries[i]));
-        if (scanner->has_probabilities && !is_log && entries[i] < 0 &&
-            entries[i] >= -LARGEST_RESIDUE)
-            entries[i] = 0;
-        if (!(entries[i] >= least && entries[i] < INFINITY))
-            return pgmb_scan_unexpected(scanner, is_log
-                                                     ? "a log that is finite or -inf"
-                                                     : "an entry that is finite and not negative");
-    }
+         i++)
+        PGMB_TRY(scan_unusual_entry(scanner, is_log, &entries[i]));
     return PGMB_OK;
 }
 

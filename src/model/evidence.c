@@ -1,6 +1,7 @@
 /* Checking cases and samples, and adding them to a model. */
 #include "base/array.h"
 #include "base/error.h"
+#include "base/hash_table.h"
 #include "model/limits.h"
 #include "model/names.h"
 
@@ -41,35 +42,31 @@ static pgmb_status check_ranges(const pgmb_model *model, pgmb_evidence evidence,
 static pgmb_status sift(const pgmb_model *model, pgmb_evidence evidence, pgmb_observation *kept,
                         size_t *n_kept, pgmb_error *err)
 {
-    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    size_t n_slots = 2 * PGMB_MIN(evidence.count, model->n_variables) + 1;
-    pgmb_observation *slots = malloc(n_slots * sizeof *slots);
-    if (!slots)
+    pgmb_hash_table states = {0};
+    if (!pgmb_hash_table_reserve(&states, PGMB_MIN(evidence.count, model->n_variables)))
         return pgmb_fail_memory(err);
-    memset(slots, 0xff, n_slots * sizeof *slots); /* PGMB_NONE */
 
     pgmb_status status = PGMB_OK;
     for (size_t i = 0; i < evidence.count && status == PGMB_OK; i++) {
         pgmb_observation seen = evidence.observations[i];
-        size_t at = ((seen.variable * golden_ratio >> 32) * n_slots) >> 32;
-        while (slots[at].variable != PGMB_NONE && slots[at].variable != seen.variable)
-            at = at + 1 < n_slots ? at + 1 : 0;
-        if (slots[at].variable == PGMB_NONE) {
-            slots[at] = seen;
+        uint32_t hash = pgmb_mix_32(seen.variable);
+        pgmb_hash_search earlier = pgmb_hash_table_search(&states, hash);
+        if (!pgmb_hash_next(&earlier)) {
+            pgmb_hash_table_add(&states, hash, seen.state);
             if (kept)
                 kept[(*n_kept)++] = seen;
-        } else if (slots[at].state != seen.state) {
+        } else if (earlier.value != seen.state) {
             status = pgmb_fail(err, PGMB_ERROR,
                                "conflicting evidence: variable %s is observed as both %s and %s",
                                pgmb_variable_label(model, seen.variable).text,
-                               pgmb_state_label(model, seen.variable, slots[at].state).text,
+                               pgmb_state_label(model, seen.variable, earlier.value).text,
                                pgmb_state_label(model, seen.variable, seen.state).text);
         } else if (!kept) {
             status = pgmb_fail(err, PGMB_ERROR, "variable %s is observed twice",
                                pgmb_variable_label(model, seen.variable).text);
         }
     }
-    free(slots);
+    free(states.slots);
     return status;
 }
 

@@ -1,5 +1,5 @@
-/* Names that differ only in case and outer spaces form a class. The first of a class is stored
- * under the class's hash, so one probe serves exact and loose lookups. Later ones go under their
+/* Names that differ only in case and outer spaces form a class. The first two of a class are stored
+ * under the class's hash, so one search serves exact and loose lookups. Later ones go under their
  * own hash, so that a large class (genotypes: AaBb, aABb...) makes no long chain. */
 #include "model/name_index.h"
 
@@ -9,23 +9,7 @@
 #include <string.h>
 
 enum {
-    SCANNED_NAMES = 8, /* a list of up to this many is searched without the table */
-    FIRST_SLOTS = 64,
-    POSITION_MASK = (1 << 30) - 1
-};
-
-enum slot_kind {
-    EMPTY,
-    ONLY_OF_CLASS,
-    FIRST_OF_CLASS,
-    LATER_OF_CLASS
-};
-
-struct pgmb_name_slot {
-    uint32_t hash;
-    uint32_t list;
-    uint32_t position : 30;
-    uint32_t kind : 2;
+    SCANNED_NAMES = 8 /* a list of up to this many is searched without the table */
 };
 
 static bool is_space(char c)
@@ -87,64 +71,43 @@ static uint32_t hash_name(uint32_t list, pgmb_span name, bool by_class)
     return (uint32_t)pgmb_mix(hash);
 }
 
-/* The slot of the name's class or of the name itself; or the empty one where it would go. */
-static struct pgmb_name_slot *probe(const pgmb_name_index *index, pgmb_name_list list,
-                                    pgmb_span name, bool by_class, uint32_t hash)
+typedef struct matches {
+    uint32_t exact; /* these two are positions, or PGMB_NONE */
+    uint32_t alike; /* or PGMB_AMBIGUOUS */
+} matches;
+
+/* A position under the hash may be another list's, so each is checked against this one. */
+static matches search_under(const pgmb_name_index *index, pgmb_name_list list, pgmb_span name,
+                            uint32_t hash)
 {
-    for (size_t at = hash;; at++) {
-        struct pgmb_name_slot *slot = &index->slots[at & (index->n_slots - 1)];
-        if (slot->kind == EMPTY)
-            return slot;
-        if (slot->hash != hash || slot->list != list.id ||
-            by_class == (slot->kind == LATER_OF_CLASS))
+    matches found = {PGMB_NONE, PGMB_NONE};
+    pgmb_hash_search search = pgmb_hash_table_search(&index->positions, hash);
+    while (found.exact == PGMB_NONE && pgmb_hash_next(&search)) {
+        uint32_t position = search.value;
+        if (position >= list.count || position == found.alike)
             continue;
-        const char *stored = list.names[slot->position];
-        if (pgmb_name_is(stored, name) || (by_class && is_alike(stored, name)))
-            return slot;
+        if (pgmb_name_is(list.names[position], name))
+            found.exact = position;
+        else if (is_alike(list.names[position], name))
+            found.alike = found.alike == PGMB_NONE ? position : PGMB_AMBIGUOUS;
     }
+    return found;
 }
 
 bool pgmb_name_index_reserve(pgmb_name_index *index, size_t count, size_t more)
 {
-    if (count + more <= SCANNED_NAMES)
-        return true;
-    size_t wanted = 2 * (index->n_used + more + SCANNED_NAMES);
-    if (wanted <= index->n_slots)
-        return true;
-    size_t n_slots = FIRST_SLOTS;
-    while (n_slots < wanted)
-        n_slots *= 2;
-    struct pgmb_name_slot *slots = calloc(n_slots, sizeof *slots);
-    if (!slots)
-        return false;
-    for (size_t i = 0; i < index->n_slots; i++) {
-        if (index->slots[i].kind == EMPTY)
-            continue;
-        size_t at = index->slots[i].hash;
-        while (slots[at & (n_slots - 1)].kind != EMPTY)
-            at++;
-        slots[at & (n_slots - 1)] = index->slots[i];
-    }
-    free(index->slots);
-    index->slots = slots;
-    index->n_slots = n_slots;
-    return true;
+    return count + more <= SCANNED_NAMES ||
+           pgmb_hash_table_reserve(&index->positions, more + SCANNED_NAMES);
 }
 
 static void insert(pgmb_name_index *index, pgmb_name_list list, uint32_t position)
 {
     pgmb_span name = {list.names[position], strlen(list.names[position])};
-    enum slot_kind kind = ONLY_OF_CLASS;
     uint32_t hash = hash_name(list.id, name, true);
-    struct pgmb_name_slot *slot = probe(index, list, name, true, hash);
-    if (slot->kind != EMPTY) {
-        slot->kind = FIRST_OF_CLASS;
-        kind = LATER_OF_CLASS;
+    list.count = position;
+    if (search_under(index, list, name, hash).alike == PGMB_AMBIGUOUS)
         hash = hash_name(list.id, name, false);
-        slot = probe(index, list, name, false, hash);
-    }
-    *slot = (struct pgmb_name_slot){hash, list.id, position & POSITION_MASK, kind & 3U};
-    index->n_used++;
+    pgmb_hash_table_add(&index->positions, hash, position);
 }
 
 void pgmb_name_index_add(pgmb_name_index *index, pgmb_name_list list)
@@ -158,7 +121,7 @@ void pgmb_name_index_add(pgmb_name_index *index, pgmb_name_list list)
 
 void pgmb_name_index_free(pgmb_name_index *index)
 {
-    free(index->slots);
+    free(index->positions.slots);
     *index = (pgmb_name_index){0};
 }
 
@@ -177,20 +140,12 @@ static uint32_t scan(pgmb_name_list list, pgmb_span name, bool loosely)
 static uint32_t look_up(const pgmb_name_index *index, pgmb_name_list list, pgmb_span name,
                         bool loosely)
 {
-    if (list.count <= SCANNED_NAMES || !index->slots)
+    if (list.count <= SCANNED_NAMES || !index->positions.slots)
         return scan(list, name, loosely);
-    const struct pgmb_name_slot *slot =
-        probe(index, list, name, true, hash_name(list.id, name, true));
-    if (slot->kind == EMPTY)
-        return PGMB_NONE;
-    if (pgmb_name_is(list.names[slot->position], name))
-        return slot->position;
-    if (slot->kind == ONLY_OF_CLASS)
-        return loosely ? (uint32_t)slot->position : PGMB_NONE;
-    slot = probe(index, list, name, false, hash_name(list.id, name, false));
-    if (slot->kind != EMPTY)
-        return slot->position;
-    return loosely ? PGMB_AMBIGUOUS : PGMB_NONE;
+    matches found = search_under(index, list, name, hash_name(list.id, name, true));
+    if (found.exact == PGMB_NONE && found.alike == PGMB_AMBIGUOUS)
+        found.exact = search_under(index, list, name, hash_name(list.id, name, false)).exact;
+    return found.exact == PGMB_NONE && loosely ? found.alike : found.exact;
 }
 
 uint32_t pgmb_name_index_find(const pgmb_name_index *index, pgmb_name_list list, pgmb_span name)

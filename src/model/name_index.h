@@ -2,6 +2,7 @@
 #ifndef PGMB_MODEL_NAME_INDEX_H
 #define PGMB_MODEL_NAME_INDEX_H
 
+#include "base/hash_table.h"
 #include "pgmbatch.h"
 
 /* More than one name matches loosely, and none exactly. */
@@ -9,9 +10,7 @@
 
 /* A zeroed index is empty. It stores positions only; each call brings the list. */
 typedef struct pgmb_name_index {
-    struct pgmb_name_slot *slots;
-    size_t n_slots;
-    size_t n_used;
+    pgmb_hash_table positions;
 } pgmb_name_index;
 
 typedef struct pgmb_name_list {

@@ -3,6 +3,7 @@
 #include "base/cgroup.h"
 #include "base/digest.h"
 #include "base/error.h"
+#include "base/hash_table.h"
 #include "base/parallel.h"
 #include "base/random.h"
 #include "base/sum.h"
@@ -79,6 +80,25 @@ static void test_sum_keeps_what_rounding_loses(void)
     CU_ASSERT_EQUAL(pgmb_sum_value(sum), 1);
 }
 
+/* Three values share each hash, and the table grows many times. */
+static void test_a_hash_table_gives_every_value_of_a_hash(void)
+{
+    const uint32_t n_hashes = 1000;
+    pgmb_hash_table table = {0};
+    for (uint32_t value = 0; value < 3 * n_hashes; value++) {
+        CU_ASSERT_FATAL(pgmb_hash_table_reserve(&table, 1));
+        pgmb_hash_table_add(&table, pgmb_mix_32(value % n_hashes), value);
+    }
+    for (uint32_t key = 0; key < 2 * n_hashes; key++) {
+        uint32_t sum = 0;
+        pgmb_hash_search search = pgmb_hash_table_search(&table, pgmb_mix_32(key));
+        while (pgmb_hash_next(&search))
+            sum += search.value;
+        CU_ASSERT_EQUAL(sum, key < n_hashes ? 3 * (key + n_hashes) : 0);
+    }
+    free(table.slots);
+}
+
 static void test_digest_is_xxh3(void)
 {
     uint64_t words[600];
@@ -149,6 +169,7 @@ CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_arena_refuses_a_size_that_overflows),
     PGMB_TEST(test_array_keeps_its_items_as_it_grows),
     PGMB_TEST(test_cgroup_takes_the_least_limits_above_it),
+    PGMB_TEST(test_a_hash_table_gives_every_value_of_a_hash),
     PGMB_TEST(test_digest_is_xxh3),
     PGMB_TEST(test_error_can_quote_itself),
     PGMB_TEST(test_parallel_for_visits_each_index_once),

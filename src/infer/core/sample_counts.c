@@ -26,14 +26,14 @@ static void make_room(pgmb_job *job, pgmb_sample_counts *tally, size_t most)
     tally->weights = PGMB_SCRATCH(job, double, most);
     tally->first_sample = PGMB_SCRATCH(job, size_t, most);
     tally->observations = PGMB_SCRATCH(job, pgmb_observation, tally->model->n_variables);
-    tally->n_slots = 2 * most;
-    tally->slots = PGMB_ZEROED(job, size_t, tally->n_slots);
+    size_t n_slots = pgmb_hash_slots_for(most);
+    pgmb_hash_table_move(&tally->positions, PGMB_ZEROED(job, pgmb_hash_slot, n_slots), n_slots);
 }
 
 void pgmb_count_incomplete(pgmb_job *job, pgmb_sample_counts *tally, size_t sample,
                            const uint32_t *states, double weight)
 {
-    if (!tally->slots)
+    if (!tally->incomplete)
         make_room(job, tally, tally->n_samples - sample);
     pgmb_observation *seen = tally->observations;
     size_t count = 0;
@@ -42,9 +42,10 @@ void pgmb_count_incomplete(pgmb_job *job, pgmb_sample_counts *tally, size_t samp
             seen[count++] = (pgmb_observation){v, states[v]};
 
     size_t bytes = count * sizeof *seen;
-    size_t slot = pgmb_digest(seen, bytes, 0) % tally->n_slots;
-    for (; tally->slots[slot]; slot = (slot + 1) % tally->n_slots) {
-        size_t known = tally->slots[slot] - 1;
+    uint32_t hash = (uint32_t)pgmb_digest(seen, bytes, 0);
+    for (pgmb_hash_search search = pgmb_hash_table_search(&tally->positions, hash);
+         pgmb_hash_next(&search);) {
+        size_t known = search.value;
         if (tally->incomplete[known].count == count &&
             memcmp(tally->incomplete[known].observations, seen, bytes) == 0) {
             tally->weights[known] += weight;
@@ -52,7 +53,7 @@ void pgmb_count_incomplete(pgmb_job *job, pgmb_sample_counts *tally, size_t samp
         }
     }
     size_t fresh = tally->n_incomplete++;
-    tally->slots[slot] = fresh + 1;
+    pgmb_hash_table_add(&tally->positions, hash, (uint32_t)fresh);
     tally->incomplete[fresh] = (pgmb_evidence){
         .observations = memcpy(PGMB_SCRATCH(job, pgmb_observation, count), seen, bytes),
         .count = count};

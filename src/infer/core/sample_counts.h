@@ -2,6 +2,7 @@
 #ifndef PGMB_INFER_CORE_SAMPLE_COUNTS_H
 #define PGMB_INFER_CORE_SAMPLE_COUNTS_H
 
+#include "base/hash_table.h"
 #include "infer/core/job.h"
 
 /* A complete sample selects one entry of each table, so those are only counted. Each distinct
@@ -18,8 +19,7 @@ typedef struct pgmb_sample_counts {
     size_t *first_sample; /* where each first occurs */
 
     pgmb_observation *observations; /* of the sample at hand */
-    size_t *slots;                  /* a hash table of positions in `incomplete`, plus 1 */
-    size_t n_slots;
+    pgmb_hash_table positions;      /* in `incomplete` */
 } pgmb_sample_counts;
 
 /* Start from one that has the first four members, and is otherwise zeroed. */

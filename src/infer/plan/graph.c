@@ -1,7 +1,6 @@
 #include "infer/plan/graph.h"
 
 #include "base/array.h"
-#include "base/random.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,38 +13,32 @@ enum {
     OPERATIONS_PER_POLL = 1 << 18
 };
 
-/* Never 0, which marks an empty slot, as the ends differ. */
-static uint64_t edge_key(uint32_t a, uint32_t b)
+/* An edge is stored as its greater end. Given that, the hash tells the lesser. */
+static uint32_t edge_hash(uint32_t a, uint32_t b)
 {
-    return (uint64_t)PGMB_MIN(a, b) << (WORD_BITS / 2) | PGMB_MAX(a, b);
+    return pgmb_mix_32(pgmb_mix_32(PGMB_MAX(a, b)) + PGMB_MIN(a, b));
 }
 
-static uint64_t *slot_of(const pgmb_graph *g, uint64_t key)
+static bool has_hashed_edge(const pgmb_graph *g, uint32_t a, uint32_t b)
 {
-    size_t slot = pgmb_mix(key) & (g->n_slots - 1);
-    while (g->edges[slot] && g->edges[slot] != key)
-        slot = (slot + 1) & (g->n_slots - 1);
-    return &g->edges[slot];
+    pgmb_hash_search search = pgmb_hash_table_search(&g->edges, edge_hash(a, b));
+    while (pgmb_hash_next(&search))
+        if (search.value == PGMB_MAX(a, b))
+            return true;
+    return false;
 }
 
 static inline bool has_edge(const pgmb_graph *g, uint32_t a, uint32_t b)
 {
     if (!g->matrix_side)
-        return *slot_of(g, edge_key(a, b)) != 0;
+        return has_hashed_edge(g, a, b);
     size_t bit = a * g->matrix_side + b;
-    return g->edges[bit / WORD_BITS] >> (bit % WORD_BITS) & 1;
+    return g->matrix[bit / WORD_BITS] >> (bit % WORD_BITS) & 1;
 }
 
-static void grow_hash_set(pgmb_graph *g)
+static void resize_edges(pgmb_graph *g, size_t n_slots)
 {
-    const uint64_t *old = g->edges;
-    size_t n_old = g->n_slots;
-    g->n_slots *= 2;
-    g->edges = PGMB_ZEROED(g->job, uint64_t, g->n_slots);
-    for (size_t i = 0; i < n_old; i++) {
-        if (old[i])
-            *slot_of(g, old[i]) = old[i];
-    }
+    pgmb_hash_table_move(&g->edges, PGMB_ZEROED(g->job, pgmb_hash_slot, n_slots), n_slots);
 }
 
 static void record_edge(pgmb_graph *g, uint32_t a, uint32_t b)
@@ -53,12 +46,12 @@ static void record_edge(pgmb_graph *g, uint32_t a, uint32_t b)
     if (g->matrix_side) {
         size_t bits[] = {a * g->matrix_side + b, b * g->matrix_side + a};
         for (int i = 0; i < 2; i++)
-            g->edges[bits[i] / WORD_BITS] |= UINT64_C(1) << (bits[i] % WORD_BITS);
+            g->matrix[bits[i] / WORD_BITS] |= UINT64_C(1) << (bits[i] % WORD_BITS);
         return;
     }
-    if (2 * ++g->n_edges > g->n_slots)
-        grow_hash_set(g);
-    *slot_of(g, edge_key(a, b)) = edge_key(a, b);
+    if (!pgmb_hash_table_has_room(&g->edges, 1))
+        resize_edges(g, 2 * g->edges.n_slots);
+    pgmb_hash_table_add(&g->edges, edge_hash(a, b), PGMB_MAX(a, b));
 }
 
 static void drop_gone_neighbours(const pgmb_graph *g, pgmb_vertex *vertex)
@@ -142,8 +135,10 @@ pgmb_graph pgmb_graph_of(pgmb_job *job, const pgmb_model *model, const uint32_t 
     g.vertices = PGMB_SCRATCH(job, pgmb_vertex, n);
     g.changed = PGMB_SCRATCH(job, uint32_t, n);
     g.matrix_side = n <= LARGEST_MATRIX_SIDE ? n : 0;
-    g.n_slots = g.matrix_side ? n * n / WORD_BITS + 1 : FIRST_SLOTS;
-    g.edges = PGMB_ZEROED(job, uint64_t, g.n_slots);
+    if (g.matrix_side)
+        g.matrix = PGMB_ZEROED(job, uint64_t, n * n / WORD_BITS + 1);
+    else
+        resize_edges(&g, FIRST_SLOTS);
     for (size_t v = 0; v < n; v++) {
         double bits = log2(model->cardinalities[v]);
         g.vertices[v] = (pgmb_vertex){.changed_by = PGMB_NONE, .bits = bits, .clique_bits = bits};

@@ -3,6 +3,7 @@
 #ifndef PGMB_INFER_PLAN_GRAPH_H
 #define PGMB_INFER_PLAN_GRAPH_H
 
+#include "base/hash_table.h"
 #include "infer/core/job.h"
 
 typedef struct pgmb_vertex {
@@ -26,11 +27,10 @@ typedef struct pgmb_graph {
     size_t operations;
     size_t next_poll;
 
-    /* The edges: a matrix of bits for few variables, else an open hash set. */
-    uint64_t *edges;
-    size_t matrix_side; /* 0 for a hash set */
-    size_t n_slots;
-    size_t n_edges;
+    /* The edges: a matrix of bits for few variables, else a hash table. */
+    uint64_t *matrix;
+    size_t matrix_side; /* 0 for a hash table */
+    pgmb_hash_table edges;
 } pgmb_graph;
 
 /* The edges that eliminating a vertex would add. */
