@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "formats/bif/names.h"
 #include "formats/bif/writer.h"
-#include "formats/common/bayesian/blocks.h"
 #include "formats/common/bayesian/export.h"
+#include "formats/common/bayesian/rows.h"
 #include "formats/common/registry.h"
 #include "model/limits.h"
 
@@ -119,21 +119,9 @@ static pgmb_status read_declaration(pgmb_block_reader *reader)
 /* ---- Tables ---- */
 
 typedef struct table_body {
-    bool *is_given; /* for each row */
-    double *default_row;
-    const char *default_at;
+    pgmb_rows rows;
     uint32_t states[PGMB_MAX_ARITY]; /* of the parents, in the last row */
 } table_body;
-
-static pgmb_status claim_row(pgmb_block_reader *reader, table_body *body, size_t row)
-{
-    const pgmb_network *network = &reader->network;
-    if (body->is_given[row])
-        return pgmb_scan_fail(&reader->scanner, "the probabilities of %s are given twice",
-                              pgmb_label_row(network->model, &network->table, row).text);
-    body->is_given[row] = true;
-    return PGMB_OK;
-}
 
 static pgmb_status read_row(pgmb_block_reader *reader, table_body *body)
 {
@@ -145,7 +133,7 @@ static pgmb_status read_row(pgmb_block_reader *reader, table_body *body)
         row = row * network->model->cardinalities[parent] + body->states[i];
     }
     PGMB_TRY(pgmb_scan_expect(&reader->scanner, ')'));
-    PGMB_TRY(claim_row(reader, body, row));
+    PGMB_TRY(pgmb_rows_claim(&body->rows, reader, row));
     return pgmb_network_scan_rows(network, &reader->scanner, row, 1);
 }
 
@@ -156,44 +144,9 @@ static pgmb_status read_flat_table(pgmb_block_reader *reader, table_body *body)
     pgmb_scanner *scanner = &reader->scanner;
     const char *at = scanner->token.text;
     for (size_t row = 0; row < network->n_rows; row++)
-        PGMB_TRY(claim_row(reader, body, row));
+        PGMB_TRY(pgmb_rows_claim(&body->rows, reader, row));
 
     return pgmb_network_scan_transposed(network, scanner, at);
-}
-
-static pgmb_status read_default_row(pgmb_block_reader *reader, table_body *body)
-{
-    const pgmb_network *network = &reader->network;
-    if (body->default_row)
-        return pgmb_scan_fail(&reader->scanner, "a second default row in one table");
-    body->default_at = reader->scanner.token.text;
-    body->default_row = malloc(network->n_states * sizeof *body->default_row);
-    if (!body->default_row)
-        return pgmb_fail_memory(network->err);
-    return pgmb_network_scan_list(network, &reader->scanner, "row", network->n_states,
-                                  body->default_row);
-}
-
-static pgmb_status fill_missing_rows(pgmb_block_reader *reader, const table_body *body)
-{
-    const pgmb_network *network = &reader->network;
-    for (size_t row = 0; row < network->n_rows; row++) {
-        if (body->is_given[row])
-            continue;
-        if (!body->default_row) {
-            const char *mark = "function max";
-            size_t length = (size_t)(reader->scanner.cursor - reader->block_at);
-            bool is_noisy_max = memmem(reader->block_at, length, mark, strlen(mark));
-            return pgmb_network_fail(network, reader->block_at,
-                                     "the probabilities of %s are missing%s",
-                                     pgmb_label_row(network->model, &network->table, row).text,
-                                     is_noisy_max ? "; 'function max' is not supported" : "");
-        }
-        memcpy(network->entries + row * network->n_states, body->default_row,
-               network->n_states * sizeof *body->default_row);
-        PGMB_TRY(pgmb_network_check_row(network, &reader->scanner, row, body->default_at));
-    }
-    return PGMB_OK;
 }
 
 static pgmb_status read_statements(pgmb_block_reader *reader, table_body *body)
@@ -207,13 +160,13 @@ static pgmb_status read_statements(pgmb_block_reader *reader, table_body *body)
         bool is_closed = false;
         PGMB_TRY(next_statement(scanner, &is_closed));
         if (is_closed)
-            return fill_missing_rows(reader, body);
+            return pgmb_rows_finish(&body->rows, reader);
         if (scanner->token.kind == PGMB_TOKEN_PUNCTUATION && *scanner->token.text == '(')
             PGMB_TRY(read_row(reader, body));
         else if (pgmb_token_is(scanner->token, "table"))
             PGMB_TRY(read_flat_table(reader, body));
         else if (pgmb_token_is(scanner->token, "default"))
-            PGMB_TRY(read_default_row(reader, body));
+            PGMB_TRY(pgmb_rows_read_default(&body->rows, reader));
         else
             return pgmb_scan_unexpected(scanner, "a row, 'table', 'default', 'property' or '}'");
     }
@@ -221,12 +174,11 @@ static pgmb_status read_statements(pgmb_block_reader *reader, table_body *body)
 
 static pgmb_status read_table(pgmb_block_reader *reader)
 {
-    table_body body = {.is_given = calloc(reader->network.n_rows, sizeof *body.is_given)};
-    if (!body.is_given)
-        return pgmb_fail_memory(reader->network.err);
-    pgmb_status status = read_statements(reader, &body);
-    free(body.is_given);
-    free(body.default_row);
+    table_body body = {0};
+    pgmb_status status = pgmb_rows_start(&body.rows, reader);
+    if (status == PGMB_OK)
+        status = read_statements(reader, &body);
+    pgmb_rows_free(&body.rows);
     return status;
 }
 

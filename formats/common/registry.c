@@ -17,10 +17,12 @@
 
 /* Where two share a suffix, the first is the one that is written. */
 static const pgmb_format *const built_in[] = {
-    &pgmb_format_uai,    &pgmb_format_uai_agrum, &pgmb_format_lg,     &pgmb_format_yaml,
-    &pgmb_format_hdf5,   &pgmb_format_bif,       &pgmb_format_xmlbif, &pgmb_format_net,
-    &pgmb_format_xdsl,   &pgmb_format_ergo,      &pgmb_format_fg,     &pgmb_format_nodelink,
-    &pgmb_format_opengm, &pgmb_format_wcsp,      &pgmb_format_cfn,    &pgmb_format_dot};
+    &pgmb_format_uai,       &pgmb_format_uai_agrum, &pgmb_format_lg,       &pgmb_format_suai,
+    &pgmb_format_yaml,      &pgmb_format_hdf5,      &pgmb_format_bif,      &pgmb_format_xmlbif,
+    &pgmb_format_net,       &pgmb_format_xdsl,      &pgmb_format_netica,   &pgmb_format_dsc,
+    &pgmb_format_ergo,      &pgmb_format_fg,        &pgmb_format_nodelink, &pgmb_format_opengm,
+    &pgmb_format_wcsp,      &pgmb_format_cfn,       &pgmb_format_cnf,      &pgmb_format_wcnf,
+    &pgmb_format_wcnf_2022, &pgmb_format_dot};
 
 enum {
     MOST_PLUGINS = 32,

@@ -8,7 +8,8 @@
 extern const pgmb_format pgmb_format_uai, pgmb_format_uai_agrum, pgmb_format_lg, pgmb_format_yaml,
     pgmb_format_hdf5, pgmb_format_bif, pgmb_format_xmlbif, pgmb_format_net, pgmb_format_xdsl,
     pgmb_format_ergo, pgmb_format_dot, pgmb_format_fg, pgmb_format_nodelink, pgmb_format_opengm,
-    pgmb_format_wcsp, pgmb_format_cfn;
+    pgmb_format_wcsp, pgmb_format_cfn, pgmb_format_suai, pgmb_format_netica, pgmb_format_dsc,
+    pgmb_format_cnf, pgmb_format_wcnf, pgmb_format_wcnf_2022;
 
 /* By name, or by a suffix without its dot, in any letter case; or NULL. */
 const pgmb_format *pgmb_format_named(const char *name);

@@ -22,7 +22,9 @@ static void note_what_is_dropped(const pgmb_model *model, const pgmb_format *for
     else if (variables || states)
         pgmb_add_note(note, "%s drops the names of %s", format->name,
                       variables ? "variables" : "states");
-    if (model->has_cutoff && format != &pgmb_format_yaml && format != &pgmb_format_hdf5)
+    bool keeps_cutoff = format == &pgmb_format_yaml || format == &pgmb_format_hdf5 ||
+                        format == &pgmb_format_wcsp || format == &pgmb_format_cfn;
+    if (model->has_cutoff && !keeps_cutoff)
         pgmb_add_note(note, "%s drops the bound on the total cost, which yaml and hdf5 keep",
                       format->name);
 }

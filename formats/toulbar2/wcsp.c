@@ -8,7 +8,9 @@
 #include "formats/common/registry.h"
 #include "formats/common/tables.h"
 #include "formats/common/tuples.h"
+#include "formats/toulbar2/arithmetic.h"
 #include "formats/toulbar2/cutoff.h"
+#include "formats/toulbar2/writers.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -79,19 +81,19 @@ static pgmb_status read_cost(wcsp_reader *reader, double *log_value)
 }
 
 /* A default cost of -1 is followed by the keyword of a function that has no table. */
-static pgmb_status read_default_cost(wcsp_reader *reader, double *log_value)
+static pgmb_status read_arithmetic(wcsp_reader *reader, pgmb_factor *factor)
 {
     pgmb_scanner *scanner = &reader->scanner;
-    if (pgmb_scan_peek(scanner) != '-')
-        return read_cost(reader, log_value);
     PGMB_TRY(pgmb_scan(scanner));
     if (!pgmb_token_is(scanner->token, "-1"))
         return pgmb_scan_unexpected(scanner, "a default cost that is not negative");
-    PGMB_TRY(pgmb_scan_name(scanner, "the keyword of a global cost function"));
-    return pgmb_scan_fail(scanner,
-                          "the global or arithmetic cost function '%.*s' is not supported; only "
-                          "tables are",
-                          PGMB_TOKEN_TEXT(scanner->token));
+    PGMB_TRY(pgmb_scan_name(scanner, "the keyword of a cost function"));
+    const pgmb_arithmetic_function *function = NULL;
+    PGMB_TRY(pgmb_find_arithmetic(scanner, &function));
+    PGMB_TRY(pgmb_read_arithmetic(scanner, function, (double)reader->header.bound, reader->model,
+                                  factor));
+    return pgmb_scan_locate(scanner, scanner->token.text,
+                            pgmb_model_adopt_factor(reader->model, factor, scanner->err));
 }
 
 static pgmb_status read_tuple(wcsp_reader *reader)
@@ -174,8 +176,12 @@ static pgmb_status read_function(wcsp_reader *reader)
     pgmb_factor factor = {.is_log = true};
     bool is_shared = pgmb_scan_accept(scanner, '-');
     PGMB_TRY(read_scope(reader, &factor));
+    if (pgmb_scan_peek(scanner) == '-' && is_shared)
+        return pgmb_scan_fail(scanner, "only a table can be shared");
+    if (pgmb_scan_peek(scanner) == '-')
+        return read_arithmetic(reader, &factor);
     double rest = 0;
-    PGMB_TRY(read_default_cost(reader, &rest));
+    PGMB_TRY(read_cost(reader, &rest));
     if (pgmb_scan_accept(scanner, '-'))
         PGMB_TRY(reuse_table(reader, &factor, &rest));
     else
@@ -233,14 +239,17 @@ static int wcsp_probe(const pgmb_source *source)
         return PGMB_PROBE_NO;
     const char *line_end = first.name.text + strcspn(first.name.text, "\r\n");
     bool is_whole_line = scanner.cursor + strspn(scanner.cursor, " \t") == line_end;
-    return is_whole_line ? PGMB_PROBE_POSSIBLE : PGMB_PROBE_NO;
+    /* Four numbers outweigh a name that happens to be another format's keyword. */
+    bool is_word = strspn(first.name.text, "0123456789") == 0;
+    return is_whole_line ? PGMB_PROBE_POSSIBLE + is_word : PGMB_PROBE_NO;
 }
 
 const pgmb_format pgmb_format_wcsp = {
     .name = "wcsp",
     .summary = "toulbar2 weighted constraint problem",
     .suffixes = {".wcsp"},
-    .keeps = PGMB_KEEPS_LOGS,
+    .keeps = PGMB_KEEPS_LOGS | PGMB_KEEPS_SPARSE,
     .probe = wcsp_probe,
     .read = wcsp_read,
+    .write = pgmb_write_wcsp,
 };

@@ -8,6 +8,7 @@
 #include "formats/common/tables.h"
 #include "formats/common/training.h"
 #include "formats/uai/dialects.h"
+#include "formats/uai/sparse.h"
 #include "formats/uai/writer.h"
 #include "io/scanner.h"
 #include "model/conditional.h"
@@ -25,16 +26,19 @@ typedef struct reader {
     bool is_bayesian;
     bool is_log;
     bool is_agrum;
+    bool is_sparse;
+    pgmb_tuples tuples; /* of the sparse table being read */
     const char *scopes_text;
     PGMB_ARRAY(uint32_t) scopes; /* as in the file: each one's size, and then its variables */
 } reader;
 
-static pgmb_status read_kind(pgmb_scanner *scanner, bool *is_bayesian)
+static pgmb_status read_kind(pgmb_scanner *scanner, bool is_sparse, bool *is_bayesian)
 {
     PGMB_TRY(pgmb_scan(scanner));
-    *is_bayesian = pgmb_token_is(scanner->token, "BAYES");
-    if (!*is_bayesian && !pgmb_token_is(scanner->token, "MARKOV"))
-        return pgmb_scan_unexpected(scanner, "MARKOV or BAYES");
+    *is_bayesian = pgmb_token_is(scanner->token, is_sparse ? "SPARSEBAYES" : "BAYES");
+    if (!*is_bayesian && !pgmb_token_is(scanner->token, is_sparse ? "SPARSEMARKOV" : "MARKOV"))
+        return pgmb_scan_unexpected(scanner,
+                                    is_sparse ? "SPARSEMARKOV or SPARSEBAYES" : "MARKOV or BAYES");
     return PGMB_OK;
 }
 
@@ -54,7 +58,8 @@ static pgmb_status read_scope(reader *in, uint32_t factor)
 {
     pgmb_scanner *scanner = &in->scanner;
     uint32_t arity;
-    PGMB_TRY(pgmb_scan_u32(scanner, "a scope size", PGMB_MAX_ARITY, &arity));
+    PGMB_TRY(pgmb_scan_u32(scanner, "a scope size",
+                           in->is_sparse ? in->model->n_variables : PGMB_MAX_ARITY, &arity));
     if (!pgmb_array_reserve(&in->scopes, in->scopes.count + 1 + arity))
         return pgmb_fail_memory(scanner->err);
     in->scopes.items[in->scopes.count++] = arity;
@@ -113,6 +118,12 @@ static pgmb_status read_table(reader *in, uint32_t *scopes, size_t start)
                           .arity = scopes[start],
                           .is_conditional = in->is_bayesian && scopes[start] > 0,
                           .is_log = in->is_log};
+    if (in->is_sparse) {
+        PGMB_TRY(blame_scope(
+            in, start,
+            pgmb_model_check_scope(in->model, factor.scope, factor.arity, scanner->err)));
+        return pgmb_read_sparse_table(scanner, &factor, &in->tuples, in->model);
+    }
     pgmb_status status = pgmb_model_table_size(in->model, factor.scope, factor.arity,
                                                &factor.n_entries, scanner->err);
     PGMB_TRY(blame_scope(in, start, status));
@@ -158,7 +169,7 @@ static pgmb_status read_tables(reader *in, uint32_t n_factors)
 
 static pgmb_status read_parts(reader *in)
 {
-    PGMB_TRY(read_kind(&in->scanner, &in->is_bayesian));
+    PGMB_TRY(read_kind(&in->scanner, in->is_sparse, &in->is_bayesian));
     PGMB_TRY(read_variables(&in->scanner, in->model));
     uint32_t n_factors;
     PGMB_TRY(pgmb_scan_u32(&in->scanner, "a factor count", PGMB_MAX_FACTORS, &n_factors));
@@ -173,7 +184,7 @@ static pgmb_status check_rows(const reader *in)
 {
     if (!in->is_bayesian || pgmb_first_stray_table(in->model) == PGMB_NONE)
         return PGMB_OK;
-    if (!in->is_log && !in->is_agrum && pgmb_has_pgmpy_order(in->model))
+    if (!in->is_log && !in->is_agrum && !in->is_sparse && pgmb_has_pgmpy_order(in->model))
         return pgmb_undo_pgmpy_order(in->model, in->scanner.err);
     return pgmb_remark_on_stray_table(in->model, in->scanner.err);
 }
@@ -183,6 +194,7 @@ static pgmb_status read_model(const pgmb_source *source, reader *in, pgmb_error 
     pgmb_scanner_init(&in->scanner, source, &syntax, err);
     pgmb_status status = read_parts(in);
     free(in->scopes.items);
+    pgmb_tuples_free(&in->tuples);
     return status == PGMB_OK ? check_rows(in) : status;
 }
 
@@ -207,13 +219,31 @@ static pgmb_status read_agrum(const pgmb_source *source, const pgmb_read_options
     return read_model(source, &(reader){.model = model, .is_agrum = true}, err);
 }
 
-static int probe_uai(const pgmb_source *source)
+static pgmb_status read_sparse(const pgmb_source *source, const pgmb_read_options *options,
+                               pgmb_model *model, pgmb_error *err)
+{
+    (void)options;
+    return read_model(source, &(reader){.model = model, .is_sparse = true}, err);
+}
+
+static int probe_header(const pgmb_source *source, bool is_sparse)
 {
     pgmb_error ignored;
     pgmb_scanner scanner;
     bool is_bayesian;
     pgmb_scanner_init(&scanner, source, &syntax, &ignored);
-    return read_kind(&scanner, &is_bayesian) == PGMB_ERROR ? PGMB_PROBE_NO : PGMB_PROBE_CERTAIN;
+    return read_kind(&scanner, is_sparse, &is_bayesian) == PGMB_ERROR ? PGMB_PROBE_NO
+                                                                      : PGMB_PROBE_CERTAIN;
+}
+
+static int probe_uai(const pgmb_source *source)
+{
+    return probe_header(source, false);
+}
+
+static int probe_sparse(const pgmb_source *source)
+{
+    return probe_header(source, true);
 }
 
 /* Nothing inside tells the two apart, so only its suffix can make a file LG. */
@@ -232,7 +262,7 @@ static int probe_agrum(const pgmb_source *source)
     pgmb_scanner scanner;
     bool is_bayesian;
     pgmb_scanner_init(&scanner, source, &syntax, &ignored);
-    if (read_kind(&scanner, &is_bayesian) != PGMB_OK)
+    if (read_kind(&scanner, false, &is_bayesian) != PGMB_OK)
         return PGMB_PROBE_NO;
     if (is_bayesian)
         return pgmb_may_be_agrum_bayes(&scanner) ? PGMB_PROBE_CERTAIN : PGMB_PROBE_NO;
@@ -259,6 +289,17 @@ const pgmb_format pgmb_format_lg = {
     .probe = probe_lg,
     .read = read_lg,
     .write = pgmb_write_uai,
+};
+
+const pgmb_format pgmb_format_suai = {
+    .name = "suai",
+    .summary = "UAI model with sparse tables",
+    .suffixes = {".suai"},
+    .keeps = PGMB_KEEPS_VALUES | PGMB_KEEPS_CONDITIONAL | PGMB_KEEPS_SPARSE,
+    .has_stem_evidence = true,
+    .probe = probe_sparse,
+    .read = read_sparse,
+    .write = pgmb_write_sparse_uai,
 };
 
 const pgmb_format pgmb_format_uai_agrum = {

@@ -1,6 +1,7 @@
 #include "formats/uai/writer.h"
 
 #include "formats/common/table_views.h"
+#include "formats/uai/sparse.h"
 #include "io/scanner.h"
 #include "io/sink.h"
 #include "model/conditional.h"
@@ -34,9 +35,9 @@ static void write_table(const pgmb_model *model, const pgmb_factor *factor, pgmb
     }
 }
 
-static void write_model(const pgmb_model *model, const char *kind, pgmb_sink *sink)
+static void write_model(const pgmb_model *model, const char *kind, bool is_sparse, pgmb_sink *sink)
 {
-    pgmb_sink_printf(sink, "%s\n%u\n", kind, model->n_variables);
+    pgmb_sink_printf(sink, "%s%s\n%u\n", is_sparse ? "SPARSE" : "", kind, model->n_variables);
     pgmb_sink_indices(sink, model->cardinalities, model->n_variables, " ");
     pgmb_sink_printf(sink, "\n%u\n", model->n_factors);
     for (uint32_t f = 0; f < model->n_factors; f++) {
@@ -47,23 +48,40 @@ static void write_model(const pgmb_model *model, const char *kind, pgmb_sink *si
         pgmb_sink_indices(sink, factor->scope, factor->arity, " ");
         pgmb_sink_char(sink, '\n');
     }
-    for (uint32_t f = 0; f < model->n_factors; f++)
-        write_table(model, &model->factors[f], sink);
+    for (uint32_t f = 0; f < model->n_factors; f++) {
+        if (is_sparse)
+            pgmb_write_sparse_table(model, f, sink);
+        else
+            write_table(model, &model->factors[f], sink);
+    }
 }
 
-pgmb_status pgmb_write_uai(const pgmb_model *model, const pgmb_write_options *options,
-                           pgmb_sink *sink, pgmb_error *err)
+static pgmb_status write_either(const pgmb_model *model, bool is_sparse, pgmb_sink *sink,
+                                pgmb_error *err)
 {
-    (void)options;
     if (is_bayesian(model)) {
-        write_model(model, "BAYES", sink);
+        write_model(model, "BAYES", is_sparse, sink);
         return PGMB_OK;
     }
     pgmb_model view = *model;
     pgmb_arena arena = {0};
     pgmb_status status = pgmb_divide_tables(&view, &arena, err);
     if (status == PGMB_OK)
-        write_model(&view, "MARKOV", sink);
+        write_model(&view, "MARKOV", is_sparse, sink);
     pgmb_arena_free(&arena);
     return status;
+}
+
+pgmb_status pgmb_write_uai(const pgmb_model *model, const pgmb_write_options *options,
+                           pgmb_sink *sink, pgmb_error *err)
+{
+    (void)options;
+    return write_either(model, false, sink, err);
+}
+
+pgmb_status pgmb_write_sparse_uai(const pgmb_model *model, const pgmb_write_options *options,
+                                  pgmb_sink *sink, pgmb_error *err)
+{
+    (void)options;
+    return write_either(model, true, sink, err);
 }

@@ -6,5 +6,7 @@
 
 pgmb_status pgmb_write_uai(const pgmb_model *model, const pgmb_write_options *options,
                            pgmb_sink *sink, pgmb_error *err);
+pgmb_status pgmb_write_sparse_uai(const pgmb_model *model, const pgmb_write_options *options,
+                                  pgmb_sink *sink, pgmb_error *err);
 
 #endif

@@ -73,7 +73,7 @@ class TableTest(CommandTest):
                     self.assertEqual((self.dir / f"{output}.{sidecar}").exists(),
                                      letter not in inside)
                 self.command("convert", "markov.uai", f"2{output}", "--to", name,
-                             status=int(models == "Bayesian"))
+                             status=int(models in ("Bayesian", "clauses")))
 
 
 if __name__ == "__main__":

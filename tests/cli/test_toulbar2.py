@@ -115,7 +115,7 @@ class CfnTest(FactorFormatTest):
             (cfn("", variables="a 2 a 2"), 2, "declared twice"),
             (cfn("", variables='"1": 2'), 2, "'1' starts with a digit"),
             (cfn("f {scope [a b] type salldiff params {}}"), 3, "'salldiff' is not supported"),
-            ("{{p <9} [2 2]\n[[[0 1] >= [1 3]]]}", 2, "'>=' is not supported"),
+            ("{{p <9} [2 2]\n[[[0 1] wsum [1 3]]]}", 2, "'wsum' is not supported"),
             (cfn("f {costs [0 0] scope [a]}"), 3, "the order of fields is fixed"),
             (cfn("f {scope [c] costs [0]}"), 3, "no variable 'c'"),
             (cfn("f {scope [a] costs [0 0 0]}"), 3, "3 costs, but its scope needs 2"),

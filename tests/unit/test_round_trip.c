@@ -5,7 +5,7 @@
 #include "formats/common/registry.h"
 #include "formats/common/save.h"
 #include "io/source.h"
-#include "model/model.h"
+#include "model/structure.h"
 #include "tests/unit/harness.h"
 
 #include <math.h>
@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 enum {
-    N_MODELS = 120,
+    N_MODELS = 160,
     MOST_VARIABLES = 5,
     MOST_STATES = 3,
     MOST_ARITY = 3,
@@ -26,6 +26,7 @@ typedef enum family {
     BAYESIAN,
     PAIRWISE, /* a tree in which every variable has the same states */
     WILD,     /* any scopes, logs, shared tables, and entries of any size */
+    FORMULA,  /* clauses, and whole costs on single variables */
     N_FAMILIES
 } family;
 
@@ -65,6 +66,7 @@ static void add_variables(pgmb_model *model, family kind)
     uint32_t first_name = below(PGMB_COUNT(names) - MOST_VARIABLES + 1);
     for (uint32_t v = 0; v < count; v++) {
         uint32_t cardinality = kind == PAIRWISE ? MOST_STATES : 1 + below(MOST_STATES);
+        cardinality = kind == FORMULA ? 2 : cardinality;
         const char *const *states = names + below(PGMB_COUNT(names) - MOST_STATES + 1);
         must(pgmb_model_add_variable(model, naming & 1 ? names[first_name + v] : NULL, cardinality,
                                      naming & 2 && below(4) ? states : NULL, &err));
@@ -94,6 +96,39 @@ static void fill_table(const pgmb_model *model, family kind, const pgmb_factor *
     }
 }
 
+/* A clause; or in a wild model, any two tuples. */
+static void add_sparse(pgmb_model *model, family kind, const uint32_t *scope, uint32_t arity)
+{
+    uint32_t tuples[2 * MOST_VARIABLES];
+    for (uint32_t i = 0; i < 2 * arity; i++)
+        tuples[i] = below(model->cardinalities[scope[i % arity]]);
+    double entry = kind == WILD ? -pgmb_random_uniform(&random_state) : -INFINITY;
+    pgmb_sparse_factor sparse = {scope, arity, true, 0, 2, tuples, (double[]){entry, entry}};
+    if (kind == WILD)
+        sparse.default_entry = below(2) ? 1 : -INFINITY;
+    else if (arity == 1)
+        sparse.default_entry = -(double)below(MOST_ENTRIES);
+    must(pgmb_model_add_sparse_factor(model, &sparse, &err));
+}
+
+/* The last state of each parent has no effect, as XDSL needs. */
+static void add_noisy_max(pgmb_model *model, const uint32_t *scope, uint32_t arity)
+{
+    const double half = 0.5;
+    double effects[MOST_ENTRIES] = {0};
+    pgmb_noisy_max noisy = {scope, arity, below(2), .effects = effects};
+    uint32_t n_states = model->cardinalities[scope[arity - 1]];
+    uint32_t weakest = noisy.is_min ? n_states - 1 : 0;
+    for (uint32_t i = 0; i < arity; i++) {
+        uint32_t n_causes = i + 1 < arity ? model->cardinalities[scope[i]] : 1;
+        for (uint32_t cause = 0; cause < n_causes; cause++, noisy.n_effects += n_states) {
+            effects[noisy.n_effects + weakest] += half;
+            effects[noisy.n_effects + (cause + 1 < n_causes ? below(n_states) : weakest)] += half;
+        }
+    }
+    must(pgmb_model_add_noisy_max(model, &noisy, &err));
+}
+
 static void add_factor(pgmb_model *model, family kind, const uint32_t *scope, uint32_t arity)
 {
     double table[MOST_ENTRIES];
@@ -105,7 +140,10 @@ static void add_factor(pgmb_model *model, family kind, const uint32_t *scope, ui
                           .is_log = kind == WILD && below(3) == 0};
     must(pgmb_model_table_size(model, scope, arity, &factor.n_entries, &err));
     for (uint32_t f = 0; kind == WILD && arity && f < model->n_factors; f++) {
-        if (model->factors[f].n_entries == factor.n_entries && below(2)) {
+        bool fits = pgmb_kind_of(model, f) == PGMB_DENSE
+                        ? model->factors[f].n_entries == factor.n_entries
+                        : pgmb_same_shape(model, &model->factors[f], &factor);
+        if (fits && below(2)) {
             must(pgmb_model_share_factor(model, f, scope, arity, &err));
             return;
         }
@@ -137,7 +175,13 @@ static void add_factors(pgmb_model *model, family kind)
             arity = 0;
         if (kind == PAIRWISE)
             arity = 1;
-        add_factor(model, kind, order + i + 1 - arity, arity);
+        const uint32_t *scope = order + i + 1 - arity;
+        if (kind == FORMULA || (kind == WILD && below(4) == 0))
+            add_sparse(model, kind, scope, arity);
+        else if (kind == BAYESIAN && below(4) == 0)
+            add_noisy_max(model, scope, arity);
+        else
+            add_factor(model, kind, scope, arity);
     }
 }
 
@@ -177,7 +221,7 @@ static double log_product(const pgmb_model *model, const uint32_t *states)
 {
     double sum = 0;
     for (uint32_t f = 0; f < model->n_factors; f++) {
-        const pgmb_factor *factor = &model->factors[f];
+        const pgmb_factor *factor = pgmb_model_factor(model, f);
         size_t index = 0;
         for (uint32_t i = 0; i < factor->arity; i++)
             index = index * model->cardinalities[factor->scope[i]] + states[factor->scope[i]];
@@ -191,16 +235,41 @@ static bool same_bytes(const void *a, const void *b, size_t size)
     return size == 0 || memcmp(a, b, size) == 0;
 }
 
-/* The tolerance is for sums of logs near 1e4, taken in another order. */
-static bool same_distribution(const pgmb_model *a, const pgmb_model *b)
+/* How the logs of a copy give back those of its model. */
+typedef struct rescaling {
+    double offset;
+    double scale;
+    double tolerance;
+} rescaling;
+
+/* A writer of costs says this in its note. Otherwise the tolerance is for sums of logs near 1e4,
+ * taken in another order. */
+static rescaling rescaling_of(const char *note)
+{
+    const int base = 10;
+    rescaling found = {.scale = 1, .tolerance = 1e-10};
+    const char *rounding = strstr(note, "round the logs to ");
+    if (rounding)
+        found.tolerance +=
+            MOST_VARIABLES * pow(base, -strtod(strpbrk(rounding, "0123456789"), NULL));
+    const char *formula = strstr(note, "log value is ");
+    if (formula) {
+        found.offset = strtod(formula + strlen("log value is "), NULL);
+        found.scale = strtod(strchr(formula, '/') + 1, NULL);
+    }
+    return found;
+}
+
+static bool same_distribution(const pgmb_model *a, const pgmb_model *b, rescaling by)
 {
     if (a->n_variables != b->n_variables ||
         !same_bytes(a->cardinalities, b->cardinalities, a->n_variables * sizeof(uint32_t)))
         return false;
     uint32_t states[MOST_VARIABLES] = {0};
     for (uint32_t v = 0; v < a->n_variables;) {
-        double first = log_product(a, states), second = log_product(b, states);
-        if (first != second && !(fabs(first - second) < 1e-10))
+        double first = log_product(a, states),
+               second = by.offset + log_product(b, states) / by.scale;
+        if (first != second && !(fabs(first - second) < by.tolerance))
             return false;
         for (v = 0; v < a->n_variables && ++states[v] == a->cardinalities[v]; v++)
             states[v] = 0;
@@ -223,8 +292,8 @@ static bool same_data(const pgmb_model *a, const pgmb_model *b)
 static bool has_entry(const pgmb_model *model, double entry)
 {
     for (uint32_t f = 0; f < model->n_factors; f++)
-        for (size_t i = 0; i < model->factors[f].n_entries; i++)
-            if (model->factors[f].table[i] == entry)
+        for (size_t i = 0; i < pgmb_model_factor(model, f)->n_entries; i++)
+            if (pgmb_model_factor(model, f)->table[i] == entry)
                 return true;
     return false;
 }
@@ -233,8 +302,8 @@ static bool has_entry(const pgmb_model *model, double entry)
 static bool keeps_every_bit(const pgmb_model *a, const pgmb_model *b)
 {
     for (uint32_t f = 0; f < a->n_factors; f++)
-        for (size_t i = 0; i < a->factors[f].n_entries; i++)
-            if (!has_entry(b, a->factors[f].table[i]))
+        for (size_t i = 0; i < pgmb_model_factor(a, f)->n_entries; i++)
+            if (!has_entry(b, pgmb_model_factor(a, f)->table[i]))
                 return false;
     return true;
 }
@@ -255,7 +324,8 @@ static bool identical(const pgmb_model *a, const pgmb_model *b, bool may_unmark)
     }
     for (uint32_t f = 0; same && f < a->n_factors; f++) {
         const pgmb_factor *x = &a->factors[f], *y = &b->factors[f];
-        same = x->arity == y->arity && x->is_log == y->is_log &&
+        same = pgmb_kind_of(a, f) == pgmb_kind_of(b, f) && x->arity == y->arity &&
+               x->is_log == y->is_log &&
                (x->is_conditional == y->is_conditional || (may_unmark && x->is_conditional)) &&
                same_bytes(x->scope, y->scope, x->arity * sizeof *x->scope) &&
                same_bytes(x->table, y->table, x->n_entries * sizeof *x->table);
@@ -287,22 +357,25 @@ static bool is_recognised(const char *path, const pgmb_format *format)
 static bool round_trip(const pgmb_format *format, const char *path, uint64_t seed)
 {
     pgmb_model *model = random_model(seed);
+    pgmb_error note = {0};
     bool is_written =
         pgmb_save(model, path,
                   &(pgmb_save_options){
                       format, .compression = seed % 4 ? PGMB_PLAIN : seed / 4 % PGMB_N_COMPRESSIONS,
-                      .force = true},
+                      .force = true, .write.note = &note},
                   &err) == PGMB_OK;
     CU_ASSERT(is_written || (!is_lossless(format) && strstr(err.message, "can hold it")));
     if (is_written) {
         pgmb_loaded loaded;
         must(pgmb_load(path, &(pgmb_load_options){.sidecars = PGMB_SIDECAR_ALL}, &loaded, &err));
         const pgmb_model *copy = loaded.model;
-        bool is_rounded = seed % N_FAMILIES == WILD || (copy->n_factors && copy->factors[0].is_log);
+        bool is_rounded = seed % N_FAMILIES >= WILD || !(format->keeps & PGMB_KEEPS_VALUES) ||
+                          format == &pgmb_format_cnf ||
+                          (copy->n_factors && copy->factors[0].is_log);
         bool may_unmark =
             format == &pgmb_format_yaml && model->variable_names && seed % N_FAMILIES == WILD;
-        bool is_faithful = same_distribution(model, copy) && same_data(model, copy) &&
-                           (is_rounded || keeps_every_bit(model, copy)) &&
+        bool is_faithful = same_distribution(model, copy, rescaling_of(note.message)) &&
+                           same_data(model, copy) && (is_rounded || keeps_every_bit(model, copy)) &&
                            (!is_lossless(format) || identical(model, copy, may_unmark));
         if (!is_faithful || !is_recognised(path, format)) {
             fprintf(stderr, "%s: model %d is %s\n", format->name, (int)seed,
