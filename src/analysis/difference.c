@@ -246,11 +246,22 @@ static void compare_answers(const pair *both, pgmb_claim *claims)
 }
 
 /* Equal for the same observations in any order. */
-static uint64_t evidence_hash(pgmb_evidence evidence)
+static uint64_t observations_hash(pgmb_evidence evidence, uint64_t seed)
 {
     uint64_t sum = 0;
     for (size_t i = 0; i < evidence.count; i++)
-        sum += pgmb_digest(&evidence.observations[i], sizeof *evidence.observations, 0);
+        sum += pgmb_digest(&evidence.observations[i], sizeof *evidence.observations, seed);
+    return sum;
+}
+
+static uint64_t evidence_hash(const pgmb_record *record)
+{
+    uint64_t sum =
+        observations_hash(record->evidence, 0) + observations_hash(record->interventions, 1);
+    pgmb_real_rows soft = record->likelihoods;
+    for (size_t row = 0; row < soft.n_rows; row++)
+        sum += pgmb_digest(soft.values + soft.offsets[row],
+                           (soft.offsets[row + 1] - soft.offsets[row]) * sizeof *soft.values, 0);
     return sum;
 }
 
@@ -258,14 +269,14 @@ static uint64_t evidence_hash(pgmb_evidence evidence)
 static bool have_same_evidence(const pair *both)
 {
     return both->our_case->is_from_files || both->their_case->is_from_files ||
-           evidence_hash(both->ours->evidence) == evidence_hash(both->theirs->evidence);
+           evidence_hash(both->ours) == evidence_hash(both->theirs);
 }
 
 /* The likeliest cause of a disagreement, which no number shows. */
 static void note_evidence(const pair *both)
 {
     bool has_ours = both->ours->evidence.count > 0;
-    if (has_ours && both->theirs->evidence.count > 0)
+    if (has_ours == (both->theirs->evidence.count > 0))
         add_to_note(both->difference, "the evidence differs", "");
     else
         add_to_note(both->difference, "there is evidence only ",

@@ -186,6 +186,9 @@ pgmb_status pgmb_model_finder_describe(pgmb_model_finder *finder, const char *na
     PGMB_TRY(load_once(finder, path, err));
     const pgmb_model *model = finder->loaded.model;
     finder->described = (pgmb_record){.query = finder->loaded.query};
+    if (case_index < model->n_cases && pgmb_model_case_likelihoods(model, case_index).count > 0)
+        return pgmb_fail_at(err, path, 0,
+                            "its case has likelihoods, which answer files are not scored under");
     if (case_index < model->n_cases)
         finder->described.evidence = model->cases[case_index];
     *record = &finder->described;

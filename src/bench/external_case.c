@@ -43,9 +43,6 @@ static pgmb_status ask(solver_run *run, const pgmb_case *given, pgmb_workspace *
 {
     if (given->fault)
         return pgmb_fail(err, PGMB_ERROR, "%s", given->fault);
-    if (given->likelihoods.count > 0)
-        return pgmb_fail(err, PGMB_ERROR,
-                         "a solver's evidence file cannot hold sets of states or likelihoods");
     const pgmb_solver *solver = &run->item->solver;
     pgmb_solver_options options = {PGMB_TASK_PR, .limits = solver->limits};
     options.limits.n_threads = 1;
@@ -53,7 +50,8 @@ static pgmb_status ask(solver_run *run, const pgmb_case *given, pgmb_workspace *
     PGMB_TRY(pgmb_solver_open(&run->summing, solver->name, solver->model, &options, err));
 
     pgmb_question *question = &run->question;
-    *question = (pgmb_question){run->external->task, solver->model, .evidence = given->evidence};
+    *question = (pgmb_question){run->external->task, solver->model, given->evidence,
+                                .likelihoods = given->likelihoods};
     if (question->task == PGMB_TASK_MMAP) {
         pgmb_indices query = solver->request.query;
         size_t count = query.count > 0 ? query.count : solver->model->n_variables;

@@ -26,17 +26,25 @@ static pgmb_status save(pgmb_sink *text, const char *path, pgmb_error *err)
     return is_written ? PGMB_OK : pgmb_fail_at(err, path, 0, "%s", strerror(errno));
 }
 
-/* Extends a shallow copy of a model by a table for each observation: 1 at its state, else 0. */
-static pgmb_status add_observations(pgmb_model *view, pgmb_evidence evidence, pgmb_arena *arena,
-                                    pgmb_error *err)
+/* Extends a shallow copy of a model by a table for each likelihood, and for each observation: 1 at
+ * its state, else 0. */
+static pgmb_status add_evidence(pgmb_model *view, pgmb_evidence evidence,
+                                pgmb_likelihoods likelihoods, pgmb_arena *arena, pgmb_error *err)
 {
-    pgmb_factor *factors =
-        pgmb_arena_alloc(arena, view->n_factors + evidence.count, sizeof *factors);
+    size_t count = view->n_factors + evidence.count + likelihoods.count;
+    if (count == view->n_factors)
+        return PGMB_OK;
+    pgmb_factor *factors = pgmb_arena_alloc(arena, count, sizeof *factors);
     if (!factors)
         return pgmb_fail_memory(err);
     for (uint32_t f = 0; f < view->n_factors; f++)
         factors[f] = view->factors[f];
     view->factors = factors;
+    for (size_t i = 0; i < likelihoods.count; i++) {
+        const pgmb_likelihood *soft = &likelihoods.items[i];
+        factors[view->n_factors++] = (pgmb_factor){&soft->variable, soft->weights,
+                                                   view->cardinalities[soft->variable], .arity = 1};
+    }
     for (size_t i = 0; i < evidence.count; i++) {
         const pgmb_observation *seen = &evidence.observations[i];
         size_t n_states = view->cardinalities[seen->variable];
@@ -65,12 +73,14 @@ pgmb_status pgmb_write_solver_input(const pgmb_question *question, const pgmb_in
                                     bool reads_evidence, pgmb_arena *arena, pgmb_error *err)
 {
     pgmb_model view = *question->model;
-    if (pgmb_expand_tables(&view, pgmb_format_uai.keeps, arena, err) != PGMB_OK)
-        return pgmb_fail(err, PGMB_ERROR, "cannot be written as uai: %s", err->message);
+    if (pgmb_expand_tables(&view, pgmb_format_uai.keeps, arena, err) != PGMB_OK ||
+        pgmb_divide_tables(&view, arena, err) != PGMB_OK ||
+        pgmb_convert_tables(&view, pgmb_format_uai.keeps, arena, err) != PGMB_OK)
+        return pgmb_fail(err, PGMB_ERROR, "the solver's UAI file cannot hold the model: %s",
+                         err->message);
     view.structures = NULL;
-    PGMB_TRY(pgmb_divide_tables(&view, arena, err));
-    if (!reads_evidence && question->evidence.count > 0)
-        PGMB_TRY(add_observations(&view, question->evidence, arena, err));
+    pgmb_evidence untold = reads_evidence ? (pgmb_evidence){0} : question->evidence;
+    PGMB_TRY(add_evidence(&view, untold, question->likelihoods, arena, err));
     pgmb_sink text = {0};
     pgmb_status status = write_files(question, &view, paths, &text, err);
     pgmb_sink_free(&text);

@@ -10,8 +10,8 @@ typedef struct pgmb_input_paths {
     const char *query;
 } pgmb_input_paths;
 
-/* Rounded rows are divided, as for our engines. For a solver that is not told of the evidence file,
- * each observation also becomes a factor. */
+/* Rounded rows are divided, as for our engines, and likelihoods become factors. So do observations,
+ * for a solver that is not told of the evidence file. */
 pgmb_status pgmb_write_solver_input(const pgmb_question *question, const pgmb_input_paths *paths,
                                     bool reads_evidence, pgmb_arena *arena, pgmb_error *err);
 

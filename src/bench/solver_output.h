@@ -10,6 +10,7 @@ typedef struct pgmb_question {
     pgmb_task task; /* pr, mar, map or mmap */
     const pgmb_model *model;
     pgmb_evidence evidence;
+    pgmb_likelihoods likelihoods;
     pgmb_indices query; /* for mmap, in ascending order */
 } pgmb_question;
 

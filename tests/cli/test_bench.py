@@ -109,6 +109,11 @@ class AnswersTest(BenchTest):
                              "--solver", self.solver(script, "{model} " + evidence), env=self.env)
                 self.command("compare", "theirs.h5", "right.h5")
 
+    def test_a_likelihood_is_one_more_factor(self):
+        (record,) = self.bench('echo MAP 2 0 1; cat "$1" >&2', "map", "-e", "1=0.25:3")
+        self.assertEqual(record["run"]["stderr"].split()[-3:], ["2", "0.25", "3"])
+        self.assertClose(record["map_log_value"], math.log(PRODUCTS[0, 1] * 3))
+
     def test_printed_digits_are_no_disagreement(self):
         self.command("models", "-t", "pr", "-o", "right.h5")
         for log10_z, status in (("1.69897", 0), ("1.69899", 1)):

@@ -210,6 +210,7 @@ class ResultsTest(CompareTest):
             ({**guess, "map_log_value": 0, "map_log_upper": 1}, found, "results"),
             ({**guess, "map_log_value": 0, "map_log_upper": None}, found, ""),
             ({"map_log_value": 1, "evidence": [[0, 1]]}, found, ""),
+            ({"map_log_value": 1, "interventions": [[0, 1]]}, found, ""),
             ({"mmap_log_value": 1}, {"mmap_log_value": 2}, "results"),
             ({"log_z": 5}, {**guess, "log_z_upper": 4}, "reference"), ({"log_z": 5}, guess, ""),
             ({**guess, "log_z_lower": 3}, {**guess, "log_z_upper": 2}, "either"),

@@ -28,11 +28,14 @@ class InfoTest(BatchTest):
         widths = {}
         for task in "pr map maxmar grad cliques joint maxjoint mmap sample".split():
             (row,) = self.records("info", "g.uai", "-t", task, *corners)
+            widths[task] = row["width"]
+            if task in ("map", "mmap"):  # which bounds may make cheaper
+                continue
             (record,) = self.records("g.uai", "-t", task, *corners)
             self.assertEqual([row["width"], row["work"]],
                              [record["run"]["width"], record["run"]["work"]], task)
-            widths[task] = row["width"]
         self.assertGreater(widths["mmap"], widths["pr"])
+        self.assertGreaterEqual(widths["map"], 7)  # the treewidth of the grid
 
     def test_marginal_map_can_be_too_large_on_a_tree(self):
         # Summing out the centre joins all 60 leaves in one table.

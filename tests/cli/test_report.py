@@ -112,7 +112,8 @@ class ReportTest(CommandTest):
         self.assertEqual(got["(all)", "a"], [2, 4, 2, 1, 1, 1, 0.5 / 4])
         self.assertEqual(got["g", "b"], [0, 2, 0, 1, 2, 0, 3 / 2])
         self.assertEqual(got["g", "c"], [1, 1, None, None, None, 0, None])
-        self.assertEqual([(row["best known"], row["a: status"]) for row in self.table("models")][3:],
+        rows = self.table("models")[3:]
+        self.assertEqual([(row["best known"], row["a: status"]) for row in rows],
                          [("2.5", "ok, refuted"), ("", "timeout")])
 
     def test_errors_rank_the_runs_that_have_no_assignments(self):
@@ -127,13 +128,15 @@ class ReportTest(CommandTest):
 
     def test_the_gap_follows_the_trace(self):
         trace = [[0.01, 90, 90, None], [0.1, 99, 99, None], [1, 99.9, 99.9, None]]
-        self.save("a.jsonl", [{**record("m", 10, "approximate", trace=trace), "map_log_value": 99.9}])
+        self.save("a.jsonl", [{**record("m", 10, "approximate", trace=trace),
+                               "map_log_value": 99.9}])
         self.save("right.jsonl", [{**record("m", 1), "map_log_value": 100}])
         self.report("a.jsonl", "--reference", "right.jsonl", "--svg", "svg")
         plot = (self.dir / "svg/gap-time.svg").read_text()
         left, top, bottom, right = map(int, re.search(r'"M(\d+) (\d+)V(\d+)H(\d+)V', plot).groups())
         # Both axes span three decades or more, and each step is one decade along each.
-        steps = [tuple(map(float, step)) for step in re.findall(r"H([\d.]+)V([\d.]+)(?=H|\")", plot)]
+        corners = re.findall(r'H([\d.]+)V([\d.]+)(?=H|")', plot)
+        steps = [(float(x), float(y)) for x, y in corners]
         self.assertClose([(x - left) / (right - left) * 3 for x, _ in steps], [0, 1, 2, 3], 0.01)
         heights = [y - top for _, y in steps]
         self.assertClose([y / heights[0] for y in heights], [1, 2, 3, 3], 0.01)

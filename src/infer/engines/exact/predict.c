@@ -1,7 +1,6 @@
 /* What the exact engine's tasks would cost. Most run their own code up to its first contraction. */
 #include "infer/contract/exact.h"
 #include "infer/core/attempt.h"
-#include "infer/engines/exact/map.h"
 #include "infer/engines/exact/tasks.h"
 #include "infer/reduce/barren.h"
 
@@ -11,8 +10,13 @@ typedef struct prediction {
     unsigned task;
 } prediction;
 
-/* For pr and map it leaves out the searches that follow a refusal, whose cost cannot be foreseen.
- */
+static void contract_map(pgmb_job *job, const prediction *p)
+{
+    pgmb_reduction reduction = pgmb_simplify_fully(job, p->model, p->evidence);
+    pgmb_contract_map(job, &reduction, PGMB_SCRATCH(job, uint32_t, p->model->n_variables));
+}
+
+/* For pr and map it goes straight to contraction, since the cost of a search cannot be foreseen. */
 static void start_task(pgmb_job *job, void *context)
 {
     const prediction *p = context;
@@ -20,8 +24,7 @@ static void start_task(pgmb_job *job, void *context)
     if (p->task == PGMB_TASK_PR)
         pgmb_exact_log_z(job, p->model, p->evidence);
     else if (p->task == PGMB_TASK_MAP)
-        pgmb_exact_map(job, p->model, p->evidence,
-                       PGMB_SCRATCH(job, uint32_t, p->model->n_variables));
+        contract_map(job, p);
     else
         pgmb_exact_tasks(job, p->model, p->evidence, p->task, &unused);
 }
