@@ -60,6 +60,7 @@ uint64_t pgmb_hash_of_batch(const pgmb_batch *batch, uint32_t n_shards)
     pgmb_hash_bytes(&hash, batch->skeleton.source.bytes, batch->skeleton.source.size);
     pgmb_hash_text(&hash, settings.columns.id_column);
     pgmb_hash_text(&hash, settings.columns.ignore_columns);
+    pgmb_hash_text(&hash, settings.columns.missing);
     pgmb_hash_text(&hash, settings.columns.keep_columns);
     pgmb_hash_text(&hash, settings.solver.target);
     for (size_t i = 0; i < settings.solver.n_observations; i++)

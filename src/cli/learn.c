@@ -78,6 +78,11 @@ static void summarize(const learning *run, const pgmb_model *learned, size_t n_s
     hint_at_smoothing(run, learned, n_samples, report->method);
 }
 
+static void show_bad_cell(const char *message)
+{
+    cli_message("%s", message);
+}
+
 static bool is_hidden(const pgmb_model *model, uint32_t variable)
 {
     for (size_t i = 0; i < model->samples.count; i++)
@@ -227,6 +232,7 @@ static void parse(learning *run, int argc, char **argv)
         {"id-column", 0, "NAME", "a column of the CSV that labels its rows (default id)", .text = &run->files.columns.id_column},
         {"ignore-columns", 0, "LIST", "other columns that are not variables", .list = &run->files.columns.ignore_columns},
         {"ignore-unknown-columns", 0, NULL, "pass over every column that is not a variable, and say which", .flag = &run->files.columns.ignore_unknown_columns},
+        {"missing", 0, "LIST", "other cells that stand for no value, besides NA, NaN, NULL and the like", .list = &run->files.columns.missing},
         {"weight-column", 0, "NAME", "a column that says how many times each row counts (default: once)", .text = &run->files.columns.weight_column},
         {"tie", 0, NULL, "fit the factors that share a table as one", .flag = &fit->tie},
         {"prior-weight", 0, "N", "count the model's own tables as N samples (default 0)", .real = &fit->prior_weight},
@@ -271,6 +277,7 @@ int pgmb_command_learn(int argc, char **argv)
     cli_apply_format_options(&run.files.load);
     run.files.columns.encoding = run.files.load.read.encoding;
     run.save.write.factors_multiply = run.files.load.read.factors_multiply;
+    run.files.report_bad_cell = show_bad_cell;
     pgmb_learning_inputs inputs;
     if (pgmb_read_learning_inputs(&run.files, &inputs, &err) != PGMB_OK)
         return cli_fail(&err);

@@ -22,6 +22,7 @@ static const pgmb_option_spelling FLAGS[] = {
     {"max_iterations", "--iterations"},
     {"max_work", "--max-work"},
     {"memory_bytes", "--memory"},
+    {"missing", "--missing"},
     {"n_shards", "--shard"},
     {"n_threads", "--threads"},
     {"no_evidence", "--no-evidence"},

@@ -142,6 +142,9 @@ pgmb_status pgmb_csv_set_header(pgmb_csv *csv, pgmb_csv_row row, const char *cel
         if (!is_blank)
             csv->n_required = i + 1;
     }
+    const char *missing = options->missing;
+    if (missing && !(csv->missing = pgmb_arena_text(&csv->arena, missing, strlen(missing))))
+        return pgmb_fail_memory(err);
     csv->ignores_unknown_columns = options->ignore_unknown_columns;
     csv->id_column = column_named(csv, "id");
     csv->weight_column = SIZE_MAX;
@@ -269,13 +272,28 @@ const char *pgmb_row_cell(const pgmb_csv_row *row, size_t column)
     return text;
 }
 
+static bool is_among(pgmb_span cell, const char *list)
+{
+    do {
+        pgmb_span item = pgmb_span_trim((pgmb_span){list, strcspn(list, ",")});
+        if (item.length == cell.length && strncasecmp(item.text, cell.text, cell.length) == 0)
+            return true;
+        list += strcspn(list, ",");
+    } while (*list++);
+    return false;
+}
+
 bool pgmb_cell_is_missing(const pgmb_csv *csv, pgmb_span cell)
 {
-    (void)csv;
+    static const char *const spellings[] = {"?", "*", "NA", "NaN", "N/A", "#N/A", "NULL", "<NA>"};
     cell = pgmb_span_trim(cell);
-    if (cell.length == 1)
-        return cell.text[0] == '?' || cell.text[0] == '*';
-    return cell.length == 0 || (cell.length == 2 && strncasecmp(cell.text, "NA", 2) == 0);
+    for (size_t i = 0; i < PGMB_COUNT(spellings); i++)
+        if (strlen(spellings[i]) == cell.length &&
+            strncasecmp(spellings[i], cell.text, cell.length) == 0)
+            return true;
+    return cell.length == 0 ||
+           (csv->missing && (is_among(cell, csv->missing) ||
+                             is_among(pgmb_without_zero_fraction(cell), csv->missing)));
 }
 
 void pgmb_csv_close(pgmb_csv *csv)

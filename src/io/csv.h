@@ -45,6 +45,7 @@ typedef struct pgmb_csv {
     size_t id_column;     /* SIZE_MAX if there is none */
     size_t weight_column; /* likewise */
     bool ignores_unknown_columns;
+    const char *missing; /* as in its options */
     const char **kept_names;
     size_t n_kept;
     size_t n_rows;

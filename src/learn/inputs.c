@@ -66,8 +66,12 @@ static pgmb_status read_both(const pgmb_learning_files *files, pgmb_sample_file 
         PGMB_TRY(pgmb_check_ignored_columns(&files->columns, &csv, 1, err));
     }
     PGMB_TRY(read_model(files, csv, inputs, err));
-    if (files->samples_path)
-        PGMB_TRY(pgmb_sample_file_apply(samples, inputs->model, err));
+    pgmb_status status =
+        files->samples_path ? pgmb_sample_file_apply(samples, inputs->model, err) : PGMB_OK;
+    /* While the text is open, the file may be no spreadsheet. */
+    if (status == PGMB_ERROR && files->report_bad_cell && !samples->input.source.bytes)
+        pgmb_report_bad_cells(csv, inputs->model, files->report_bad_cell, err);
+    PGMB_TRY(status);
     pgmb_name_unknown_columns(csv, inputs->model, &inputs->unknown_columns);
     return files->columns.weight_column ? add_weights(csv, inputs, err) : PGMB_OK;
 }

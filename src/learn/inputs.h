@@ -3,14 +3,15 @@
 #define PGMB_LEARN_INPUTS_H
 
 #include "formats/common/load.h"
-#include "io/csv.h"
+#include "learn/bad_cells.h"
 
 typedef struct pgmb_learning_files {
     const char *model_path;
     const char *samples_path; /* NULL for the model's own */
     pgmb_load_options load;   /* but for the sidecars */
     pgmb_column_options columns;
-    bool needs_tables; /* otherwise they may be absent, or placeholders */
+    bool needs_tables;                       /* otherwise they may be absent, or placeholders */
+    pgmb_bad_cell_reporter *report_bad_cell; /* without one, the first bad cell is the failure */
 } pgmb_learning_files;
 
 typedef struct pgmb_learning_inputs {

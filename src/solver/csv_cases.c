@@ -136,6 +136,18 @@ static pgmb_status read_value(const pgmb_binding *binding, struct pgmb_bound_col
                                  &found->likelihoods[found->n_likelihoods++], err);
 }
 
+bool pgmb_is_sample_cell(const pgmb_binding *binding, size_t column, pgmb_span cell,
+                         pgmb_error *err)
+{
+    uint32_t variable = binding->columns[column].variable, state;
+    if (variable == PGMB_NONE || match_cell(binding->model, variable, &cell) != PGMB_NONE ||
+        pgmb_cell_is_missing(binding->csv, cell))
+        return true;
+    if (err)
+        pgmb_resolve_state(binding->model, variable, cell.text, cell.length, &state, err);
+    return false;
+}
+
 static pgmb_status read_cell(const pgmb_binding *binding, size_t index, pgmb_span cell,
                              pgmb_row_evidence *found, pgmb_error *err)
 {

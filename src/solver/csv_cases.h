@@ -38,6 +38,10 @@ typedef struct pgmb_row_evidence {
 pgmb_status pgmb_read_row(const pgmb_binding *binding, const pgmb_csv_row *row,
                           pgmb_row_evidence *found, pgmb_error *err);
 
+/* Whether a sample may hold the cell in this column. With `err` it says why not. */
+bool pgmb_is_sample_cell(const pgmb_binding *binding, size_t column, pgmb_span cell,
+                         pgmb_error *err);
+
 /* Fills a state per variable for each of `count` rows. The first bad row fails the call. */
 pgmb_status pgmb_read_sample_rows(const pgmb_binding *binding, size_t first, size_t count,
                                   pgmb_arena *arena, uint32_t *states, pgmb_error *err);
