@@ -211,23 +211,16 @@ static size_t page_of(const pgmb_csv *csv, size_t row)
     return low;
 }
 
-/* Copies the pages from `start` up to the one at `after`. */
-static pgmb_status fetch_pages(const pgmb_csv *csv, pgmb_csv_page start, size_t after,
-                               pgmb_arena *arena, const pgmb_csv_row **row, pgmb_error *err)
+/* Copies bytes of the rows, which are first in the scratch file and then in the last page. */
+static pgmb_status fetch(const pgmb_csv *csv, size_t offset, size_t size, char *bytes,
+                         pgmb_error *err)
 {
-    bool reaches_last = after == csv->pages.count;
-    size_t stored =
-        (reaches_last ? csv->stored_bytes : csv->pages.items[after].offset) - start.offset;
-    size_t in_memory = reaches_last ? csv->last_page.size : 0;
-
-    char *bytes = pgmb_arena_alloc(arena, stored + in_memory, 1);
-    if (!bytes)
-        return pgmb_fail_memory(err);
-    if (!pgmb_read_at(csv->descriptor, bytes, stored, start.offset))
+    size_t stored = offset < csv->stored_bytes ? PGMB_MIN(size, csv->stored_bytes - offset) : 0;
+    if (!pgmb_read_at(csv->descriptor, bytes, stored, offset))
         return pgmb_fail_at(err, csv->name, 0, "cannot read its rows back: %s", strerror(errno));
-    memcpy(bytes + stored, csv->last_page.bytes, in_memory);
-
-    *row = (const pgmb_csv_row *)bytes;
+    if (stored < size)
+        memcpy(bytes + stored, csv->last_page.bytes + (offset + stored - csv->stored_bytes),
+               size - stored);
     return PGMB_OK;
 }
 
@@ -235,10 +228,14 @@ pgmb_status pgmb_csv_rows(const pgmb_csv *csv, size_t first, size_t count, pgmb_
                           const pgmb_csv_row **row, pgmb_error *err)
 {
     pgmb_csv_page start = csv->pages.items[page_of(csv, first)];
-    if (csv->is_in_memory)
-        *row = (const pgmb_csv_row *)(csv->last_page.bytes + start.offset);
-    else
-        PGMB_TRY(fetch_pages(csv, start, page_of(csv, first + count - 1) + 1, arena, row, err));
+    size_t after = page_of(csv, first + count - 1) + 1;
+    size_t end = after < csv->pages.count ? csv->pages.items[after].offset
+                                          : csv->stored_bytes + csv->last_page.size;
+    char *bytes = pgmb_arena_alloc(arena, end - start.offset, 1);
+    if (!bytes)
+        return pgmb_fail_memory(err);
+    PGMB_TRY(fetch(csv, start.offset, end - start.offset, bytes, err));
+    *row = (const pgmb_csv_row *)bytes;
     for (size_t i = start.first_row; i < first; i++)
         *row = pgmb_row_next(*row);
     return PGMB_OK;

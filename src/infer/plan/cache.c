@@ -1,6 +1,6 @@
 #include "infer/plan/cache.h"
 
-#include <omp.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -22,7 +22,7 @@ typedef struct guess {
 
 /* A ring, in which the newest plan replaces the oldest. */
 struct pgmb_plan_cache {
-    omp_lock_t lock;
+    pthread_mutex_t lock;
     size_t bytes;
     size_t next;
     slot slots[N_SLOTS];
@@ -38,7 +38,7 @@ pgmb_plan_cache *pgmb_plan_cache_new(void)
 {
     pgmb_plan_cache *cache = calloc(1, sizeof *cache);
     if (cache)
-        omp_init_lock(&cache->lock);
+        pthread_mutex_init(&cache->lock, NULL);
     return cache;
 }
 
@@ -48,7 +48,7 @@ void pgmb_plan_cache_free(pgmb_plan_cache *cache)
         return;
     for (size_t i = 0; i < N_SLOTS; i++)
         free(cache->slots[i].plan.tree.steps);
-    omp_destroy_lock(&cache->lock);
+    pthread_mutex_destroy(&cache->lock);
     free(cache);
 }
 
@@ -85,7 +85,7 @@ static void copy_plan(const pgmb_plan *from, pgmb_step *steps, pgmb_plan *to)
 bool pgmb_plan_cache_find(pgmb_plan_cache *cache, pgmb_plan_key key, pgmb_plan *plan)
 {
     bool found = false;
-    omp_set_lock(&cache->lock);
+    pthread_mutex_lock(&cache->lock);
     for (size_t age = 1; age <= N_SLOTS && !found; age++) {
         const slot *s = &cache->slots[(cache->next + N_SLOTS - age) % N_SLOTS];
         if (!s->plan.tree.steps)
@@ -94,7 +94,7 @@ bool pgmb_plan_cache_find(pgmb_plan_cache *cache, pgmb_plan_key key, pgmb_plan *
         if (found)
             copy_plan(&s->plan, plan->tree.steps, plan);
     }
-    omp_unset_lock(&cache->lock);
+    pthread_mutex_unlock(&cache->lock);
     return found;
 }
 
@@ -112,7 +112,7 @@ void pgmb_plan_cache_add(pgmb_plan_cache *cache, pgmb_plan_key key, const pgmb_p
     pgmb_step *steps = bytes <= MOST_BYTES ? malloc(bytes) : NULL;
     if (!steps)
         return;
-    omp_set_lock(&cache->lock);
+    pthread_mutex_lock(&cache->lock);
     slot *s = &cache->slots[cache->next];
     evict(cache, s);
     for (size_t i = cache->next; cache->bytes + bytes > MOST_BYTES; i++)
@@ -121,21 +121,21 @@ void pgmb_plan_cache_add(pgmb_plan_cache *cache, pgmb_plan_key key, const pgmb_p
     copy_plan(plan, steps, &s->plan);
     cache->bytes += bytes;
     cache->next = (cache->next + 1) % N_SLOTS;
-    omp_unset_lock(&cache->lock);
+    pthread_mutex_unlock(&cache->lock);
 }
 
 bool pgmb_plan_cache_find_guess(pgmb_plan_cache *cache, pgmb_plan_key key, double *cost)
 {
-    omp_set_lock(&cache->lock);
+    pthread_mutex_lock(&cache->lock);
     guess known = cache->guesses[key.low % N_SLOTS];
-    omp_unset_lock(&cache->lock);
+    pthread_mutex_unlock(&cache->lock);
     *cost = known.cost;
     return known.key.low == key.low && known.key.high == key.high;
 }
 
 void pgmb_plan_cache_add_guess(pgmb_plan_cache *cache, pgmb_plan_key key, double cost)
 {
-    omp_set_lock(&cache->lock);
+    pthread_mutex_lock(&cache->lock);
     cache->guesses[key.low % N_SLOTS] = (guess){key, cost};
-    omp_unset_lock(&cache->lock);
+    pthread_mutex_unlock(&cache->lock);
 }
