@@ -23,6 +23,9 @@ typedef struct reader {
     pgmb_network network;
     pgmb_netica_net net;
     size_t n_findings;
+    bool is_incomplete; /* the table being read */
+    size_t n_incomplete;
+    pgmb_token first_incomplete;
 } reader;
 
 #define fail_at_node(in, node, format, ...)                                                        \
@@ -135,19 +138,38 @@ static pgmb_status declare_node(reader *in, const pgmb_netica_node *node)
 
 /* ---- Tables ---- */
 
+static void fill_uniform(const pgmb_network *network, size_t first_row, size_t n_rows)
+{
+    for (size_t i = 0; i < n_rows * network->n_states; i++)
+        network->entries[first_row * network->n_states + i] = 1.0 / network->n_states;
+}
+
+/* A row of @undef has not been filled in, and one of @imposs is thought never to apply. */
+static pgmb_status skip_missing_row(reader *in, size_t row, uint32_t n_given)
+{
+    for (uint32_t s = 0; s < n_given; s++) {
+        PGMB_TRY(pgmb_scan(&in->scanner));
+        if (*in->scanner.token.text != '@')
+            return pgmb_scan_unexpected(&in->scanner, "the rest of a missing row, such as @undef");
+    }
+    fill_uniform(&in->network, row, 1);
+    in->is_incomplete = true;
+    return PGMB_OK;
+}
+
 /* Older files leave out the last probability of every row. */
-static pgmb_status read_short_rows(reader *in)
+static pgmb_status read_row(reader *in, size_t row, uint32_t n_given)
 {
     const pgmb_network *network = &in->network;
-    uint32_t n_given = network->n_states - 1;
-    for (size_t row = 0; row < network->n_rows; row++) {
-        double *entries = network->entries + row * network->n_states;
-        PGMB_TRY(pgmb_scan_entries(&in->scanner, n_given, false, entries));
+    if (n_given > 0 && pgmb_scan_peek(&in->scanner) == '@')
+        return skip_missing_row(in, row, n_given);
+    double *entries = network->entries + row * network->n_states;
+    PGMB_TRY(pgmb_scan_entries(&in->scanner, n_given, false, entries));
+    if (n_given < network->n_states) {
         double rest = 1 - pgmb_sum_of_values(entries, n_given);
         entries[n_given] = rest > n_given * DBL_EPSILON ? rest : 0;
-        PGMB_TRY(pgmb_network_check_row(network, &in->scanner, row, in->scanner.token.text));
     }
-    return PGMB_OK;
+    return pgmb_network_check_row(network, &in->scanner, row, in->scanner.token.text);
 }
 
 static pgmb_status read_probabilities(reader *in, const pgmb_netica_node *node)
@@ -157,9 +179,13 @@ static pgmb_status read_probabilities(reader *in, const pgmb_netica_node *node)
     for (; has_more(&in->scanner); count++)
         PGMB_TRY(pgmb_scan(&in->scanner));
     go_to(in, node, PGMB_NETICA_PROBABILITIES);
-    if (count == network->table.n_entries - network->n_rows)
-        return read_short_rows(in);
-    return pgmb_network_scan_rows(network, &in->scanner, 0, network->n_rows);
+    size_t needed = network->table.n_entries;
+    if (count != needed && count != needed - network->n_rows)
+        return pgmb_scan_fail(&in->scanner, "the table of node '%.*s' has %zu entries, but needs %zu",
+                              PGMB_TOKEN_TEXT(node->name), count, needed);
+    for (size_t row = 0; row < network->n_rows; row++)
+        PGMB_TRY(read_row(in, row, network->n_states - (count < needed)));
+    return PGMB_OK;
 }
 
 /* A state is given by its name, or by # and its index. */
@@ -195,10 +221,11 @@ static pgmb_status read_entries(reader *in, const pgmb_netica_node *node)
         return read_probabilities(in, node);
     if (go_to(in, node, PGMB_NETICA_FUNCTION))
         return read_function(in, node);
-    return fail_at_node(in, node, "has %s",
-                        node->values[PGMB_NETICA_EQUATION]
-                            ? "only an equation; use Netica's Equation to Table"
-                            : "no probabilities");
+    if (node->values[PGMB_NETICA_EQUATION])
+        return fail_at_node(in, node, "has %s", "only an equation; use Netica's Equation to Table");
+    fill_uniform(&in->network, 0, in->network.n_rows);
+    in->is_incomplete = true;
+    return PGMB_OK;
 }
 
 static pgmb_status read_table(reader *in, const pgmb_netica_node *node)
@@ -216,10 +243,30 @@ static pgmb_status read_table(reader *in, const pgmb_netica_node *node)
     }
     PGMB_TRY(pgmb_network_add_to_scope(network, pgmb_span_of_token(node->name), at));
     PGMB_TRY(pgmb_network_start_table(network, at));
-    return pgmb_network_end_table(network, read_entries(in, node), at);
+    in->is_incomplete = false;
+    PGMB_TRY(pgmb_network_end_table(network, read_entries(in, node), at));
+    if (in->is_incomplete && network->n_states > 1 && in->n_incomplete++ == 0)
+        in->first_incomplete = node->name;
+    return PGMB_OK;
 }
 
 /* ---- The net ---- */
+
+static pgmb_status add_remarks(const reader *in)
+{
+    pgmb_model *model = in->network.model;
+    if (in->n_incomplete > 0)
+        PGMB_TRY(pgmb_add_remark(model, in->scanner.err,
+                                 "missing probabilities are taken as uniform, as in Netica, in %zu "
+                                 "%s '%.*s'",
+                                 in->n_incomplete, in->n_incomplete == 1 ? "node," : "nodes, the first",
+                                 PGMB_TOKEN_TEXT(in->first_incomplete)));
+    if (in->n_findings > 0)
+        PGMB_TRY(pgmb_add_remark(model, in->scanner.err,
+                                 "the findings that the file has on %zu node%s are not applied",
+                                 in->n_findings, in->n_findings == 1 ? "" : "s"));
+    return PGMB_OK;
+}
 
 static pgmb_status read_net(reader *in)
 {
@@ -235,11 +282,7 @@ static pgmb_status read_net(reader *in)
     for (size_t i = 0; i < in->net.nodes.count; i++)
         if (!is_left_out(in, &nodes[i]))
             PGMB_TRY(read_table(in, &nodes[i]));
-    if (in->n_findings == 0)
-        return PGMB_OK;
-    return pgmb_add_remark(in->network.model, in->scanner.err,
-                           "the findings that the file has on %zu node%s are not applied",
-                           in->n_findings, in->n_findings == 1 ? "" : "s");
+    return add_remarks(in);
 }
 
 static pgmb_status netica_read(const pgmb_source *source, const pgmb_read_options *options,

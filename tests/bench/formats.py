@@ -1,6 +1,6 @@
 """MB/s of every model format's reader and writer, on one large model and on many small ones.
 
-Usage: formats.py COMMAND
+Usage: formats.py COMMAND [FORMAT...]
 
 All is on one thread, and the best of a few runs counts. Reading is the `read_seconds` of `run`.
 Writing is the CPU time of a whole `convert` from a bundle, so it includes starting up and loading,
@@ -9,6 +9,7 @@ but not waiting for the disk. Sizes are those of the format's own files, before 
 
 import gzip
 import json
+import random
 import re
 import resource
 import shutil
@@ -19,9 +20,20 @@ from pathlib import Path
 
 REPEATS = 2
 SMALL_MODELS = 300
-# A format that refuses the Markov networks gets the Bayesian ones.
+# A format that refuses the Markov networks gets the Bayesian ones, or else random 3-SAT.
 FAMILIES = {"tree": ["--states", "5"], "bayes": ["--states", "4", "--parents", "2", "--names"]}
 SIZES = {"large": ["--size", "20000"], "small": ["--size", "20", "--count", str(SMALL_MODELS)]}
+CLAUSES = {"large": (1, 500_000), "small": (SMALL_MODELS, 500)}  # files, and clauses in each
+
+
+def write_formulas(directory: Path, n_files: int, n_clauses: int) -> None:
+    draw, n = random.Random(0), n_clauses // 4
+    directory.mkdir()
+    for number in range(n_files):
+        clauses = (" ".join(str(draw.choice([v, -v])) for v in draw.sample(range(1, n + 1), 3))
+                   for _ in range(n_clauses))
+        (directory / f"{number}.cnf").write_text(
+            f"p cnf {n} {n_clauses}\n" + "".join(f"{clause} 0\n" for clause in clauses))
 
 
 def output_of(*command: object) -> str:
@@ -76,7 +88,7 @@ def rates(command: str, source: Path, target: Path, name: str, is_readable: bool
 
 
 def row(command: str, work: Path, name: str, is_readable: bool, target: str = "out") -> list[str]:
-    for family in FAMILIES:
+    for family in [*FAMILIES, "3-sat"]:
         try:
             return [family] + [cell for size in SIZES for cell in rates(
                 command, work / f"{family}-{size}.h5", work / target, name, is_readable)]
@@ -87,7 +99,7 @@ def row(command: str, work: Path, name: str, is_readable: bool, target: str = "o
 
 
 def main() -> None:
-    command = sys.argv[1]
+    command, *chosen = sys.argv[1:]
     print(f"| Format | Models | One large: MB | read MB/s | write MB/s "
           f"| {SMALL_MODELS} small: MB | read MB/s | write MB/s |")
     print("|---|---|" + "--:|" * 6)
@@ -97,9 +109,15 @@ def main() -> None:
             for size, counts in SIZES.items():
                 bundle = work / f"{family}-{size}.h5"
                 output_of(command, "generate", family, *options, *counts, "-o", bundle)
+        for size, (n_files, n_clauses) in CLAUSES.items():
+            write_formulas(work / size, n_files, n_clauses)
+            output_of(command, "convert", work / size, work / f"3-sat-{size}.h5")
         for name, is_readable in {**writable_formats(command), "uai.gz": True}.items():
-            print("|", " | ".join([name, *row(command, work, name, is_readable)]), "|", flush=True)
-        print("|", " | ".join(["hdf5 bundle", *row(command, work, "hdf5", True, "out.h5")]), "|")
+            if name in chosen or not chosen:
+                print("|", " | ".join([name, *row(command, work, name, is_readable)]), "|")
+        if not chosen:
+            print("|", " | ".join(["hdf5 bundle", *row(command, work, "hdf5", True, "out.h5")]),
+                  "|")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,11 @@
-"""How fast the formats that have no writer are read: wcsp, cfn and Ergo.
+"""How fast Ergo, the one format that has no writer, is read.
 
 Usage: read_only_formats.py COMMAND
 
-Each is read as one large chain and as a directory of small ones, on one thread. The time is the
+It is read as one large chain and as a directory of small ones, on one thread. The time is the
 `read_seconds` of `run`, and the best of a few runs counts.
 """
 
-import itertools
-import json
 import random
 import sys
 import tempfile
@@ -20,24 +18,6 @@ STATES = 8
 LARGE_CHAIN = 40_000
 SMALL_CHAIN = 20
 SMALL_MODELS = 2_000
-PAIRS = list(itertools.product(range(STATES), repeat=2))
-
-
-def wcsp(length: int, draw: random.Random) -> str:
-    lines = [f"chain {length} {STATES} {length - 1} 1000000", f"{STATES} " * length]
-    for v in range(1, length):
-        lines.append(f"2 {v - 1} {v} 0 {len(PAIRS)}")
-        lines += [f"{a} {b} {draw.randrange(1000)}" for a, b in PAIRS]
-    return "\n".join(lines) + "\n"
-
-
-def cfn(length: int, draw: random.Random) -> str:
-    return json.dumps({
-        "problem": {"name": "chain", "mustbe": "<1000000.000000"},
-        "variables": {f"v{v}": [f"s{s}" for s in range(STATES)] for v in range(length)},
-        "functions": {f"f{v}": {"scope": [f"v{v - 1}", f"v{v}"],
-                                "costs": [round(draw.uniform(0.1, 9), 6) for _ in PAIRS]}
-                      for v in range(1, length)}})
 
 
 def ergo(length: int, draw: random.Random) -> str:
@@ -78,8 +58,7 @@ def main() -> None:
     print("| Format | Large model, MB | Large model, MB/s | Small models, MB/s | Small models/s |")
     print("|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
-        for suffix, make in ("wcsp", wcsp), ("cfn", cfn), ("erg", ergo):
-            measure(sys.argv[1], suffix, make, Path(scratch))
+        measure(sys.argv[1], "erg", ergo, Path(scratch))
 
 
 if __name__ == "__main__":

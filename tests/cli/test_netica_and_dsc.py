@@ -8,15 +8,15 @@ from factor_formats import FactorFormatTest
 DNE = """// ~->[DNET-1]->~
 bnet commute {
 comment = "a \\"node\\" {; \\
-	and more";
+    and more";
 visual V1 { nodefont = font {shape= "Arial"; size= 9;}; NodeSet Node {BuiltIn = 1;}; };
 node Late {
-	probs =
-		// yes no    // Road Snow ;
-		(((0.3, 0.7), (0.1, 0.9)), ((0.6, 0.4), (0.45, 0.55)), ((1, 0), (0.95, 0.05)));
-	kind = NATURE; states = (yes, no); parents = (Road, Snow);
-	user U1 { states = "none"; };
-	};
+    probs =
+        // yes no    // Road Snow ;
+        (((0.3, 0.7), (0.1, 0.9)), ((0.6, 0.4), (0.45, 0.55)), ((1, 0), (0.95, 0.05)));
+    kind = NATURE; states = (yes, no); parents = (Road, Snow);
+    user U1 { states = "none"; };
+    };
 node TITLE1 { kind = CONSTANT; discrete = FALSE; parents = (); };
 node Road { states = (clear, slow, shut); parents = (Snow); probs = ((0.2, 0.5), (0.875, 0.125)); };
 node Snow { discrete = TRUE; states = (some, none); parents = (); probs = (0.25, 0.75); };
@@ -72,6 +72,14 @@ class NetworkTest(FactorFormatTest):
         self.assertIn("utility node", record["message"])
         self.assertIn("findings", record["message"])
 
+    def test_netica_takes_missing_probabilities_as_uniform(self):
+        for table, first in ("", 0.5), ("probs = ((@undef, @undef), (1, 0));", 0.875):
+            node = f"node X {{ states = (a, b); parents = (Snow); {table} }};"
+            self.write("a.dne", with_node(node))
+            [record] = self.records("a.dne")
+            self.assertClose(record["marginals"][3][0], first)
+            self.assertIn("taken as uniform, as in Netica, in 1 node, 'X'", record["message"])
+
     def test_netica_faults_are_reported_with_their_line(self):
         states = "states = (a, b);"
         self.assertAllRefused("bad.dne", [(with_node(node), 16, cause) for node, cause in [
@@ -79,7 +87,7 @@ class NetworkTest(FactorFormatTest):
             (f"param X {{ kind = DISCONNECTED; {states} }};", "of kind DISCONNECTED"),
             ("node X { discrete = FALSE; };", "continuous"),
             (f'node X {{ {states} equation = "X () = a"; }};', "only an equation"),
-            (f"node X {{ {states} }};", "no probabilities"),
+            (f"node X {{ {states} probs = (@undef, 1); }};", "the rest of a missing row"),
             (f"node X {{ {states} parents = (Snow); delays = (1); }};", "a delay"),
             (f"node X {{ {states} parents = (TITLE1); }};", "no nature node"),
             (f"node X {{ {states} probs = (0.5, 0.25); }};", "sum to 0.75"),

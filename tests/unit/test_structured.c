@@ -276,7 +276,7 @@ static void compare(const twins *t, unsigned tasks, const pgmb_answer *got, cons
 
 typedef struct question {
     unsigned tasks;
-    size_t n_query;
+    uint32_t n_query;
     unsigned lowered_for; /* other tasks, to keep the chain of a small noisy-max; or 0 */
 } question;
 

@@ -219,7 +219,7 @@ static bool decompose_sparse(chain *c, const pgmb_sparse_factor *sparse)
     for (uint32_t i = 0; i < arity; i++)
         c->members[i] = (member){sparse->scope[i], i};
     qsort(c->members, arity, sizeof *c->members, compare_members);
-    uint32_t *tuples = calloc(sparse->n_tuples * arity, sizeof *tuples);
+    uint32_t *tuples = calloc(sparse->n_tuples * arity + 1, sizeof *tuples);
     if (!tuples)
         return false;
     for (size_t first = 0; first < sparse->n_tuples * arity; first += arity)
