@@ -1,4 +1,6 @@
 /* Drawings for Graphviz: a model's graph, or its clique tree. */
+#include "formats/dot.h"
+
 #include "base/error.h"
 #include "formats/common/registry.h"
 #include "io/sink.h"
@@ -39,9 +41,8 @@ static void open_graph(const pgmb_model *model, const char *kind, pgmb_sink *sin
 
 /* ---- The graph ---- */
 
-/* A conditional table is an arrow from each parent. Any other factor is a line between its two
- * variables or, with more, a small square joined to each. Smaller factors join nothing. */
-static void write_factor(const pgmb_model *model, uint32_t index, bool is_directed, pgmb_sink *sink)
+void pgmb_dot_write_factor(const pgmb_model *model, uint32_t index, bool is_directed,
+                           pgmb_sink *sink)
 {
     const pgmb_factor *factor = &model->factors[index];
     const char *edge = is_directed ? "->" : "--";
@@ -60,19 +61,25 @@ static void write_factor(const pgmb_model *model, uint32_t index, bool is_direct
     }
 }
 
-static void write_graph(const pgmb_model *model, pgmb_sink *sink)
+bool pgmb_dot_open(const pgmb_model *model, pgmb_sink *sink)
 {
     bool is_directed = false;
     for (uint32_t f = 0; f < model->n_factors; f++)
         is_directed |= model->factors[f].is_conditional;
     open_graph(model, is_directed ? "digraph" : "graph", sink);
+    return is_directed;
+}
+
+static void write_graph(const pgmb_model *model, pgmb_sink *sink)
+{
+    bool is_directed = pgmb_dot_open(model, sink);
     for (uint32_t v = 0; v < model->n_variables; v++) {
         pgmb_sink_printf(sink, "  v%u [label=\"", v);
         write_variable(model, v, sink);
         pgmb_sink_text(sink, "\"];\n");
     }
     for (uint32_t f = 0; f < model->n_factors; f++)
-        write_factor(model, f, is_directed, sink);
+        pgmb_dot_write_factor(model, f, is_directed, sink);
     pgmb_sink_text(sink, "}\n");
 }
 

@@ -55,17 +55,23 @@ static pgmb_status take_names(writing *job, const pgmb_model *model, pgmb_error 
     return PGMB_OK;
 }
 
+static pgmb_record named_record(const writing *job, size_t index)
+{
+    pgmb_record room;
+    pgmb_record record = *pgmb_result_record(job->result, index, &room);
+    if (!record.model) {
+        record.model = job->named.model;
+        record.graph = job->named.graph;
+        pgmb_record_share_names(&record, &job->named);
+    }
+    return record;
+}
+
 static pgmb_status write_group(writing *job, size_t first, size_t count, pgmb_record *group,
                                pgmb_error *err)
 {
-    for (size_t i = 0; i < count; i++) {
-        pgmb_record room;
-        group[i] = *pgmb_result_record(job->result, first + i, &room);
-        if (!group[i].model) {
-            group[i].model = job->named.model;
-            pgmb_record_share_names(&group[i], &job->named);
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        group[i] = named_record(job, first + i);
     PGMB_TRY(pgmb_piece_prepare(&job->piece, &job->output, group, count, err));
     return pgmb_result_writer_append(job->writer, job->piece.bytes.bytes, job->piece.bytes.size,
                                      err);
@@ -85,8 +91,9 @@ static pgmb_status write_all(writing *job, pgmb_error *err)
     pgmb_record *group = pgmb_arena_alloc(&job->arena, PGMB_CASE_BLOCK, sizeof *group);
     if (!group)
         return pgmb_fail_memory(err);
-    const pgmb_record *head = count > 0 ? pgmb_result_record(job->result, 0, group) : NULL;
-    PGMB_TRY(pgmb_output_resolve_for(&job->output, head, &job->arena, err));
+    if (count > 0)
+        group[0] = named_record(job, 0);
+    PGMB_TRY(pgmb_output_resolve_for(&job->output, count > 0 ? group : NULL, &job->arena, err));
     PGMB_TRY(pgmb_check_output(job->output.path, NULL, 0, err));
     if (!has_answers(job->result))
         PGMB_TRY(pgmb_spare_answers(&job->output, err));

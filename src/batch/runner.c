@@ -149,9 +149,12 @@ static pgmb_status open_model(model_job *job, pgmb_arena *arena, pgmb_error *err
         record->run.model_hash = job->content.digits;
     }
     PGMB_TRY(status);
+    item->solver.request.wants_log_z =
+        run->plan->output.format == &pgmb_results_text &&
+        item->solver.request.tasks & (PGMB_TASK_MAP | PGMB_TASK_MMAP);
     const pgmb_solver *solver = &item->solver;
     if (!pgmb_record_set_solver(record, solver, arena) ||
-        !pgmb_record_set_model(record, &solver->intervened, arena))
+        !pgmb_record_set_model(record, solver->model, arena))
         return pgmb_fail_memory(err);
     if (solver->target != PGMB_NONE)
         PGMB_TRY(pgmb_scoring_open(&job->model.scoring,

@@ -35,7 +35,8 @@ void cli_batch_command_init(cli_batch_command *run)
     cli_batch_options_init(&run->shared, &run->batch.settings);
     const cli_option output_options[CLI_N_OUTPUT_OPTIONS] = {
         {"output", 'o', "FILE",
-         "write to FILE: .h5, or .jsonl, .csv, .tsv or .txt, each also with .gz (default: text on "
+         "write to FILE: .h5, or .jsonl, .csv, .tsv, .txt or .dot, each also with .gz (default: "
+         "text on "
          "standard output)",
          .text = &output->path},
         {"format", 0, "NAME", "the output's format, whatever its suffix",
@@ -90,6 +91,13 @@ static void print_notes(const cli_batch_command *run)
         cli_message("%s ends with empty cells in %zu row(s), each taken as a case without "
                     "evidence; to skip them, delete them or add an id column",
                     cases->name, cases->n_empty_at_end);
+    const pgmb_solver_options *solver = &run->batch.settings.solver;
+    const unsigned query_tasks =
+        PGMB_TASK_MAR | PGMB_TASK_MAXMAR | PGMB_TASK_MMAP | PGMB_JOINT_TASKS;
+    if (solver->query_names && solver->tasks & PGMB_TASK_MAP && !(solver->tasks & query_tasks))
+        cli_message(
+            "map assigns every variable, whatever --query says; for the best states of just "
+            "those, with the others summed out, use -t mmap");
     if (output->resuming && !output->is_readable && output->format != &pgmb_results_uai &&
         access(output->path, F_OK) == 0 && access(run->plan.journal_path, F_OK) != 0)
         cli_message("%s is finished, and only .h5 and .jsonl can be read back: starting over",

@@ -91,6 +91,10 @@ static cli_info_row inspect(pgmb_batch *batch, size_t position, pgmb_arena *aren
         row.n_cases = has_cases ? item.cases.count : 0;
         measure(item.loaded.model, &row);
     }
+    pgmb_error note;
+    if (position == 0 && item.loaded.model &&
+        pgmb_name_unknown_columns(&batch->cases, item.loaded.model, &note))
+        cli_message("%s", note.message);
     if (row.status == PGMB_OK)
         row.status = predict(&item, arena, &row, cause);
     row.message = row.status == PGMB_OK ? NULL : cause->message;

@@ -211,6 +211,24 @@ static void infer_case(pgmb_workspace *workspace, const pgmb_model *model,
     answer->effort.solve_seconds += wasted.solve_seconds;
 }
 
+static void add_cheap_log_z(pgmb_workspace *workspace, const pgmb_model *model,
+                            const pgmb_request *request, const pgmb_evidence *evidence,
+                            pgmb_answer *answer)
+{
+    const double cheap_work = 0x1p26; /* a few hundredths of a second */
+    if (answer->status != PGMB_OK || answer->log_z.present)
+        return;
+    pgmb_request summing = *request;
+    summing.tasks = PGMB_TASK_PR;
+    summing.max_work = fmin(cheap_work, request->max_work);
+    pgmb_answer sum;
+    call c = {
+        PGMB_ENGINE_EXACT, pgmb_engine_spec_of(PGMB_ENGINE_EXACT)->solve, model, evidence, 1, &sum,
+        INFINITY};
+    if (run_call(workspace, &summing, c) == PGMB_OK && sum.status == PGMB_OK)
+        answer->log_z = sum.log_z;
+}
+
 void pgmb_infer(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_request *request,
                 const pgmb_evidence *cases, size_t n_cases, pgmb_answer *answers)
 {
@@ -222,10 +240,12 @@ void pgmb_infer(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_r
                      n_cases,
                      answers,
                      seconds_before_fallback(model, request)};
+    pgmb_request shared = *request;
+    shared.tasks |= request->wants_log_z ? PGMB_TASK_PR : 0;
     bool is_done = n_cases > 1 && request->engine == PGMB_ENGINE_EXACT &&
                    !(request->tasks & ~MANY_CASE_TASKS) &&
                    !(model->has_random_auxiliary && request->tasks & PGMB_TASK_MAP) &&
-                   run_call(workspace, request, together) == PGMB_OK;
+                   run_call(workspace, &shared, together) == PGMB_OK;
     pgmb_request own = *request;
     for (size_t i = 0; i < n_cases; i++, own.first_case++) {
         own.likelihoods = request->likelihoods ? request->likelihoods + i : NULL;
@@ -233,6 +253,8 @@ void pgmb_infer(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_r
             answers[i] = failure(workspace, PGMB_ERROR, request->faults[i]);
         else if (!is_done)
             infer_case(workspace, model, &own, &cases[i], &answers[i]);
+        if (request->wants_log_z)
+            add_cheap_log_z(workspace, model, &own, &cases[i], &answers[i]);
     }
 }
 

@@ -31,6 +31,8 @@ static const char *const replacements[][PGMB_ASCII_END] = {
                            ['^'] = "\\textasciicircum{}",
                            ['`'] = "\\textasciigrave{}",
                            ['~'] = "\\textasciitilde{}"},
+    [PGMB_ESCAPE_GRAPHVIZ] =
+        {['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['\\'] = "\\\\", [']'] = "&#93;"},
     [PGMB_ESCAPE_MARKUP] = {['"'] = "&quot;", ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;"},
 };
 

@@ -11,6 +11,7 @@ typedef enum pgmb_escapes {
     PGMB_ESCAPE_JSON,     /* inside a string */
     PGMB_ESCAPE_CSV,      /* inside a quoted cell */
     PGMB_ESCAPE_LATEX,    /* in text, also at the start of a row of a table */
+    PGMB_ESCAPE_GRAPHVIZ, /* inside an HTML-like label */
     PGMB_ESCAPE_MARKUP    /* HTML or SVG, also inside a quoted attribute */
 } pgmb_escapes;
 

@@ -36,6 +36,6 @@ struct pgmb_result_format {
 
 extern const pgmb_result_format pgmb_results_text, pgmb_results_jsonl, pgmb_results_csv,
     pgmb_results_tsv, pgmb_results_wide_csv, pgmb_results_wide_tsv, pgmb_results_hdf5,
-    pgmb_results_uai, pgmb_results_kept;
+    pgmb_results_uai, pgmb_results_dot, pgmb_results_kept;
 
 #endif

@@ -6,10 +6,13 @@
 #include "base/array.h"
 #include "io/numbers.h"
 
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     DIGITS = 10,        /* as many as an exact answer promises */
+    TINY_DIGITS = 4,    /* of a probability that only its log can hold */
     NUMBER_WIDTH = 13,  /* of such a probability */
     WIDEST_PADDING = 32 /* a longer name does not push all the other rows aside */
 };
@@ -20,10 +23,15 @@ static void pad(pgmb_sink *out, size_t used, size_t width)
         pgmb_sink_char(out, ' ');
 }
 
-static void put_number(pgmb_sink *out, double value)
+static void put_rounded(pgmb_sink *out, double value, int digits)
 {
     char text[PGMB_NUMBER_SIZE];
-    pgmb_sink_write(out, text, (size_t)(pgmb_print_rounded(text, value, DIGITS) - text));
+    pgmb_sink_write(out, text, (size_t)(pgmb_print_rounded(text, value, digits) - text));
+}
+
+static void put_number(pgmb_sink *out, double value)
+{
+    put_rounded(out, value, DIGITS);
 }
 
 static void put_choice(const pgmb_render *render, pgmb_caption variable, pgmb_caption state)
@@ -201,6 +209,51 @@ static void put_case(const pgmb_render *render, const pgmb_record *record)
     }
 }
 
+/* However small it is. */
+static void put_probability(pgmb_sink *out, const char *of_what, double log_value)
+{
+    pgmb_sink_printf(out, "  probability of %s: ", of_what);
+    if (log_value > log(DBL_MIN) || !isfinite(log_value)) {
+        put_number(out, exp(fmin(log_value, 0)));
+    } else {
+        double exponent = floor(log_value / M_LN10);
+        put_rounded(out, exp(log_value - exponent * M_LN10), TINY_DIGITS);
+        pgmb_sink_printf(out, "e%.0f", exponent);
+    }
+    pgmb_sink_char(out, '\n');
+}
+
+/* Weights above 1 are no chances of anything. */
+static bool has_probable_evidence(const pgmb_record *record)
+{
+    for (size_t row = 0; row < record->likelihoods.n_rows; row++) {
+        pgmb_reals weights;
+        pgmb_record_likelihood(record, row, &weights);
+        for (size_t s = 0; s < weights.count; s++)
+            if (weights.values[s] > 1)
+                return false;
+    }
+    return record->run.is_bayesian.present &&
+           record->evidence.count + record->likelihoods.n_rows > 0;
+}
+
+/* Says what the log in a field amounts to. */
+static void explain(pgmb_sink *out, const pgmb_record *record, const pgmb_field *field)
+{
+    const pgmb_answer *answer = &record->answer;
+    const void *shown = (const char *)record + field->offset;
+    if (!answer->log_z.present)
+        return;
+    double log_z = answer->log_z.value;
+    bool is_exact = answer->status == PGMB_OK;
+    if (shown == &answer->log_z && has_probable_evidence(record))
+        put_probability(out, is_exact ? "the evidence" : "the evidence, estimated", log_z);
+    else if (shown == &answer->map_log_value && is_exact)
+        put_probability(out, "the MAP assignment", answer->map_log_value.value - log_z);
+    else if (shown == &answer->mmap_log_value && is_exact)
+        put_probability(out, "the marginal MAP assignment", answer->mmap_log_value.value - log_z);
+}
+
 static void render_text(const pgmb_render *render, const pgmb_record *records, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -208,8 +261,10 @@ static void render_text(const pgmb_render *render, const pgmb_record *records, s
         put_case(render, &records[i]);
         for (size_t f = 0; f < PGMB_N_FIELDS; f++) {
             pgmb_grid grid;
-            if (pgmb_grid_open(&grid, &pgmb_fields[f], &records[i]))
+            if (pgmb_grid_open(&grid, &pgmb_fields[f], &records[i])) {
                 put_grid(render, &grid);
+                explain(render->out, &records[i], grid.field);
+            }
         }
         pgmb_sink_char(render->out, '\n');
     }

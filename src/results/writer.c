@@ -13,11 +13,12 @@
 #include <strings.h>
 
 static const pgmb_result_format *const formats[] = {
-    &pgmb_results_text, &pgmb_results_jsonl, &pgmb_results_csv,
-    &pgmb_results_tsv,  &pgmb_results_hdf5,  &pgmb_results_uai,
+    &pgmb_results_text, &pgmb_results_jsonl, &pgmb_results_csv, &pgmb_results_tsv,
+    &pgmb_results_hdf5, &pgmb_results_uai,   &pgmb_results_dot,
 };
 
-const char *const pgmb_result_format_names[] = {"text", "jsonl", "csv", "tsv", "hdf5", "uai", NULL};
+const char *const pgmb_result_format_names[] = {"text", "jsonl", "csv", "tsv",
+                                                "hdf5", "uai",   "dot", NULL};
 
 struct pgmb_result_writer {
     const pgmb_output *output;
@@ -56,18 +57,22 @@ static pgmb_status choose_format(pgmb_output *output, pgmb_error *err)
     if (output->format)
         return PGMB_OK;
     if (output->format_name)
-        return pgmb_fail(err, PGMB_ERROR, "%s: '%s' is not one of text, jsonl, csv, tsv, hdf5, uai",
+        return pgmb_fail(err, PGMB_ERROR,
+                         "%s: '%s' is not one of text, jsonl, csv, tsv, hdf5, uai, dot",
                          pgmb_option_name("output.format"), output->format_name);
-    return pgmb_fail(err, PGMB_ERROR,
-                     "%s: the suffix names no result format; use .h5, .jsonl, .csv, .tsv or .txt "
-                     "(all but .h5 also with .gz, .xz, .bz2 or .zst), or give %s",
-                     output->path, pgmb_option_name("output.format"));
+    return pgmb_fail(
+        err, PGMB_ERROR,
+        "%s: the suffix names no result format; use .h5, .jsonl, .csv, .tsv, .txt or .dot "
+        "(all but .h5 also with .gz, .xz, .bz2 or .zst), or give %s",
+        output->path, pgmb_option_name("output.format"));
 }
 
 static pgmb_status check_destination(const pgmb_output *output, pgmb_error *err)
 {
     const unsigned uai_tasks = PGMB_TASK_PR | PGMB_TASK_MAR | PGMB_TASK_MAP | PGMB_TASK_MMAP;
     bool is_uai = output->format == &pgmb_results_uai;
+    if (output->format == &pgmb_results_dot && output->tasks && !(output->tasks & PGMB_TASK_MAR))
+        return pgmb_fail(err, PGMB_ERROR, "a drawing shows marginals, so it needs the task mar");
     if (!is_uai && output->format != &pgmb_results_hdf5)
         return PGMB_OK;
     if (pgmb_path_is_stream(output->path))
@@ -121,7 +126,11 @@ pgmb_status pgmb_output_resolve_for(pgmb_output *output, const pgmb_record *firs
         return pgmb_fail_memory(err);
     if (first && holds_only_samples(first))
         output->tasks = PGMB_TASK_SAMPLE;
-    return pgmb_output_resolve(output, err);
+    PGMB_TRY(pgmb_output_resolve(output, err));
+    if (output->format == &pgmb_results_dot && first && !first->graph)
+        return pgmb_fail(err, PGMB_ERROR,
+                         "a drawing needs the model, which stored results lack; run that again");
+    return PGMB_OK;
 }
 
 void pgmb_piece_free(pgmb_piece *piece)

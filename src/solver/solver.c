@@ -65,7 +65,7 @@ static pgmb_status set_interventions(pgmb_solver *solver, const pgmb_solver_opti
     *set = typed.observed;
     if (pgmb_evidence_tidy(solver->model, (pgmb_observation *)set->observations, &set->count, err))
         return pgmb_fail(err, PGMB_ERROR, "%s: %s", option, err->message);
-    return pgmb_intervene(&solver->intervened, *set, &solver->arena, err);
+    return PGMB_OK;
 }
 
 static bool is_known_to_every_case(const pgmb_solver *solver, uint32_t variable)
@@ -126,11 +126,8 @@ static pgmb_status apply_options(pgmb_solver *solver, const pgmb_solver_options 
 pgmb_status pgmb_solver_open(pgmb_solver *solver, const char *name, const pgmb_model *model,
                              const pgmb_solver_options *options, pgmb_error *err)
 {
-    *solver = (pgmb_solver){.name = name,
-                            .model = model,
-                            .intervened = *model,
-                            .limits = options->limits,
-                            .target = PGMB_NONE};
+    *solver =
+        (pgmb_solver){.name = name, .model = model, .limits = options->limits, .target = PGMB_NONE};
     pgmb_status status = apply_options(solver, options, err);
     if (status != PGMB_OK) {
         pgmb_error_format(err, name, 0, "%s", err->message);
@@ -139,7 +136,10 @@ pgmb_status pgmb_solver_open(pgmb_solver *solver, const char *name, const pgmb_m
     pgmb_error ignored;
     solver->is_bayesian =
         pgmb_is_all_conditional(model) && pgmb_check_bayesian(model, &ignored) == PGMB_OK;
-    return pgmb_lower(&solver->intervened, &solver->request, &solver->arena, &solver->lowered, err);
+    pgmb_model view = *model;
+    if (solver->interventions.count > 0)
+        PGMB_TRY(pgmb_intervene(&view, solver->interventions, &solver->arena, err));
+    return pgmb_lower(&view, &solver->request, &solver->arena, &solver->lowered, err);
 }
 
 void pgmb_solver_close(pgmb_solver *solver)

@@ -10,7 +10,6 @@
 struct pgmb_solver {
     const char *name;        /* of the model, for messages; or NULL */
     const pgmb_model *model; /* as it was given */
-    pgmb_model intervened;   /* the same, after any interventions */
     pgmb_model lowered;      /* what inference gets */
     pgmb_request request;
     pgmb_limits limits;

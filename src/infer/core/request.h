@@ -34,6 +34,9 @@ typedef struct pgmb_request {
     uint32_t max_iterations; /* of belief propagation; 0 for the default */
     double damping;
 
+    /* Also find log Z, if that is cheap, so that an exact MAP can be given as a probability. */
+    bool wants_log_z;
+
     double max_work;
     size_t memory_bytes;   /* for one model's tables; decides slicing and recomputing */
     size_t most_job_bytes; /* for those, scratch memory and answers together; 0 for no limit */
