@@ -13,6 +13,12 @@
 #include <setjmp.h>
 #include <stdnoreturn.h>
 
+/* In the time of a multiply-add. */
+typedef struct pgmb_outlook {
+    double likely; /* from how the search for a plan has gone */
+    double feared; /* from the first greedy order alone */
+} pgmb_outlook;
+
 typedef struct pgmb_job {
     pgmb_workspace *workspace;
     const pgmb_request *request;
@@ -21,6 +27,11 @@ typedef struct pgmb_job {
     pgmb_limit limit; /* that is worth raising, after a failure as too large */
 
     double started; /* on pgmb_now's clock */
+    /* Another method for the same task, or NULL. The planner tells it what contraction is going to
+     * take. It may use a share of that time, and unwind if it wins. */
+    void (*rival)(struct pgmb_job *job, void *context, pgmb_outlook outlook);
+    void *rival_context;
+
     double late_at; /* when to wrap up, on pgmb_now's clock, or 0 */
     bool was_late;
     double planning_since; /* on pgmb_now's clock, or 0 */

@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-/* Once hopeless, the order goes on for this long, so that a refusal can say what is needed. */
+/* Once hopeless, the order goes on for this long, so that a refusal can say what is needed; unless
+ * the job has a rival to hand over to. */
 static const double OPERATIONS_WHEN_HOPELESS = 5e7;
 
 /* A binary heap of the variables that are left, by score. */
@@ -91,7 +92,7 @@ static pgmb_greedy_result order_greedily(pgmb_job *job, const pgmb_model *model,
     pgmb_arena_mark mark = pgmb_job_mark(job);
     pgmb_graph graph = pgmb_graph_of(job, model, order, n_done);
     queue q = queue_of(job, &graph, model->n_variables, heuristic, random);
-    pgmb_greedy_result result = {0, 0};
+    pgmb_greedy_result result = {0, 0, 0};
     double most_operations = INFINITY;
     while (q.count > 0) {
         uint32_t v = pop(&q);
@@ -99,6 +100,7 @@ static pgmb_greedy_result order_greedily(pgmb_job *job, const pgmb_model *model,
         if ((double)graph.operations > most_operations)
             continue;
         result.log2_largest = PGMB_MAX(result.log2_largest, graph.vertices[v].clique_bits);
+        result.entries += exp2(graph.vertices[v].clique_bits);
         if (result.log2_largest > PGMB_HOPELESS_BITS && isinf(most_operations))
             most_operations = (double)graph.operations + operations_when_hopeless;
         pgmb_graph_eliminate(&graph, v);
@@ -117,22 +119,26 @@ pgmb_greedy_result pgmb_order_greedy(pgmb_job *job, const pgmb_model *model,
                                      pgmb_heuristic heuristic, pgmb_random *random, uint32_t *order,
                                      uint32_t n_done)
 {
-    return order_greedily(job, model, heuristic, random, order, n_done, OPERATIONS_WHEN_HOPELESS);
+    double operations = job->rival ? 0 : OPERATIONS_WHEN_HOPELESS;
+    return order_greedily(job, model, heuristic, random, order, n_done, operations);
 }
 
-static double guess_contracting(pgmb_job *job, const pgmb_model *model)
+pgmb_greedy_result pgmb_glance_at_order(pgmb_job *job, const pgmb_model *model)
+{
+    uint32_t *order = PGMB_SCRATCH(job, uint32_t, model->n_variables);
+    uint32_t n_peeled = pgmb_peel(job, model, order).n_peeled;
+    if (n_peeled == model->n_variables)
+        return (pgmb_greedy_result){-INFINITY, 0, 0};
+    pgmb_random random = pgmb_random_stream(job->request->seed, 0);
+    return order_greedily(job, model, PGMB_MIN_FILL, &random, order, n_peeled, 0);
+}
+
+double pgmb_annealed_cost(double log2_largest)
 {
     const double cost_per_clique_entry = 16;
     /* Past this cost the planner searches in earnest, and soon leaves a greedy order far behind. */
     const double searched_cost = 0x1p22;
-    uint32_t *order = PGMB_SCRATCH(job, uint32_t, model->n_variables);
-    uint32_t n_peeled = pgmb_peel(job, model, order).n_peeled;
-    if (n_peeled == model->n_variables)
-        return 0;
-    pgmb_random random = pgmb_random_stream(job->request->seed, 0);
-    double bits =
-        order_greedily(job, model, PGMB_MIN_FILL, &random, order, n_peeled, 0).log2_largest;
-    double greedy = cost_per_clique_entry * exp2(fmin(bits, 2 * PGMB_HOPELESS_BITS));
+    double greedy = cost_per_clique_entry * exp2(fmin(log2_largest, 2 * PGMB_HOPELESS_BITS));
     return fmin(greedy, sqrt(greedy * searched_cost));
 }
 
@@ -144,7 +150,7 @@ pgmb_cost_guess pgmb_guess_cost(pgmb_job *job, const pgmb_model *model)
     if (pgmb_plan_cache_find_guess(job->workspace->plans, key, &guess.contracting))
         return guess;
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    guess.contracting = guess_contracting(job, model);
+    guess.contracting = pgmb_annealed_cost(pgmb_glance_at_order(job, model).log2_largest);
     pgmb_job_rewind(job, mark);
     pgmb_plan_cache_add_guess(job->workspace->plans, key, guess.contracting);
     return guess;

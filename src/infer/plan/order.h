@@ -18,6 +18,7 @@ typedef enum pgmb_heuristic {
 typedef struct pgmb_greedy_result {
     double log2_largest; /* of the cliques' entries */
     double operations;   /* that the heuristic took */
+    double entries;      /* of all cliques */
 } pgmb_greedy_result;
 
 /* Completes an order of which `n_done` variables are given, breaking ties at random. */
@@ -29,6 +30,13 @@ pgmb_greedy_result pgmb_order_greedy(pgmb_job *job, const pgmb_model *model,
  * is no narrower than its parts. */
 pgmb_greedy_result pgmb_order_nearby(pgmb_job *job, const pgmb_model *model,
                                      pgmb_incidence incidence, uint32_t centre, uint32_t count);
+
+/* Of one order by minimum fill, which stops as soon as it is hopeless. Without loops, the largest
+ * clique is -inf. */
+pgmb_greedy_result pgmb_glance_at_order(pgmb_job *job, const pgmb_model *model);
+
+/* A guess at what a plan will cost, from the largest clique of a greedy order. */
+double pgmb_annealed_cost(double log2_largest);
 
 /* In the time of a multiply-add. */
 typedef struct pgmb_cost_guess {

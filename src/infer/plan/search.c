@@ -43,6 +43,7 @@ typedef struct search {
     double cost;
     double work;
     double stored;
+    pgmb_outlook outlook;
 } search;
 
 static noreturn void refuse(pgmb_job *job, const char *roughly, double log2_work,
@@ -61,6 +62,25 @@ void pgmb_plan_check_work(pgmb_job *job, double work, double entries)
 {
     if (work > job->request->max_work || work > MOST_WORK)
         refuse(job, "about", log2(work), log2(entries));
+}
+
+static void tell_rival(pgmb_job *job, pgmb_outlook outlook)
+{
+    if (!job->rival)
+        return;
+    pgmb_job_end_planning(job);
+    job->rival(job, job->rival_context, outlook);
+    job->planning_since = pgmb_now();
+}
+
+/* A rival starts afresh each time, so it hears only of work that is well above the last. */
+static void expect_work(search *s, double work)
+{
+    const double least_growth = 3;
+    if (work < least_growth * s->outlook.likely)
+        return;
+    s->outlook.likely = work;
+    tell_rival(s->job, s->outlook);
 }
 
 static void adopt(search *s, const pgmb_plan *plan, const pgmb_shapes *shapes, double cost)
@@ -109,6 +129,10 @@ static void try_greedy_orders(search *s, pgmb_incidence incidence, uint32_t *ord
         bool is_hopeless = result.log2_largest > PGMB_HOPELESS_BITS;
         if (is_hopeless && i == 0)
             refuse(s->job, "over", result.log2_largest, result.log2_largest);
+        if (i == 0) {
+            s->outlook.feared = pgmb_annealed_cost(log2(result.entries));
+            tell_rival(s->job, s->outlook);
+        }
         if (!is_hopeless)
             consider(
                 s, &(pgmb_plan){.tree = pgmb_tree_from_order(s->job, s->model, incidence, order)});
@@ -149,6 +173,7 @@ static void anneal_in_rounds(search *s)
         if (affordable < fmax(least_moves, moves / growth))
             return;
         moves = fmin(moves, affordable);
+        expect_work(s, (s->effort + MOVE_EFFORT * moves) / SEARCH_SHARE);
         anneal_best(s, (pgmb_annealing){moves, {PGMB_HOT_BETA, PGMB_COOL_BETA}, 0});
         bool is_long = moves >= (double)LONG_SWEEPS * s->model->n_factors;
         stalls = is_long && s->cost > real_gain * before ? stalls + 1 : 0;
@@ -211,14 +236,18 @@ static pgmb_plan search_or_recall(pgmb_job *job, const pgmb_model *model, double
     search s = {job, model, runs, pgmb_random_stream(job->request->seed, 0), .cost = INFINITY};
     s.best.tree = (pgmb_tree){model->n_factors, PGMB_SCRATCH(job, pgmb_step, model->n_factors - 1)};
     pgmb_plan_key key = pgmb_plan_key_of(job, model, runs);
-    if (pgmb_plan_cache_find(job->workspace->plans, key, &s.best))
+    if (pgmb_plan_cache_find(job->workspace->plans, key, &s.best)) {
+        tell_rival(job, s.best.outlook); /* so that the cache never decides which of them wins */
         return s.best;
+    }
     pgmb_incidence incidence = pgmb_incidence_of(job, model);
     refuse_if_a_part_is_hopeless(job, model, incidence, n_peeled);
     try_greedy_orders(&s, incidence, order, n_peeled);
     anneal_in_rounds(&s);
     pgmb_plan_check_work(job, s.work, s.stored);
+    expect_work(&s, s.cost);
     try_slicing(&s);
+    s.best.outlook = s.outlook;
     pgmb_plan_cache_add(job->workspace->plans, key, &s.best);
     return s.best;
 }

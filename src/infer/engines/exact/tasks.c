@@ -5,6 +5,7 @@
 #include "infer/contract/exact.h"
 #include "infer/core/attempt.h"
 #include "infer/core/indexing.h"
+#include "infer/engines/count/count.h"
 #include "infer/engines/exact/map.h"
 #include "infer/reduce/barren.h"
 
@@ -89,8 +90,31 @@ void pgmb_exact_tasks(pgmb_job *job, const pgmb_model *model, pgmb_evidence evid
     }
 }
 
+/* Tasks pr and mar at once, by contraction or by search. */
+static void contract_or_count(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                              pgmb_answer *answer)
+{
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    pgmb_model relevant = *model;
+    double *marginals = NULL;
+    if (job->request->tasks & PGMB_TASK_MAR) {
+        relevant = pgmb_model_for_query(job, model, &evidence, 1);
+        marginals = new_state_rows(job, &relevant, &answer->marginals);
+    }
+    answer->log_z = pgmb_real_of(pgmb_contract_or_count(job, &relevant, evidence, marginals));
+    pgmb_job_rewind(job, mark);
+}
+
+/* A search would be wasted beside a task that only contraction can do. */
 void pgmb_engine_exact(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                        pgmb_answer *answer)
 {
-    pgmb_exact_tasks(job, model, evidence, job->request->tasks, answer);
+    const unsigned sums = PGMB_TASK_PR | PGMB_TASK_MAR;
+    const unsigned searched = sums | PGMB_TASK_MAP | PGMB_TASK_MMAP;
+    unsigned tasks = job->request->tasks;
+    if ((tasks & sums) && !(tasks & ~searched) && pgmb_has_zeros(model)) {
+        contract_or_count(job, model, evidence, answer);
+        tasks &= ~sums;
+    }
+    pgmb_exact_tasks(job, model, evidence, tasks, answer);
 }
