@@ -333,8 +333,10 @@ static bool has_hard_clause(const pgmb_scanner *scanner)
     const char *line = scanner->cursor;
     if (*line != 'h') {
         line = memmem(line, PGMB_MIN((size_t)(scanner->end - line), most_searched), "\nh ", 3);
-        if (!line++ ||
-            strspn(scanner->cursor, "0123456789- \t\r\n") < (size_t)(line - scanner->cursor))
+        if (!line)
+            return false;
+        line++;
+        if (strspn(scanner->cursor, "0123456789- \t\r\n") < (size_t)(line - scanner->cursor))
             return false;
     }
     size_t length = 1 + strspn(line + 1, "0123456789- \t");
