@@ -174,7 +174,7 @@ static pgmb_status find_record(pgmb_answer_set *set, const entry *wanted, pgmb_c
 
 /* ---- Solvers' files ---- */
 
-static pgmb_verdict judge_file(const char *name)
+static pgmb_walk_verdict judge_file(const char *name)
 {
     return pgmb_path_is_solution(name) ? PGMB_WALK_TAKE : PGMB_WALK_SKIP;
 }

@@ -164,9 +164,10 @@ static uint64_t piece_key(const work *job, uint64_t hash)
     return hash;
 }
 
-static pgmb_frame frame_of(const work *job)
+static pgmb_spool_frame frame_of(const work *job)
 {
-    pgmb_frame frame = {.key = piece_key(job, job->hash), .size = job->worker->piece.bytes.size};
+    pgmb_spool_frame frame = {.key = piece_key(job, job->hash),
+                              .size = job->worker->piece.bytes.size};
     for (size_t i = 0; i < job->group.n_cases; i++) {
         pgmb_status status = job->records[i].answer.status;
         if (pgmb_status_is_answer(status))
@@ -184,13 +185,13 @@ static pgmb_status prepare(work *job, pgmb_error *err)
                               job->group.n_cases, err);
 }
 
-static void count_answers(pgmb_model_run *model, pgmb_frame frame)
+static void count_answers(pgmb_model_run *model, pgmb_spool_frame frame)
 {
     for (size_t status = 0; status < PGMB_N_ANSWER_STATUSES; status++)
         model->n_answers += frame.counts[status];
 }
 
-static void tally(const work *job, pgmb_frame frame)
+static void tally(const work *job, pgmb_spool_frame frame)
 {
     count_answers(job->model, frame);
     for (size_t i = 0; i < job->group.n_cases && frame.key == 0; i++) {
@@ -203,7 +204,7 @@ static void tally(const work *job, pgmb_frame frame)
 static pgmb_status deliver(work *job, bool is_reused, pgmb_error *err)
 {
     const pgmb_observer *observer = &job->model->plan->observer;
-    pgmb_frame frame = frame_of(job);
+    pgmb_spool_frame frame = frame_of(job);
     /* What was cut short by a signal has not timed out. */
     if (frame.key == 0 && pgmb_batch_is_cancelled(job->model->item.batch))
         return PGMB_TIMEOUT;
@@ -260,7 +261,7 @@ pgmb_status pgmb_group_fail(pgmb_worker *worker, pgmb_model_run *model, pgmb_cas
 
 static pgmb_status replay(work *job, size_t offset, pgmb_error *err)
 {
-    pgmb_frame frame;
+    pgmb_spool_frame frame;
     PGMB_TRY(pgmb_spool_read(job->model->reorder->spool, offset, &frame, NULL, err));
     count_answers(job->model, frame);
     job->model->plan->observer.reused(job->model->plan->observer.context, frame.counts);
@@ -286,7 +287,7 @@ static void adopt(pgmb_record *record, const pgmb_record *old)
 static bool adopt_imported(work *job, size_t offset)
 {
     pgmb_worker *worker = job->worker;
-    pgmb_frame frame;
+    pgmb_spool_frame frame;
     pgmb_record *old = NULL;
     size_t count = 0;
     pgmb_error ignored;

@@ -17,7 +17,7 @@ enum {
     BYTES_PER_BUNDLE_BYTE = 3
 };
 
-pgmb_verdict pgmb_judge_model_name(const char *name)
+pgmb_walk_verdict pgmb_judge_model_name(const char *name)
 {
     if (pgmb_path_is_sidecar(name))
         return PGMB_WALK_IGNORE;

@@ -27,7 +27,7 @@ typedef struct pgmb_entry {
 } pgmb_entry;
 
 /* The filter that finds models in a directory. */
-pgmb_verdict pgmb_judge_model_name(const char *name);
+pgmb_walk_verdict pgmb_judge_model_name(const char *name);
 
 /* Fails only if memory runs out: what cannot be read fails when it is loaded. */
 pgmb_status pgmb_inputs_find(pgmb_inputs *inputs, char *const *roots, size_t n_roots,

@@ -174,7 +174,7 @@ static bool list_strays(pgmb_sidecar_list *strays, const pgmb_listing *models, u
     return true;
 }
 
-static pgmb_verdict judge_evidence_name(const char *name)
+static pgmb_walk_verdict judge_evidence_name(const char *name)
 {
     return kind_of(name) == PGMB_SIDECAR_EVIDENCE ? PGMB_WALK_TAKE : PGMB_WALK_SKIP;
 }

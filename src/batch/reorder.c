@@ -54,7 +54,7 @@ static bool take_turn(pgmb_reorder_buffer *reorder, pgmb_place place)
 
 static pgmb_status write_spooled(pgmb_reorder_buffer *reorder, size_t offset, pgmb_error *err)
 {
-    pgmb_frame frame;
+    pgmb_spool_frame frame;
     if (offset == 0)
         return PGMB_OK;
     PGMB_TRY(pgmb_spool_read(reorder->spool, offset, &frame, &reorder->buffer, err));
@@ -93,7 +93,7 @@ pgmb_status pgmb_reorder_put_spooled(pgmb_reorder_buffer *reorder, pgmb_place pl
     return write_waiting(reorder, err);
 }
 
-pgmb_status pgmb_reorder_put(pgmb_reorder_buffer *reorder, pgmb_place place, pgmb_frame frame,
+pgmb_status pgmb_reorder_put(pgmb_reorder_buffer *reorder, pgmb_place place, pgmb_spool_frame frame,
                              const void *bytes, pgmb_error *err)
 {
     size_t offset = 0;

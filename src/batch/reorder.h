@@ -33,7 +33,7 @@ typedef struct pgmb_reorder_buffer {
 } pgmb_reorder_buffer;
 
 /* A new piece. After a failure of either function, nothing more is written. */
-pgmb_status pgmb_reorder_put(pgmb_reorder_buffer *reorder, pgmb_place place, pgmb_frame frame,
+pgmb_status pgmb_reorder_put(pgmb_reorder_buffer *reorder, pgmb_place place, pgmb_spool_frame frame,
                              const void *bytes, pgmb_error *err);
 /* A piece that is in the spool; or, with offset 0, an empty one. */
 pgmb_status pgmb_reorder_put_spooled(pgmb_reorder_buffer *reorder, pgmb_place place, size_t offset,

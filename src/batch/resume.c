@@ -141,7 +141,7 @@ static pgmb_status end_group(importer *import, pgmb_error *err)
         import->packed.size = 0;
         pgmb_pack(import->group.items, count, &import->packed);
         PGMB_TRY(pgmb_sink_check(&import->packed, err));
-        pgmb_frame frame = {.key = import->hash, .size = import->packed.size};
+        pgmb_spool_frame frame = {.key = import->hash, .size = import->packed.size};
         size_t offset = 0;
         PGMB_TRY(pgmb_spool_append(import->spool, frame, import->packed.bytes, &offset, err));
     }

@@ -55,7 +55,7 @@ pgmb_status pgmb_scoring_add(pgmb_scoring *scoring, const pgmb_record *records, 
     add_all(scoring, scores, count);
     if (!spool->path || piece_key == 0)
         return PGMB_OK;
-    pgmb_frame frame = {.key = key_of_scores(piece_key), .size = count * sizeof *scores};
+    pgmb_spool_frame frame = {.key = key_of_scores(piece_key), .size = count * sizeof *scores};
     size_t offset = 0;
     return pgmb_spool_append(spool, frame, scores, &offset, err);
 }
@@ -66,7 +66,7 @@ bool pgmb_scoring_replay(pgmb_scoring *scoring, const pgmb_spool *spool, uint64_
     if (!scoring->is_open)
         return true;
     size_t offset = pgmb_spool_find(spool, key_of_scores(piece_key));
-    pgmb_frame frame;
+    pgmb_spool_frame frame;
     pgmb_error ignored;
     if (!offset || pgmb_spool_read(spool, offset, &frame, scratch, &ignored) != PGMB_OK)
         return false;

@@ -29,7 +29,7 @@ static pgmb_status fail(const pgmb_spool *spool, const char *action, pgmb_error 
                         "cannot %s: %s", action, strerror(errno));
 }
 
-static uint64_t checksum_of(pgmb_frame frame, const void *bytes)
+static uint64_t checksum_of(pgmb_spool_frame frame, const void *bytes)
 {
     uint64_t checksum = frame.checksum = 0;
     pgmb_hash_bytes(&checksum, &frame, sizeof frame);
@@ -51,7 +51,7 @@ static void pad(pgmb_spool *spool, size_t frame_size)
 }
 
 /* In one system call, or if that falls short, again part by part. */
-static bool write_frame(const pgmb_spool *spool, pgmb_frame *frame, const void *bytes,
+static bool write_frame(const pgmb_spool *spool, pgmb_spool_frame *frame, const void *bytes,
                         size_t offset)
 {
     const struct iovec parts[] = {{frame, sizeof *frame}, {(void *)bytes, frame->size}};
@@ -62,7 +62,7 @@ static bool write_frame(const pgmb_spool *spool, pgmb_frame *frame, const void *
            pgmb_write_at(spool->descriptor, bytes, frame->size, offset + sizeof *frame);
 }
 
-pgmb_status pgmb_spool_append(pgmb_spool *spool, pgmb_frame frame, const void *bytes,
+pgmb_status pgmb_spool_append(pgmb_spool *spool, pgmb_spool_frame frame, const void *bytes,
                               size_t *offset, pgmb_error *err)
 {
     frame.checksum = checksum_of(frame, bytes);
@@ -80,7 +80,7 @@ pgmb_status pgmb_spool_append(pgmb_spool *spool, pgmb_frame frame, const void *b
     return is_written ? PGMB_OK : fail(spool, "write", err);
 }
 
-pgmb_status pgmb_spool_read(const pgmb_spool *spool, size_t offset, pgmb_frame *frame,
+pgmb_status pgmb_spool_read(const pgmb_spool *spool, size_t offset, pgmb_spool_frame *frame,
                             pgmb_sink *bytes, pgmb_error *err)
 {
     if (!pgmb_read_at(spool->descriptor, frame, sizeof *frame, offset))
@@ -122,7 +122,7 @@ static pgmb_status scan(pgmb_spool *spool, pgmb_sink *bytes, pgmb_error *err)
 {
     size_t end = spool->size;
     size_t sound_end = FIRST_OFFSET;
-    pgmb_frame frame;
+    pgmb_spool_frame frame;
     spool->index.count = 0;
     for (size_t at = FIRST_OFFSET; end - at >= sizeof frame; at += sizeof frame + frame.size) {
         PGMB_TRY(pgmb_spool_read(spool, at, &frame, NULL, err));

@@ -16,12 +16,12 @@ enum {
 };
 
 /* The header of a frame. Its `size` bytes follow. */
-typedef struct pgmb_frame {
+typedef struct pgmb_spool_frame {
     uint64_t checksum;
     uint64_t key; /* 0 if it is of no use to a later run */
     uint64_t size;
     uint64_t counts[PGMB_N_ANSWER_STATUSES]; /* of its records, by status */
-} pgmb_frame;
+} pgmb_spool_frame;
 
 typedef struct pgmb_spool_entry {
     uint64_t key;
@@ -49,10 +49,10 @@ pgmb_status pgmb_spool_open_journal(pgmb_spool *spool, const char *path, bool is
 void pgmb_spool_close(pgmb_spool *spool, bool is_spent);
 
 /* Sets the checksum itself. The offset of a frame is never 0. */
-pgmb_status pgmb_spool_append(pgmb_spool *spool, pgmb_frame frame, const void *bytes,
+pgmb_status pgmb_spool_append(pgmb_spool *spool, pgmb_spool_frame frame, const void *bytes,
                               size_t *offset, pgmb_error *err);
 /* Reads a frame's header and, unless `bytes` is NULL, replaces those by its content. */
-pgmb_status pgmb_spool_read(const pgmb_spool *spool, size_t offset, pgmb_frame *frame,
+pgmb_status pgmb_spool_read(const pgmb_spool *spool, size_t offset, pgmb_spool_frame *frame,
                             pgmb_sink *bytes, pgmb_error *err);
 
 /* The offset of an indexed frame with the key, or 0. */

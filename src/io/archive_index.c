@@ -76,7 +76,7 @@ typedef struct builder {
     pgmb_error *err;
 } builder;
 
-static pgmb_verdict judge(const builder *build, const pgmb_member *member)
+static pgmb_walk_verdict judge(const builder *build, const pgmb_member *member)
 {
     return build->filter ? build->filter(pgmb_path_base(member->name)) : PGMB_WALK_TAKE;
 }
@@ -111,7 +111,7 @@ static void give_up_holding_all(const builder *build)
 static pgmb_status hold_if_it_fits(const builder *build, pgmb_member *member)
 {
     pgmb_archive_index *index = build->index;
-    pgmb_verdict verdict = judge(build, member);
+    pgmb_walk_verdict verdict = judge(build, member);
     if (verdict == PGMB_WALK_IGNORE && member->size <= LARGEST_HELD_SIDECAR_BYTES &&
         index->other_bytes <= MOST_SIDECAR_BYTES) {
         index->other_bytes += member->size;

@@ -111,7 +111,7 @@ static void add_fault(walker *walk, const char *path, const char *cause)
 
 static void judge_file(walker *walk, const char *path, bool is_regular, bool is_alone)
 {
-    pgmb_verdict verdict = walk->filter(pgmb_path_base(path));
+    pgmb_walk_verdict verdict = walk->filter(pgmb_path_base(path));
     if (verdict == PGMB_WALK_TAKE && is_regular)
         add_file(walk, (pgmb_found){.path = path, .below = walk->below, .is_alone = is_alone});
     else if (verdict != PGMB_WALK_IGNORE)

@@ -6,14 +6,14 @@
 #include "base/array.h"
 #include "pgmbatch.h"
 
-typedef enum pgmb_verdict {
+typedef enum pgmb_walk_verdict {
     PGMB_WALK_TAKE,
     PGMB_WALK_SKIP,  /* and count it */
     PGMB_WALK_IGNORE /* a sidecar, say */
-} pgmb_verdict;
+} pgmb_walk_verdict;
 
 /* Judges a file in a directory by its name. */
-typedef pgmb_verdict pgmb_walk_filter(const char *name);
+typedef pgmb_walk_verdict pgmb_walk_filter(const char *name);
 
 typedef struct pgmb_found {
     const char *path;  /* as walked: "dir/sub/a.uai" */

@@ -5,7 +5,7 @@
 const pgmb_dataset pgmb_text_values = {"text/values", PGMB_HDF5_U8};
 const pgmb_dataset pgmb_text_offsets = {"text/offsets", PGMB_HDF5_I64};
 
-bool pgmb_dataset_of(const pgmb_field *field, pgmb_part part, pgmb_dataset *dataset)
+bool pgmb_dataset_of(const pgmb_field *field, pgmb_dataset_part part, pgmb_dataset *dataset)
 {
     static const char *const names[] = {"/values", "/offsets", "/rows", "/present"};
     /* Counts are signed because NumPy turns a sum of unsigned 64-bit integers and others to floats.

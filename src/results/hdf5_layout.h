@@ -17,13 +17,13 @@ enum {
     PGMB_TEXT_REACH_BYTES = 1 << 18
 };
 
-typedef enum pgmb_part {
+typedef enum pgmb_dataset_part {
     PGMB_PART_VALUES,
     PGMB_PART_OFFSETS, /* where each record's values, or else rows, start; and the end */
     PGMB_PART_ROWS,    /* where each row's values start; and the end */
     PGMB_PART_PRESENT, /* whether each record has the field, which may be empty */
     PGMB_N_PARTS
-} pgmb_part;
+} pgmb_dataset_part;
 
 typedef struct pgmb_dataset {
     char path[PGMB_DATASET_PATH_SIZE];
@@ -34,6 +34,6 @@ typedef struct pgmb_dataset {
 extern const pgmb_dataset pgmb_text_values, pgmb_text_offsets;
 
 /* False if the field has no such part. */
-bool pgmb_dataset_of(const pgmb_field *field, pgmb_part part, pgmb_dataset *dataset);
+bool pgmb_dataset_of(const pgmb_field *field, pgmb_dataset_part part, pgmb_dataset *dataset);
 
 #endif

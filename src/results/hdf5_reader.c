@@ -211,7 +211,7 @@ static pgmb_status open_field(hdf5_reader *reader, size_t f, pgmb_error *err)
     bool is_required = pgmb_fields[f].storage == PGMB_STORED_STATUS && reader->n_records > 0;
     if (!is_required && !pgmb_hdf5_has(&reader->file, dataset.path))
         return PGMB_OK;
-    for (pgmb_part part = 0; part < PGMB_N_PARTS; part++) {
+    for (pgmb_dataset_part part = 0; part < PGMB_N_PARTS; part++) {
         if (pgmb_dataset_of(&pgmb_fields[f], part, &dataset))
             PGMB_TRY(open_window(reader, &dataset, &reader->windows[f][part], err));
     }

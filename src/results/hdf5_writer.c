@@ -206,7 +206,7 @@ static void put_field(hdf5_writer *writer, size_t f, const pgmb_field_value *val
 /* A field is in the file only if some record has it. */
 static void start_field(hdf5_writer *writer, size_t f, size_t n_earlier)
 {
-    for (pgmb_part part = 0; part < PGMB_N_PARTS; part++) {
+    for (pgmb_dataset_part part = 0; part < PGMB_N_PARTS; part++) {
         pgmb_dataset dataset;
         if (!pgmb_dataset_of(&pgmb_fields[f], part, &dataset))
             continue;
