@@ -17,24 +17,32 @@
 /* What one of its iterations costs, for each edge and for each entry that it reads. */
 #define EDGE_TICKS 8.0
 #define ENTRY_TICKS 0.4
+#define LEAST_MEASURED_TICKS 2e7
 
 /* Each round is this many times as long as the one before, and the first is at least this long. */
 #define GROWTH 10.0
 #define LEAST_FIRST_TICKS 3e8
 
+/* It also measures the machine, if it runs for long enough. */
 static void propagate(pgmb_job *job, pgmb_estimate *e, pgmb_allowance *allowance)
 {
     const pgmb_log_graph *graph = &e->graph;
-    double ticks =
-        EDGE_TICKS * graph->first_edges[graph->n_joint] + ENTRY_TICKS * graph->sweep_work;
+    double ticks = EDGE_TICKS * graph->first_edges[graph->n_joint] + ENTRY_TICKS * graph->sweep_work;
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    pgmb_job_pace(job, allowance->until - pgmb_now());
+    double started = pgmb_now();
+    pgmb_job_pace(job, allowance->until - started);
     pgmb_propagation p = pgmb_propagate(job, graph, false, allowance->ticks / ticks);
     pgmb_job_pace(job, INFINITY);
+    ticks *= job->effort.iterations;
+    if (isfinite(allowance->until) && ticks > LEAST_MEASURED_TICKS)
+        e->speed = fmin(1, ticks / PGMB_TICKS_PER_SECOND / (pgmb_now() - started));
+
     memcpy(e->unsampled, p.probabilities, graph->n_states * sizeof *e->unsampled);
     memcpy(e->marginals, p.probabilities, graph->n_states * sizeof *e->marginals);
-    pgmb_best_estimate(e->log_z, pgmb_bethe_log_z(job, &p));
-    pgmb_allowance_spend(job, allowance, ticks * job->effort.iterations);
+    double bethe = pgmb_bethe_log_z(job, &p);
+    e->bethe = p.has_converged ? bethe : NAN;
+    pgmb_best_estimate(e->log_z, bethe);
+    pgmb_allowance_spend(job, allowance, ticks);
     pgmb_job_rewind(job, mark);
 }
 
@@ -82,15 +90,17 @@ pgmb_estimate *pgmb_estimate_new(pgmb_job *job, const pgmb_model *model, pgmb_ev
                          .log_z = pgmb_best_new(job, 0),
                          .marginals = PGMB_SCRATCH(job, double, graph.n_states),
                          .random = pgmb_random_stream(job->request->seed, 0),
-                         .log_z_error = NAN,
+                         .speed = 1,
+.log_z_error = NAN,
                          .marginal_error = NAN,
                          .unsampled = PGMB_SCRATCH(job, double, graph.n_states),
                          .is_impossible = PGMB_ZEROED(job, bool, graph.n_states),
                          .field = PGMB_SCRATCH(job, double, graph.n_states),
                          .field_bound = -INFINITY};
-    bool has_rounds = pgmb_allowance_left(allowance) >= pgmb_round_least_ticks(job, &graph);
-    pgmb_allowance share = pgmb_allowance_share(allowance, has_rounds ? BRIEF_PROPAGATION_SHARE
-                                                                      : LONG_PROPAGATION_SHARE);
+    double left = pgmb_allowance_left(allowance);
+    pgmb_allowance share = pgmb_allowance_share(allowance, LONG_PROPAGATION_SHARE);
+    if (left >= pgmb_round_least_ticks(job, &graph))
+        share.ticks = BRIEF_PROPAGATION_SHARE * left;
     propagate(job, e, &share);
     double upper = bound_by_unaries(&graph);
     pgmb_best_bound(e->log_z, -INFINITY, pgmb_is_bayesian(job, model) ? fmin(upper, 0) : upper);
@@ -128,7 +138,7 @@ static void run_within(pgmb_job *job, pgmb_job_body *body, pgmb_estimate *e,
 
 void pgmb_estimate_improve(pgmb_job *job, pgmb_estimate *e, pgmb_allowance *allowance)
 {
-    double least = pgmb_round_least_ticks(job, &e->graph);
+    double least = pgmb_round_least_ticks(job, &e->graph) / e->speed;
     bool has_rounds = pgmb_allowance_left(allowance) >= least;
     if (e->field_bound == -INFINITY)
         run_within(job, bound_from_marginals, e,

@@ -14,6 +14,7 @@ typedef struct pgmb_estimate {
     pgmb_best *log_z;
     double *marginals;
     pgmb_random random;
+    double speed; /* under a timeout, the ticks that this machine does in a nanosecond; at most 1 */
 
     /* Of the samples that it rests on. The standard errors are NAN without any. */
     double sampled_ticks;
@@ -21,6 +22,7 @@ typedef struct pgmb_estimate {
     double marginal_error;
     bool is_erratic;
 
+    double bethe;        /* belief propagation's log Z; NAN unless it converged */
     double *unsampled;   /* the best marginals that no sampling went into */
     bool *is_impossible; /* per state, as far as is known */
     double *field;       /* that gave the best lower bound of its kind: see meanfield.h */

@@ -100,7 +100,7 @@ static bool tally(pgmb_population *p)
         return true;
     }
     pgmb_population_complete(p, whole_chunks((double)p->size / THINNING));
-    size_t n_sweeps = (size_t)fmax(LEAST_SWEEPS, SWEEPING_SHARE * (double)(p->size / p->n_kept));
+    size_t n_sweeps = (size_t)fmax(LEAST_SWEEPS, SWEEPING_SHARE * (double)p->size / (double)p->n_kept);
     size_t n_untallied = n_sweeps / SWEEPS_PER_UNTALLIED - 1;
     for (size_t sweep = 0; sweep < n_sweeps; sweep++) {
         if (!pgmb_population_sweep(p))

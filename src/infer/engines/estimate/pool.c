@@ -53,6 +53,13 @@ double pgmb_pool_log_z_error(const pgmb_pool *pool)
     return sqrt(variance_of_mean(pool, pool->log_z) + of_deaths + of_unseen);
 }
 
+double pgmb_pool_blend_log_z(const pgmb_pool *pool, double other)
+{
+    double own = pgmb_pool_log_z(pool);
+    double share = pow(pgmb_pool_log_z_error(pool) / (other - own), 2);
+    return isfinite(share) && isfinite(other) ? own + fmin(share, 1) * (other - own) : own;
+}
+
 bool pgmb_pool_is_erratic(const pgmb_pool *pool)
 {
     return pgmb_pool_log_z_error(pool) * sqrt((double)pool->n_alive) > MOST_STEADY_DEVIATION;

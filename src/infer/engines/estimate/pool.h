@@ -31,6 +31,8 @@ void pgmb_pool_add(pgmb_pool *pool, double log_z, const double *marginals);
 
 /* The log of the mean estimate. */
 double pgmb_pool_log_z(const pgmb_pool *pool);
+/* The same, moved towards another estimate as far as the difference could be noise. */
+double pgmb_pool_blend_log_z(const pgmb_pool *pool, double other);
 double pgmb_pool_log_z_error(const pgmb_pool *pool);
 
 /* Whether the replicates disagree so much that the standard errors are likely too small. */

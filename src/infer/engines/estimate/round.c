@@ -11,12 +11,10 @@
 /* The entries of all mini-buckets, for each tick of the round; and at most. */
 #define WORK_PER_TICK 0.005
 #define MOST_WORK 0x1p30
-/* The same for the part that the lower bound sums exactly. */
-#define UNCUT_WORK_PER_TICK 0.03
 
-/* Each step's share of what the earlier ones have left. The last sampling gets the rest. */
+/* Each step's share of what the earlier ones have left. */
 #define ANNEALING_SHARE 0.04
-#define LOWER_BOUND_SHARE 0.04
+#define LOWER_BOUND_SHARE 0.02
 #define TIGHTENING_SHARE 0.04
 #define PILOT_SHARE 0.05
 #define REGIONS_SHARE 0.08
@@ -30,10 +28,10 @@
 
 /* What a round costs at the least, for each table and for each of their entries, and the memory
  * that it takes for each edge and variable. */
-#define LEAST_TABLE_TICKS 1e4
+#define LEAST_TABLE_TICKS 1.5e4
 #define LEAST_ENTRY_TICKS 100.0
 #define EDGE_BYTES 200.0
-/* What planning mini-buckets costs, and finding an order, for each table. */
+/* What planning mini-buckets costs, for each table. */
 #define PLANNING_TICKS 1000.0
 /* What each entry costs that a search for an assignment reads. */
 #define DECODING_TICKS 4.0
@@ -41,7 +39,7 @@
 typedef struct round_state {
     pgmb_estimate *estimate;
     pgmb_allowance *allowance;
-    double ticks; /* at its start */
+    double ticks; /* that it can expect to get through */
     pgmb_buckets buckets;
 } round_state;
 
@@ -69,45 +67,36 @@ static pgmb_buckets plan_buckets(pgmb_job *job, const round_state *r, const uint
     return pgmb_plan_buckets(job, graph, order, fmin(work, MOST_WORK), PGMB_SUM_ENTRY_BYTES);
 }
 
-/* Tightens both bounds from one forward pass in this order, and returns the upper one. */
-static double try_order(pgmb_job *job, const round_state *r, const uint32_t *order)
+/* Returns the bound of one forward pass. */
+static double try_buckets(pgmb_job *job, const round_state *r, const pgmb_buckets *buckets)
 {
-    pgmb_estimate *e = r->estimate;
-    pgmb_arena_mark mark = pgmb_job_mark(job);
-    pgmb_buckets buckets = plan_buckets(job, r, order);
-    pgmb_lay_out_buckets(job, &buckets, false, 0);
-    double bound = pgmb_pass_forwards(job, &buckets);
-    pgmb_allowance_spend(job, r->allowance, pgmb_pass_ticks(&buckets) / 2);
-    pgmb_best_bound(e->log_z, -INFINITY, bound);
-
-    pgmb_allowance share = pgmb_allowance_share(r->allowance, LOWER_BOUND_SHARE / 2);
-    pgmb_incumbent found = pgmb_incumbent_of(job, &e->graph);
-    double work = pgmb_allowance_left(&share) / DECODING_TICKS;
-    pgmb_decode(job, &e->graph, pgmb_bucket_guide(job, &buckets), work, &found);
-    if (found.log_value > -INFINITY)
-        pgmb_estimate_bound_from(job, e, found.assignment, &share);
-    else
-        pgmb_allowance_spend(job, &share, work * DECODING_TICKS);
+    pgmb_lay_out_buckets(job, buckets, false, 0);
+    double bound = pgmb_pass_forwards(job, buckets);
     pgmb_job_give_block(job);
-    pgmb_job_rewind(job, mark);
+    pgmb_best_bound(r->estimate->log_z, -INFINITY, bound);
+    pgmb_allowance_spend(job, r->allowance, pgmb_pass_ticks(buckets) / 2);
     return bound;
 }
 
-/* The order with the lower bound also makes the better proposal. */
-static void choose_order(pgmb_job *job, const round_state *r)
+/* Anneals the best order so far. The one with the lower bound also makes the better proposal. */
+static pgmb_buckets choose_buckets(pgmb_job *job, const round_state *r)
 {
     pgmb_estimate *e = r->estimate;
     size_t n = e->graph.model.n_variables;
-    double bound = try_order(job, r, e->ordering.order);
-    if (e->ordering.log2_largest > PGMB_HOPELESS_BITS)
-        return;
-    uint32_t *annealed = PGMB_SCRATCH(job, uint32_t, n);
-    memcpy(annealed, e->ordering.order, n * sizeof *annealed);
-    double ticks = ANNEALING_SHARE * pgmb_allowance_left(r->allowance);
-    pgmb_anneal_order(job, &e->graph, ticks, &e->random, annealed);
+    pgmb_buckets known = plan_buckets(job, r, e->ordering.order);
+    if (!known.is_split || e->ordering.log2_largest > PGMB_HOPELESS_BITS)
+        return known;
+    uint32_t *order = PGMB_SCRATCH(job, uint32_t, n);
+    memcpy(order, e->ordering.order, n * sizeof *order);
+    double ticks = ANNEALING_SHARE * r->ticks;
+    pgmb_anneal_order(job, &e->graph, ticks, &e->random, order);
     pgmb_allowance_spend(job, r->allowance, ticks);
-    if (try_order(job, r, annealed) < bound)
-        memcpy(e->ordering.order, annealed, n * sizeof *annealed);
+    pgmb_buckets annealed = plan_buckets(job, r, order);
+    double known_bound = try_buckets(job, r, &known);
+    if (known_bound <= try_buckets(job, r, &annealed))
+        return known;
+    memcpy(e->ordering.order, order, n * sizeof *order);
+    return annealed;
 }
 
 /* Without the variables whose buckets are split, the rest is no wider than the mini-buckets. */
@@ -115,12 +104,27 @@ static void bound_by_cutting(pgmb_job *job, void *context)
 {
     const round_state *r = context;
     pgmb_estimate *e = r->estimate;
-    double work = UNCUT_WORK_PER_TICK * r->ticks;
-    pgmb_buckets buckets = pgmb_plan_buckets(job, &e->graph, e->ordering.order, work, 1);
     bool *is_cut = PGMB_SCRATCH(job, bool, e->graph.model.n_variables);
     for (uint32_t v = 0; v < e->graph.model.n_variables; v++)
-        is_cut[v] = buckets.of_variable[v].n_parts > 1;
+        is_cut[v] = r->buckets.of_variable[v].n_parts > 1;
     pgmb_best_bound(e->log_z, pgmb_cut_mean_field(job, &e->graph, is_cut, e->field), INFINITY);
+}
+
+/* A field from the marginals fails on zeros, and stalls between modes. One from the assignment that
+ * the mini-buckets prefer does neither. */
+static void bound_by_decoding(pgmb_job *job, const round_state *r)
+{
+    pgmb_estimate *e = r->estimate;
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    pgmb_allowance share = pgmb_allowance_share(r->allowance, LOWER_BOUND_SHARE);
+    pgmb_incumbent found = pgmb_incumbent_of(job, &e->graph);
+    double ticks = LOWER_BOUND_SHARE * r->ticks;
+    pgmb_decode(job, &e->graph, pgmb_bucket_guide(job, &r->buckets), ticks / DECODING_TICKS, &found);
+    if (found.log_value > -INFINITY)
+        pgmb_estimate_bound_from(job, e, found.assignment, &share);
+    else
+        pgmb_allowance_spend(job, &share, ticks);
+    pgmb_job_rewind(job, mark);
 }
 
 /* What has no weight in the relaxed model has none in the true one. */
@@ -142,7 +146,7 @@ static void publish(void *context, const pgmb_pool *pool)
     e->is_erratic = pgmb_pool_is_erratic(pool);
     if (pool->marginals)
         e->marginal_error = pgmb_pool_blend(pool, e->unsampled, e->marginals);
-    pgmb_best_estimate(e->log_z, pgmb_pool_log_z(pool));
+    pgmb_best_estimate(e->log_z, pgmb_pool_blend_log_z(pool, e->bethe));
 }
 
 /* Keeps marginals that are nearer to the sample than the best so far. Returns their distance. */
@@ -187,26 +191,33 @@ static void take_unsplit(pgmb_estimate *e, double bound, const double *marginals
     e->is_erratic = false;
 }
 
+static void sample(pgmb_job *job, const round_state *r, pgmb_monte_carlo *sampler, double *marginals)
+{
+    pgmb_estimate *e = r->estimate;
+    try_regions(job, r, sampler, marginals);
+    pgmb_pool pool = pgmb_pool_of(job, &e->graph, job->request->tasks & PGMB_TASK_MAR);
+    pgmb_allowance share = pgmb_allowance_share(r->allowance, 1 - LOWER_BOUND_SHARE);
+    pgmb_monte_carlo_run(job, sampler, &e->random, &share, &pool, publish, e);
+}
+
 void pgmb_run_round(pgmb_job *job, pgmb_estimate *e, pgmb_allowance *allowance)
 {
-    round_state r = {e, allowance, .ticks = pgmb_allowance_left(allowance)};
-    choose_order(job, &r);
-    pgmb_allowance share = pgmb_allowance_share(allowance, LOWER_BOUND_SHARE);
-    if (e->field_bound > -INFINITY)
-        pgmb_allowance_try(job, &share, bound_by_cutting, &r);
-
-    r.buckets = plan_buckets(job, &r, e->ordering.order);
+    round_state r = {e, allowance, .ticks = e->speed * pgmb_allowance_left(allowance)};
+    r.buckets = choose_buckets(job, &r);
     pgmb_monte_carlo *sampler = pgmb_monte_carlo_new(job, &r.buckets, r.ticks);
     double *marginals = PGMB_SCRATCH(job, double, e->graph.n_states);
-    share = pgmb_allowance_share(allowance, TIGHTENING_SHARE);
+    pgmb_allowance share = pgmb_allowance_share(allowance, TIGHTENING_SHARE);
     double bound = pgmb_tighten_buckets(job, &r.buckets, &share, marginals);
     pgmb_best_bound(e->log_z, -INFINITY, bound);
     rule_out(e, marginals);
+    bound_by_decoding(job, &r);
     if (!r.buckets.is_split)
         take_unsplit(e, bound, marginals);
-    if (!sampler)
-        return;
-    try_regions(job, &r, sampler, marginals);
-    pgmb_pool pool = pgmb_pool_of(job, &e->graph, job->request->tasks & PGMB_TASK_MAR);
-    pgmb_monte_carlo_run(job, sampler, &e->random, allowance, &pool, publish, e);
+    if (sampler)
+        sample(job, &r, sampler, marginals);
+    pgmb_job_give_block(job);
+    /* The last replicate has overdrawn a counted allowance, so this has a small one of its own. */
+    pgmb_allowance last = {LOWER_BOUND_SHARE * r.ticks, allowance->until, .parent = allowance};
+    if (e->field_bound > -INFINITY)
+        pgmb_allowance_try(job, &last, bound_by_cutting, &r);
 }
