@@ -1,7 +1,10 @@
 /* Estimates of sums and their bounds, against enumeration. An i-bound forces buckets to be split on
  * models that are small enough to enumerate. */
+#include "infer/bounds/passes.h"
 #include "infer/core/indexing.h"
 #include "infer/engines/estimate/estimate.h"
+#include "infer/engines/estimate/monte_carlo.h"
+#include "tests/unit/fixture.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/trials.h"
 
@@ -129,6 +132,78 @@ static void test_estimates_are_as_good_as_they_claim(void)
     trial_run(dense_zeros, 10, check_accuracy);
 }
 
+static void anneal_and_check(pgmb_job *job, void *context)
+{
+    trial *t = context;
+    const pgmb_answer *want = enumerate_all(t);
+    t->request.ibound = 3;
+    pgmb_allowance allowance = {4e7, .until = INFINITY};
+    pgmb_log_graph graph =
+        pgmb_log_graph_of(job, pgmb_simplify_fully(job, &t->model, t->model.cases[0]));
+    pgmb_buckets buckets = pgmb_plan_buckets(job, &graph, graph.order, 0, PGMB_SUM_ENTRY_BYTES);
+    pgmb_monte_carlo *sampler = pgmb_monte_carlo_new(job, &buckets, allowance.ticks);
+    if (!sampler)
+        return;
+    pgmb_pass_forwards(job, &buckets);
+    pgmb_series series =
+        pgmb_series_of(job, sampler, PGMB_ANNEALING, allowance.ticks, true, t->seed);
+    pgmb_monte_carlo_run(job, sampler, &series, &allowance);
+    double error = pgmb_pool_log_z_error(&series.pool);
+    EXPECT(t, error < 0.1 && fabs(pgmb_pool_log_z(&series.pool) - want->log_z.value) <= 6 * error);
+    double *marginals = PGMB_SCRATCH(job, double, graph.n_states);
+    for (size_t i = 0; i < graph.n_states; i++)
+        marginals[i] = series.pool.marginals[i].mean;
+    EXPECT(t, largest_difference(pgmb_lift_values(job, &graph, marginals, 1, 0), want->marginals) <
+                  0.02);
+}
+
+static void check_annealing(trial *t)
+{
+    pgmb_job job = {.workspace = &t->tested, .request = &t->request};
+    EXPECT(t, pgmb_job_run(&job, anneal_and_check, t) == PGMB_OK);
+}
+
+static void test_annealing_is_as_good_as_it_claims(void)
+{
+    trial_run(dense, 8, check_annealing);
+}
+
+static void correct_and_check(pgmb_job *job, void *context)
+{
+    fixture *f = context;
+    fixture exact = *f;
+    exact.workspace.answers = exact.workspace.scratch = (pgmb_arena){0};
+    pgmb_answer want = fixture_infer(&exact, (pgmb_evidence){0});
+    pgmb_allowance allowance = {2e7, .until = INFINITY};
+    pgmb_estimate *e = pgmb_estimate_new(job, &f->model, (pgmb_evidence){0}, &allowance);
+    pgmb_real_rows before = pgmb_lift_values(job, &e->graph, e->unsampled, 1, 0);
+    pgmb_widen_windows(job, &e->windows, &allowance);
+    pgmb_real_rows after = pgmb_lift_values(job, &e->graph, e->unsampled, 1, 0);
+    CU_ASSERT(e->windows.radius >= 2);
+    CU_ASSERT(largest_difference(after, want.marginals) <
+              largest_difference(before, want.marginals) / 10);
+    CU_ASSERT(fabs(e->bethe + e->windows.correction - want.log_z.value) <
+              fabs(e->bethe - want.log_z.value) / 100);
+    pgmb_workspace_free(&exact.workspace);
+}
+
+static void test_windows_remove_most_of_propagations_error(void)
+{
+    enum {
+        WIDTH = 10,
+        N_VARIABLES = 40 * WIDTH
+    };
+    static const double pair[] = {1.5, 1, 1, 1.5};
+    static const double unaries[][2] = {{1, 2}, {3, 2}, {1, 1}};
+    fixture f = fixture_new(N_VARIABLES, 2);
+    fixture_grid(&f, WIDTH, pair);
+    for (uint32_t v = 0; v < N_VARIABLES; v++)
+        fixture_unary(&f, v, unaries[v % PGMB_COUNT(unaries)]);
+    pgmb_job job = {.workspace = &f.workspace, .request = &f.request};
+    CU_ASSERT(pgmb_job_run(&job, correct_and_check, &f) == PGMB_OK);
+    fixture_free(&f);
+}
+
 static void check_threads(trial *t)
 {
     enumerate_all(t);
@@ -148,6 +223,8 @@ static void test_threads_change_no_digit(void)
 CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_no_bound_is_violated),
     PGMB_TEST(test_estimates_are_as_good_as_they_claim),
+    PGMB_TEST(test_annealing_is_as_good_as_it_claims),
+    PGMB_TEST(test_windows_remove_most_of_propagations_error),
     PGMB_TEST(test_threads_change_no_digit),
     CU_TEST_INFO_NULL,
 };

@@ -13,37 +13,61 @@
 /* What belief propagation may take of the allowance: if rounds will follow, and if none can. */
 #define BRIEF_PROPAGATION_SHARE 0.03
 #define LONG_PROPAGATION_SHARE 0.85
-#define FIELD_SHARE 0.01
 /* What one of its iterations costs, for each edge and for each entry that it reads. */
 #define EDGE_TICKS 8.0
 #define ENTRY_TICKS 0.4
 #define LEAST_MEASURED_TICKS 2e7
 
+/* What the first lower bound may take, likewise. */
+#define BRIEF_FIELD_SHARE 0.01
+#define LONG_FIELD_SHARE 0.2
+/* What windows take of the time for a round; more where that leaves it few samples. */
+#define WINDOWS_SHARE 0.1
+#define TIGHT_WINDOWS_SHARE 0.4
+
 /* Each round is this many times as long as the one before, and the first is at least this long. */
 #define GROWTH 10.0
 #define LEAST_FIRST_TICKS 3e8
 
-/* It also measures the machine, if it runs for long enough. */
+void pgmb_estimate_clock(pgmb_estimate *e, const pgmb_allowance *allowance, double since)
+{
+    if (isfinite(allowance->until) && allowance->spent > LEAST_MEASURED_TICKS)
+        e->speed = fmin(1, allowance->spent / PGMB_TICKS_PER_SECOND / (pgmb_now() - since));
+}
+
+static void take_unsampled(pgmb_estimate *e, double log_z)
+{
+    memcpy(e->marginals, e->unsampled, e->graph.n_states * sizeof *e->marginals);
+    pgmb_best_estimate(e->log_z, log_z);
+}
+
 static void propagate(pgmb_job *job, pgmb_estimate *e, pgmb_allowance *allowance)
 {
     const pgmb_log_graph *graph = &e->graph;
-    double ticks = EDGE_TICKS * graph->first_edges[graph->n_joint] + ENTRY_TICKS * graph->sweep_work;
-    pgmb_arena_mark mark = pgmb_job_mark(job);
+    double ticks =
+        EDGE_TICKS * graph->first_edges[graph->n_joint] + ENTRY_TICKS * graph->sweep_work;
     double started = pgmb_now();
     pgmb_job_pace(job, allowance->until - started);
     pgmb_propagation p = pgmb_propagate(job, graph, false, allowance->ticks / ticks);
     pgmb_job_pace(job, INFINITY);
-    ticks *= job->effort.iterations;
-    if (isfinite(allowance->until) && ticks > LEAST_MEASURED_TICKS)
-        e->speed = fmin(1, ticks / PGMB_TICKS_PER_SECOND / (pgmb_now() - started));
+    pgmb_allowance_spend(job, allowance, ticks * job->effort.iterations);
+    pgmb_estimate_clock(e, allowance, started);
 
-    memcpy(e->unsampled, p.probabilities, graph->n_states * sizeof *e->unsampled);
-    memcpy(e->marginals, p.probabilities, graph->n_states * sizeof *e->marginals);
-    double bethe = pgmb_bethe_log_z(job, &p);
-    e->bethe = p.has_converged ? bethe : NAN;
-    pgmb_best_estimate(e->log_z, bethe);
-    pgmb_allowance_spend(job, allowance, ticks);
-    pgmb_job_rewind(job, mark);
+    e->bethe = pgmb_bethe_log_z(job, &p);
+    e->unsampled = p.probabilities;
+    e->unsampled_log_z = p.has_converged ? e->bethe : NAN;
+    e->windows = (pgmb_windows){p, .marginals = e->unsampled};
+    take_unsampled(e, e->bethe);
+}
+
+static void correct_propagation(pgmb_job *job, pgmb_estimate *e, pgmb_allowance allowance)
+{
+    if (!e->windows.propagation.has_converged)
+        return;
+    pgmb_widen_windows(job, &e->windows, &allowance);
+    e->unsampled_log_z = e->bethe + e->windows.correction;
+    if (e->sampled_ticks == 0)
+        take_unsampled(e, e->unsampled_log_z);
 }
 
 /* No entry of a joint table is above 1, so without them Z could only be larger. */
@@ -91,9 +115,8 @@ pgmb_estimate *pgmb_estimate_new(pgmb_job *job, const pgmb_model *model, pgmb_ev
                          .marginals = PGMB_SCRATCH(job, double, graph.n_states),
                          .random = pgmb_random_stream(job->request->seed, 0),
                          .speed = 1,
-.log_z_error = NAN,
+                         .log_z_error = NAN,
                          .marginal_error = NAN,
-                         .unsampled = PGMB_SCRATCH(job, double, graph.n_states),
                          .is_impossible = PGMB_ZEROED(job, bool, graph.n_states),
                          .field = PGMB_SCRATCH(job, double, graph.n_states),
                          .field_bound = -INFINITY};
@@ -141,10 +164,13 @@ void pgmb_estimate_improve(pgmb_job *job, pgmb_estimate *e, pgmb_allowance *allo
     double least = pgmb_round_least_ticks(job, &e->graph) / e->speed;
     bool has_rounds = pgmb_allowance_left(allowance) >= least;
     if (e->field_bound == -INFINITY)
-        run_within(job, bound_from_marginals, e,
-                   pgmb_allowance_share(allowance, has_rounds ? FIELD_SHARE : 0.5));
-    if (!has_rounds)
+        run_within(
+            job, bound_from_marginals, e,
+            pgmb_allowance_share(allowance, has_rounds ? BRIEF_FIELD_SHARE : LONG_FIELD_SHARE));
+    if (!has_rounds) {
+        correct_propagation(job, e, pgmb_allowance_share(allowance, 1));
         return;
+    }
     if (!e->ordering.order) {
         e->ordering = pgmb_ordering_of(job, &e->graph);
         pgmb_order_depth_first(job, &e->graph, e->ordering.order);
@@ -153,8 +179,13 @@ void pgmb_estimate_improve(pgmb_job *job, pgmb_estimate *e, pgmb_allowance *allo
     double shortest = fmax(LEAST_FIRST_TICKS, GROWTH * fmax(least, e->sampled_ticks));
     while (share / GROWTH * pgmb_allowance_left(allowance) >= shortest)
         share /= GROWTH;
-    for (; share < GROWTH / 2 && isfinite(e->sampled_ticks); share *= GROWTH)
-        run_within(job, run_round, e, pgmb_allowance_share(allowance, fmin(share, 1)));
+    for (; share < GROWTH / 2 && isfinite(e->sampled_ticks); share *= GROWTH) {
+        pgmb_allowance turn = pgmb_allowance_share(allowance, fmin(share, 1));
+        bool is_tight = pgmb_allowance_left(&turn) < GROWTH * least;
+        correct_propagation(
+            job, e, pgmb_allowance_share(&turn, is_tight ? TIGHT_WINDOWS_SHARE : WINDOWS_SHARE));
+        run_within(job, run_round, e, pgmb_allowance_share(&turn, 1));
+    }
 }
 
 /* Every other state keeps some weight, so that each variable has a total to divide by. */

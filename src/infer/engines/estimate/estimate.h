@@ -6,6 +6,7 @@
 #include "infer/bounds/ordering.h"
 #include "infer/core/allowance.h"
 #include "infer/core/best.h"
+#include "infer/engines/estimate/windows.h"
 
 /* It is scratch memory, and is fit to answer from wherever the deadline cuts its improving short.
  */
@@ -22,8 +23,12 @@ typedef struct pgmb_estimate {
     double marginal_error;
     bool is_erratic;
 
-    double bethe;        /* belief propagation's log Z; NAN unless it converged */
-    double *unsampled;   /* the best marginals that no sampling went into */
+    /* The best that no sampling went into. Log Z is NAN unless belief propagation converged. */
+    double *unsampled;
+    double unsampled_log_z;
+    double bethe;
+    pgmb_windows windows;
+
     bool *is_impossible; /* per state, as far as is known */
     double *field;       /* that gave the best lower bound of its kind: see meanfield.h */
     double field_bound;
@@ -34,6 +39,9 @@ typedef struct pgmb_estimate {
  * is too short for anything better. Any of these may fail the job as impossible. */
 pgmb_estimate *pgmb_estimate_new(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                                  pgmb_allowance *allowance);
+
+/* Sets the speed from what a timed allowance has spent since then, if that is enough to tell. */
+void pgmb_estimate_clock(pgmb_estimate *estimate, const pgmb_allowance *allowance, double since);
 
 void pgmb_estimate_improve(pgmb_job *job, pgmb_estimate *estimate, pgmb_allowance *allowance);
 

@@ -16,6 +16,10 @@
 #define LEAST_SPREAD_TO_SWEEP 0.5
 #define THINNING 16
 #define SWEEPING_SHARE 0.75
+/* Annealing has this many particles for each of its steps. Its strides usually add up to this, for
+ * each root of the entropy that it starts with. */
+#define PARTICLES_PER_STEP 10.0
+#define USUAL_LENGTH 1.8
 /* What taking a replicate's tallies down costs, for each entry and for each variable. */
 #define ENTRY_TICKS 2.5
 #define VARIABLE_TICKS 400.0
@@ -40,9 +44,7 @@ struct pgmb_monte_carlo {
     size_t n_replicates;
     double *marginals; /* of one replicate */
 
-    /* Of the run. */
-    size_t n_populations; /* of a replicate */
-    bool wants_marginals;
+    const pgmb_series *series; /* that is being run */
 };
 
 static double particle_ticks(const pgmb_proposal *proposal, bool wants_marginals)
@@ -92,15 +94,17 @@ size_t pgmb_monte_carlo_splits(const pgmb_monte_carlo *sampler)
 }
 
 /* Adds 1 in all to each table of the tallies. */
-static bool tally(pgmb_population *p)
+static bool tally(pgmb_population *p, pgmb_method method)
 {
     if (p->spread < LEAST_SPREAD_TO_SWEEP && p->n_resamplings == 0) {
         pgmb_population_complete(p, p->size);
         pgmb_population_tally(p, 1);
         return true;
     }
-    pgmb_population_complete(p, whole_chunks((double)p->size / THINNING));
-    size_t n_sweeps = (size_t)fmax(LEAST_SWEEPS, SWEEPING_SHARE * (double)p->size / (double)p->n_kept);
+    if (method == PGMB_SEQUENTIAL)
+        pgmb_population_complete(p, whole_chunks((double)p->size / THINNING));
+    size_t n_sweeps =
+        (size_t)fmax(LEAST_SWEEPS, SWEEPING_SHARE * (double)p->size / (double)p->n_kept);
     size_t n_untallied = n_sweeps / SWEEPS_PER_UNTALLIED - 1;
     for (size_t sweep = 0; sweep < n_sweeps; sweep++) {
         if (!pgmb_population_sweep(p))
@@ -115,21 +119,24 @@ static void run_replicate(void *context, size_t index, size_t worker)
 {
     (void)worker;
     const pgmb_monte_carlo *s = context;
-    replicate *b = &s->replicates[index];
-    pgmb_population *p = &b->population;
-    if (s->wants_marginals)
+    replicate *one = &s->replicates[index];
+    pgmb_population *p = &one->population;
+    pgmb_method method = s->series->method;
+    if (s->series->pool.marginals)
         pgmb_fill(p->tallies, s->proposal.n_tallies, 0);
-    for (size_t i = 0; i < s->n_populations; i++) {
-        if (!pgmb_population_draw(p))
+    for (size_t i = 0; i < s->series->n_populations; i++) {
+        if (!(method == PGMB_ANNEALING ? pgmb_population_anneal(p, s->series->stride)
+                                       : pgmb_population_draw(p)))
             return;
         if (!isfinite(p->log_mean))
             continue;
-        b->log_mean = pgmb_log_add(b->log_mean, p->log_mean - log((double)s->n_populations));
-        b->spread = fmin(b->spread, p->spread);
-        if (s->wants_marginals && !tally(p))
+        one->log_mean =
+            pgmb_log_add(one->log_mean, p->log_mean - log((double)s->series->n_populations));
+        one->spread = fmin(one->spread, p->spread);
+        if (s->series->pool.marginals && !tally(p, method))
             return;
     }
-    b->is_finished = true;
+    one->is_finished = true;
 }
 
 /* Writes the marginal of every variable, from a replicate's tallies. */
@@ -152,71 +159,92 @@ static void take_tallies_down(pgmb_job *job, const pgmb_monte_carlo *s, const do
 }
 
 /* The part of log Z that no particle's weight has. */
-static double log_of_unsplit(const pgmb_buckets *buckets)
+static double log_of_unweighed(const pgmb_monte_carlo *s)
 {
+    const pgmb_buckets *buckets = s->proposal.buckets;
     pgmb_sum total = {buckets->graph->log_constant, 0};
-    for (uint32_t v = 0; v < buckets->graph->model.n_variables; v++)
-        if (buckets->of_variable[v].n_parts == 1)
+    for (uint32_t v = 0; v < buckets->graph->model.n_variables; v++) {
+        bool is_weighed = s->series->method == PGMB_ANNEALING ? s->proposal.is_core[v]
+                                                              : buckets->of_variable[v].n_parts > 1;
+        if (!is_weighed)
             pgmb_sum_add(&total, buckets->of_variable[v].parts->taken);
+    }
     return pgmb_sum_value(total);
 }
 
 /* Returns the ticks that the replicate took. */
-static double pool_replicate(pgmb_job *job, const pgmb_monte_carlo *s, const replicate *b,
+static double pool_replicate(pgmb_job *job, const pgmb_monte_carlo *s, const replicate *one,
                              pgmb_pool *pool)
 {
     const pgmb_buckets *buckets = s->proposal.buckets;
-    double ticks = b->population.ticks;
-    if (s->wants_marginals && b->log_mean > -INFINITY) {
-        take_tallies_down(job, s, b->population.tallies);
+    double ticks = one->population.ticks;
+    if (s->series->pool.marginals && one->log_mean > -INFINITY) {
+        take_tallies_down(job, s, one->population.tallies);
         ticks += ENTRY_TICKS * s->proposal.work_outside +
                  VARIABLE_TICKS * buckets->graph->model.n_variables;
     }
-    pgmb_pool_add(pool, log_of_unsplit(buckets) + b->log_mean, s->marginals);
-    pool->n_particles += (double)(s->n_populations * b->population.size);
-    pool->spread = fmin(pool->spread, b->spread);
+    pgmb_pool_add(pool, log_of_unweighed(s) + one->log_mean, s->marginals);
+    pool->n_particles += (double)(s->series->n_populations * one->population.size);
+    pool->spread = fmin(pool->spread, one->spread);
     pool->ticks += ticks;
     return ticks;
 }
 
-static void run_replicates(pgmb_job *job, pgmb_monte_carlo *s, size_t size, uint64_t seed,
-                           size_t first, const pgmb_deadline *deadline)
+/* Runs the next few side by side, and returns how many. */
+static size_t run_replicates(pgmb_job *job, pgmb_monte_carlo *s, const pgmb_deadline *deadline)
 {
+    const pgmb_series *series = s->series;
     size_t bytes = pgmb_population_bytes(&s->proposal, s->most_particles);
-    for (size_t i = 0; i < s->n_replicates; i++) {
-        replicate *b = &s->replicates[i];
-        *b = (replicate){pgmb_population_in(s->room + i * bytes, &s->proposal, size), false,
-                         -INFINITY, INFINITY};
-        b->population.random = pgmb_random_stream(seed, first + i);
-        b->population.deadline = deadline;
+    size_t count = PGMB_MIN(s->n_replicates, series->most_replicates - series->pool.n_replicates);
+    for (size_t i = 0; i < count; i++) {
+        replicate *one = &s->replicates[i];
+        *one = (replicate){pgmb_population_in(s->room + i * bytes, &s->proposal, series->size),
+                           false, -INFINITY, INFINITY};
+        one->population.random = pgmb_random_stream(series->seed, series->pool.n_replicates + i);
+        one->population.deadline = deadline;
     }
-    pgmb_parallel_for(s->n_replicates, job->request->n_threads, run_replicate, s);
+    pgmb_parallel_for(count, job->request->n_threads, run_replicate, s);
+    return count;
 }
 
-void pgmb_monte_carlo_run(pgmb_job *job, pgmb_monte_carlo *s, pgmb_random *random,
-                          pgmb_allowance *allowance, pgmb_pool *pool, pgmb_pool_watcher *watcher,
-                          void *context)
+pgmb_series pgmb_series_of(pgmb_job *job, const pgmb_monte_carlo *s, pgmb_method method,
+                           double ticks, bool wants_marginals, uint64_t seed)
 {
-    s->wants_marginals = pool->marginals != NULL;
-    double n_particles = pgmb_allowance_left(allowance) / REPLICATES /
-                         particle_ticks(&s->proposal, s->wants_marginals);
-    s->n_populations = (size_t)fmax(1, ceil(n_particles / (double)s->most_particles));
-    size_t size = whole_chunks(n_particles / (double)s->n_populations);
-    uint64_t seed = pgmb_random_bits(random);
+    const pgmb_proposal *proposal = &s->proposal;
+    pgmb_series series = {method, .n_populations = 1, .seed = seed,
+                          .pool = pgmb_pool_of(job, proposal->buckets->graph, wants_marginals),
+                          .most_replicates = SIZE_MAX};
+    if (method == PGMB_SEQUENTIAL) {
+        double n_particles = ticks / REPLICATES / particle_ticks(proposal, wants_marginals);
+        series.n_populations = (size_t)fmax(1, ceil(n_particles / (double)s->most_particles));
+        series.size = whole_chunks(n_particles / (double)series.n_populations);
+        return series;
+    }
+    double n_moves = ticks / REPLICATES / (proposal->gibbs_ticks + 2 * proposal->valuing_ticks);
+    series.size = whole_chunks(fmin(sqrt(PARTICLES_PER_STEP * n_moves), (double)s->most_particles));
+    series.stride = USUAL_LENGTH * sqrt(proposal->log_states) * (double)series.size / n_moves;
+    return series;
+}
+
+void pgmb_monte_carlo_run(pgmb_job *job, pgmb_monte_carlo *s, pgmb_series *series,
+                          pgmb_allowance *allowance)
+{
+    s->series = series;
     pgmb_deadline deadline = job->request->deadline;
     if (isfinite(allowance->until))
         deadline = (pgmb_deadline){allowance->until, .cancelled = deadline.cancelled};
-    for (bool goes_on = true; goes_on;) {
-        run_replicates(job, s, size, seed, pool->n_replicates, &deadline);
-        for (const replicate *b = s->replicates; b < s->replicates + s->n_replicates && goes_on;
-             b++) {
-            if (!b->is_finished) {
+    bool goes_on = true;
+    while (goes_on && series->pool.n_replicates < series->most_replicates) {
+        size_t count = run_replicates(job, s, &deadline);
+        for (const replicate *one = s->replicates; one < s->replicates + count && goes_on; one++) {
+            if (!one->is_finished) {
                 pgmb_job_poll(job);
                 return;
             }
-            goes_on = pgmb_allowance_spend(job, allowance, pool_replicate(job, s, b, pool));
-            if (watcher)
-                watcher(context, pool);
+            goes_on =
+                pgmb_allowance_spend(job, allowance, pool_replicate(job, s, one, &series->pool));
+            if (series->watcher)
+                series->watcher(series->context, &series->pool);
         }
     }
 }

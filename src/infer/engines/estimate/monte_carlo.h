@@ -6,7 +6,6 @@
 #ifndef PGMB_INFER_ENGINES_ESTIMATE_MONTE_CARLO_H
 #define PGMB_INFER_ENGINES_ESTIMATE_MONTE_CARLO_H
 
-#include "base/random.h"
 #include "infer/bounds/buckets.h"
 #include "infer/core/allowance.h"
 #include "infer/engines/estimate/pool.h"
@@ -20,13 +19,32 @@ pgmb_monte_carlo *pgmb_monte_carlo_new(pgmb_job *job, const pgmb_buckets *bucket
 /* The mini-buckets beyond the first of each bucket. */
 size_t pgmb_monte_carlo_splits(const pgmb_monte_carlo *sampler);
 
-/* Called after each replicate, with the pool that it has joined. */
-typedef void pgmb_pool_watcher(void *context, const pgmb_pool *pool);
+typedef enum pgmb_method {
+    PGMB_SEQUENTIAL, /* guided by the messages of the last forward pass */
+    PGMB_ANNEALING   /* which is better where those mislead, as on spin glasses */
+} pgmb_method;
 
-/* Fills an empty pool from the messages of the last forward pass, until the allowance is spent. The
- * watcher may be NULL. */
-void pgmb_monte_carlo_run(pgmb_job *job, pgmb_monte_carlo *sampler, pgmb_random *random,
-                          pgmb_allowance *allowance, pgmb_pool *pool, pgmb_pool_watcher *watcher,
-                          void *context);
+/* Replicates that are all made in one way, and what they have found. */
+typedef struct pgmb_series {
+    pgmb_method method;
+    size_t size;          /* of a population */
+    size_t n_populations; /* of a replicate */
+    double stride;        /* of annealing */
+    uint64_t seed;
+    pgmb_pool pool;
+
+    /* For the caller to set. */
+    size_t most_replicates;
+    void (*watcher)(void *context, const pgmb_pool *pool); /* called after each; may be NULL */
+    void *context;
+} pgmb_series;
+
+/* A series of which about a dozen replicates take so many ticks. */
+pgmb_series pgmb_series_of(pgmb_job *job, const pgmb_monte_carlo *sampler, pgmb_method method,
+                           double ticks, bool wants_marginals, uint64_t seed);
+
+/* Adds replicates until there are the most, or the allowance is spent. */
+void pgmb_monte_carlo_run(pgmb_job *job, pgmb_monte_carlo *sampler, pgmb_series *series,
+                          pgmb_allowance *allowance);
 
 #endif

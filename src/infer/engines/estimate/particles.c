@@ -53,7 +53,8 @@ static void score_states(pgmb_chunk chunk, const pgmb_draw *draw)
 }
 
 /* Turns each particle's logs into running totals of their exponentials, relative to its peak. */
-static void accumulate(double *restrict scores, size_t n_states, double *restrict peaks)
+static void accumulate(double *restrict scores, size_t n_states, double power,
+                       double *restrict peaks)
 {
     double *end = scores + n_states * PGMB_CHUNK;
     pgmb_fill(peaks, PGMB_CHUNK, -DBL_MAX);
@@ -65,7 +66,7 @@ static void accumulate(double *restrict scores, size_t n_states, double *restric
     for (double *row = scores; row < end; row += PGMB_CHUNK) {
 #pragma omp simd
         for (size_t i = 0; i < PGMB_CHUNK; i++)
-            row[i] -= peaks[i];
+            row[i] = (row[i] - peaks[i]) * power;
     }
     pgmb_isa_current()->exp_row(scores, n_states * PGMB_CHUNK);
     for (double *row = scores; row + PGMB_CHUNK < end; row += PGMB_CHUNK) {
@@ -128,7 +129,7 @@ void pgmb_chunk_draw(pgmb_chunk chunk, const pgmb_draw *draw, double *log_weight
     double peaks[PGMB_CHUNK];
     double *totals = chunk.scores + (size_t)(draw->n_states - 1) * PGMB_CHUNK;
     score_states(chunk, draw);
-    accumulate(chunk.scores, draw->n_states, peaks);
+    accumulate(chunk.scores, draw->n_states, chunk.power, peaks);
     choose_states(chunk, draw);
     if (!log_weights)
         return;

@@ -49,6 +49,7 @@ typedef struct pgmb_chunk {
     double *scores;   /* room for PGMB_CHUNK values per state of any variable */
     pgmb_random *random;
     const pgmb_shuffles *shuffles;
+    double power; /* above 0, to which draws raise the tables */
 } pgmb_chunk;
 
 /* Writes each particle's entry of the table, with the variable drawn at state 0. */

@@ -2,7 +2,10 @@
 
 /* A variable's difference is taken for real once its square is this many times that of the noise,
  * whatever the other variables show. */
-#define CLEAR_DIFFERENCE 8.0
+#define CLEAR_DIFFERENCE 16.0
+/* The same for all of them together; and for log Z, in standard errors. */
+#define CLEAR_USUAL_DIFFERENCE 1.5
+#define CLEAR_LOG_Z_DIFFERENCE 2.0
 /* A state that no particle took may still have about this share of one particle. */
 #define UNSEEN_SHARE 0.01
 /* Replicates are erratic if their logs of Z have a larger standard deviation. */
@@ -14,13 +17,6 @@ pgmb_pool pgmb_pool_of(pgmb_job *job, const pgmb_log_graph *graph, bool wants_ma
     if (wants_marginals)
         pool.marginals = PGMB_ZEROED(job, pgmb_moments, graph->n_states);
     return pool;
-}
-
-static void add_value(pgmb_moments *moments, double value, size_t count)
-{
-    double deviation = value - moments->mean;
-    moments->mean += deviation / (double)count;
-    moments->squares += deviation * (value - moments->mean);
 }
 
 static double variance_of_mean(const pgmb_pool *pool, pgmb_moments moments)
@@ -36,9 +32,9 @@ void pgmb_pool_add(pgmb_pool *pool, double log_z, const double *marginals)
         return;
     pool->n_alive++;
     pool->log_total = pgmb_log_add(pool->log_total, log_z);
-    add_value(&pool->log_z, log_z, pool->n_alive);
+    pgmb_moments_add(&pool->log_z, log_z, pool->n_alive);
     for (size_t i = 0; pool->marginals && i < pool->graph->n_states; i++)
-        add_value(&pool->marginals[i], marginals[i], pool->n_alive);
+        pgmb_moments_add(&pool->marginals[i], marginals[i], pool->n_alive);
 }
 
 double pgmb_pool_log_z(const pgmb_pool *pool)
@@ -56,8 +52,15 @@ double pgmb_pool_log_z_error(const pgmb_pool *pool)
 double pgmb_pool_blend_log_z(const pgmb_pool *pool, double other)
 {
     double own = pgmb_pool_log_z(pool);
-    double share = pow(pgmb_pool_log_z_error(pool) / (other - own), 2);
+    double share = pow(CLEAR_LOG_Z_DIFFERENCE * pgmb_pool_log_z_error(pool) / (other - own), 4);
     return isfinite(share) && isfinite(other) ? own + fmin(share, 1) * (other - own) : own;
+}
+
+double pgmb_pool_merit(const pgmb_pool *pool)
+{
+    if (pool->n_alive < 2)
+        return -INFINITY;
+    return pool->log_z.mean - 2 * pgmb_pool_log_z_error(pool) * sqrt((double)pool->n_alive);
 }
 
 bool pgmb_pool_is_erratic(const pgmb_pool *pool)
@@ -115,7 +118,8 @@ double pgmb_pool_blend(const pgmb_pool *pool, const double *others, double *blen
         all.noise += c.noise;
         errors += sqrt(c.largest_variance);
     }
-    double usual_excess = fmax(all.difference / all.noise - 1, 0);
+    double usual = all.difference / all.noise;
+    double usual_excess = usual > CLEAR_USUAL_DIFFERENCE ? usual - 1 : 0;
     for (uint32_t v = 0; v < graph->model.n_variables; v++) {
         comparison c = compare(pool, others, v);
         double share = 1 / (1 + fmax(usual_excess, c.difference / c.noise - CLEAR_DIFFERENCE));

@@ -10,6 +10,14 @@ typedef struct pgmb_moments {
     double squares;
 } pgmb_moments;
 
+/* The count includes this value. */
+static inline void pgmb_moments_add(pgmb_moments *moments, double value, size_t count)
+{
+    double deviation = value - moments->mean;
+    moments->mean += deviation / (double)count;
+    moments->squares += deviation * (value - moments->mean);
+}
+
 typedef struct pgmb_pool {
     const pgmb_log_graph *graph;
     size_t n_replicates;
@@ -26,6 +34,10 @@ pgmb_pool pgmb_pool_of(pgmb_job *job, const pgmb_log_graph *graph, bool wants_ma
 
 /* `marginals` is read only if they are wanted and the estimate is not zero. */
 void pgmb_pool_add(pgmb_pool *pool, double log_z, const double *marginals);
+
+/* For choosing between methods: what a replicate's log Z nearly always exceeds. A poor method's is
+ * low, whether it scatters or misses a mode. */
+double pgmb_pool_merit(const pgmb_pool *pool);
 
 /* The rest need a replicate that is alive. The standard errors are NAN without two. */
 

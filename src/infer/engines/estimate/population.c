@@ -1,7 +1,9 @@
 #include "infer/engines/estimate/population.h"
 
+#include "infer/engines/estimate/pool.h"
 #include "infer/kernels/isa.h"
 
+#include <float.h>
 #include <string.h>
 
 /* Particles are resampled once their weights' variance is this much of the mean's square. */
@@ -10,6 +12,9 @@
 #define RESAMPLING_TICKS 5.0
 #define TRACING_TICKS 20.0
 #define COPYING_TICKS 0.4
+#define UNIFORM_TICKS 1.0
+/* Annealing jumps to its end once its strides add up to this, for each root of the entropy. */
+#define MOST_LENGTH 20.0
 
 enum {
     /* A resampling is recorded in two bits for each particle. */
@@ -43,7 +48,7 @@ pgmb_population pgmb_population_in(void *room, const pgmb_proposal *proposal, si
 
 static pgmb_chunk chunk_at(pgmb_population *p, size_t first)
 {
-    return (pgmb_chunk){p->states + first, p->size, p->scores, &p->random, &p->shuffles};
+    return (pgmb_chunk){p->states + first, p->size, p->scores, &p->random, &p->shuffles, p->power};
 }
 
 typedef struct weighing {
@@ -160,13 +165,19 @@ static void draw_column(pgmb_population *p, const pgmb_core_step *step)
     }
 }
 
-bool pgmb_population_draw(pgmb_population *p)
+static void start(pgmb_population *p, double power)
 {
-    const pgmb_proposal *proposal = p->proposal;
+    p->power = power;
     p->log_mean = p->spread = 0;
     p->n_kept = p->size;
     p->n_resamplings = 0;
     pgmb_shuffle(&p->shuffles, &p->random);
+}
+
+bool pgmb_population_draw(pgmb_population *p)
+{
+    const pgmb_proposal *proposal = p->proposal;
+    start(p, 1);
     p->ticks += proposal->drawing_ticks * (double)p->size;
     pgmb_fill(p->log_weights, p->size, 0);
     for (uint32_t step = 0; step < proposal->n_steps && p->log_mean > -INFINITY; step++) {
@@ -218,6 +229,62 @@ bool pgmb_population_sweep(pgmb_population *p)
             pgmb_chunk_draw(chunk_at(p, first), &p->proposal->steps[step].gibbs, NULL);
     }
     p->ticks += p->proposal->gibbs_ticks * (double)p->n_kept;
+    return true;
+}
+
+/* Sets the log weights to the logs of the particles' values. Returns their standard deviation, but
+ * for the zeros. */
+static double find_values(pgmb_population *p)
+{
+    double *logs = pgmb_fill(p->log_weights, p->size, 0);
+    for (size_t t = 0; t < p->proposal->n_tables; t++)
+        for (size_t first = 0; first < p->size; first += PGMB_CHUNK)
+            pgmb_chunk_divide(chunk_at(p, first), &p->proposal->tables[t], logs + first);
+    p->ticks += (p->proposal->valuing_ticks + RESAMPLING_TICKS) * (double)p->size;
+    pgmb_moments moments = {0, 0};
+    size_t count = 0;
+    for (size_t i = 0; i < p->size; i++) {
+        logs[i] = logs[i] < DBL_MAX ? -logs[i] : -INFINITY;
+        if (logs[i] > -INFINITY)
+            pgmb_moments_add(&moments, logs[i], ++count);
+    }
+    return count ? sqrt(moments.squares / (double)count) : 0;
+}
+
+static void draw_uniformly(pgmb_population *p, uint32_t column)
+{
+    uint32_t n_states = p->proposal->steps[column].draw.n_states;
+    p->log_mean += log(n_states);
+    for (size_t i = 0; i < p->size; i++)
+        p->states[column * p->size + i] = (uint16_t)pgmb_random_below(&p->random, n_states);
+    p->ticks += UNIFORM_TICKS * (double)p->size;
+}
+
+bool pgmb_population_anneal(pgmb_population *p, double stride)
+{
+    uint32_t n_steps = p->proposal->n_steps;
+    start(p, 0);
+    for (uint32_t column = 0; column < n_steps; column++)
+        draw_uniformly(p, column);
+    size_t n_left = (size_t)ceil(MOST_LENGTH * sqrt(p->log_mean) / stride);
+    for (; p->power < 1; n_left--) {
+        double rise = fmin(stride / find_values(p), 1 - p->power);
+        rise = n_left > 1 && rise > 0 ? rise : 1 - p->power;
+        p->power = rise < 1 - p->power ? p->power + rise : 1;
+        for (size_t i = 0; i < p->size; i++)
+            p->log_weights[i] *= rise;
+        weighing now = weigh(p);
+        p->log_mean += now.log_mean;
+        p->spread += now.spread;
+        if (!isfinite(p->log_mean))
+            return true;
+        choose_origins(p);
+        for (uint32_t column = 0; column < n_steps; column++)
+            copy_from_origins(p, column);
+        if (!pgmb_population_sweep(p))
+            return false;
+    }
+    pgmb_fill(p->weights, p->size, 1 / (double)p->size);
     return true;
 }
 

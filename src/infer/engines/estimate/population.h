@@ -15,6 +15,7 @@ typedef struct pgmb_population {
     pgmb_random random;
     const pgmb_deadline *deadline;
 
+    double power;    /* of the distribution that the particles follow */
     double log_mean; /* the estimate; -inf if every particle met a zero */
     double spread;   /* the sum of the weights' relative variances, at resampling and at the end */
     double ticks;    /* that it has taken */
@@ -41,6 +42,12 @@ pgmb_population pgmb_population_in(void *room, const pgmb_proposal *proposal, si
 
 /* Draws every column. */
 bool pgmb_population_draw(pgmb_population *population);
+
+/* The same by population annealing, which has no use for the messages. The particles start uniform,
+ * and the power of the true distribution that they follow rises to 1. Each step changes their logs'
+ * weights by a standard deviation of `stride`, resamples them, and sweeps. The estimate is then of
+ * the whole of the core's total. */
+bool pgmb_population_anneal(pgmb_population *population, double stride);
 
 /* After that, if the estimate is not zero: keeps so many particles, in whole chunks, and gives each
  * its whole assignment. */

@@ -99,6 +99,7 @@ static void plan_draw(pgmb_job *job, pgmb_proposal *p, uint32_t column)
     for (const pgmb_lookup *table = tables; table < tables + n_tables; table++)
         for (uint32_t axis = 0; axis < table->n_axes; axis++)
             p->steps[table->axes[axis].column].last_reader = column;
+    p->log_states += log(step->draw.n_states);
     p->n_splits += bucket.n_parts - 1;
     p->n_tallies += step->draw.n_states;
     p->most_states = PGMB_MAX(p->most_states, step->draw.n_states);
@@ -143,11 +144,26 @@ static size_t list_true_tables(const pgmb_proposal *p, const pgmb_bucket_table *
     return count;
 }
 
+static void plan_valuing(pgmb_job *job, pgmb_proposal *p, const pgmb_bucket_table **joint,
+                         size_t n_joint)
+{
+    p->tables = PGMB_SCRATCH(job, pgmb_lookup, n_joint + p->n_steps);
+    for (size_t t = 0; t < n_joint; t++)
+        p->tables[p->n_tables++] = lookup_of(job, p, joint[t], PGMB_NONE);
+    for (pgmb_core_step *step = p->steps; step < p->steps + p->n_steps; step++) {
+        pgmb_lookup *unary = &p->tables[p->n_tables++];
+        *unary = lookup_of(job, p, &(pgmb_bucket_table){.scope = {&step->variable, 1}}, PGMB_NONE);
+        unary->logs = &step->draw.unary;
+    }
+    p->valuing_ticks = lookup_ticks(p->tables, p->n_tables, 1);
+}
+
 static void plan_gibbs(pgmb_job *job, pgmb_proposal *p)
 {
     const pgmb_bucket_table **tables =
         PGMB_SCRATCH(job, const pgmb_bucket_table *, p->buckets->graph->n_joint + p->n_borders);
     size_t n_tables = list_true_tables(p, tables);
+    plan_valuing(job, p, tables, n_tables);
     size_t *counts = PGMB_ZEROED(job, size_t, p->n_steps);
     for (size_t t = 0; t < n_tables; t++)
         for (size_t i = 0; i < tables[t]->scope.count; i++)

@@ -31,7 +31,10 @@ typedef struct pgmb_proposal {
     uint32_t n_steps;
     pgmb_border *borders;
     size_t n_borders;
+    pgmb_lookup *tables; /* whose product is the true distribution of the core */
+    size_t n_tables;
     uint32_t most_states; /* of a variable of the core */
+    double log_states;    /* of all the assignments of the core */
     size_t n_splits;      /* mini-buckets beyond the first of each bucket */
     size_t n_tallies;     /* the states of the core, and the entries of the borders */
     double work_outside;  /* entries of the buckets outside the core */
@@ -40,6 +43,7 @@ typedef struct pgmb_proposal {
     double drawing_ticks;
     double gibbs_ticks;
     double tallying_ticks;
+    double valuing_ticks;
 } pgmb_proposal;
 
 /* It is scratch memory. The mini-buckets need not be laid out yet, and their messages may change.

@@ -23,8 +23,14 @@
  * otherwise as half way to that. */
 #define WEAK_SPREAD 0.02
 #define PARTIAL_INDEPENDENCE 0.5
-/* Regions are dropped if their marginals are this much further from a sample than the bound's. */
-#define MOST_DISTANCE_RATIO 1.2
+/* One set of marginals is clearly further from a sample than another at this ratio. */
+#define CLEAR_RATIO 1.15
+/* Annealing is tried if the pilot's weights spread by this much, and it can afford short enough
+ * strides. The replicates are then smaller, to leave enough of them for the winner. */
+#define LEAST_SPREAD_TO_RACE 10.0
+#define LONGEST_STRIDE 1.5
+#define RACING_SHARE 0.75
+#define RACING_REPLICATES 3
 
 /* What a round costs at the least, for each table and for each of their entries, and the memory
  * that it takes for each edge and variable. */
@@ -40,7 +46,9 @@ typedef struct round_state {
     pgmb_estimate *estimate;
     pgmb_allowance *allowance;
     double ticks; /* that it can expect to get through */
+    double started;
     pgmb_buckets buckets;
+    pgmb_monte_carlo *sampler;
 } round_state;
 
 static double room_for_tables(const pgmb_job *job, const pgmb_log_graph *graph)
@@ -119,7 +127,8 @@ static void bound_by_decoding(pgmb_job *job, const round_state *r)
     pgmb_allowance share = pgmb_allowance_share(r->allowance, LOWER_BOUND_SHARE);
     pgmb_incumbent found = pgmb_incumbent_of(job, &e->graph);
     double ticks = LOWER_BOUND_SHARE * r->ticks;
-    pgmb_decode(job, &e->graph, pgmb_bucket_guide(job, &r->buckets), ticks / DECODING_TICKS, &found);
+    pgmb_decode(job, &e->graph, pgmb_bucket_guide(job, &r->buckets), ticks / DECODING_TICKS,
+                &found);
     if (found.log_value > -INFINITY)
         pgmb_estimate_bound_from(job, e, found.assignment, &share);
     else
@@ -146,39 +155,84 @@ static void publish(void *context, const pgmb_pool *pool)
     e->is_erratic = pgmb_pool_is_erratic(pool);
     if (pool->marginals)
         e->marginal_error = pgmb_pool_blend(pool, e->unsampled, e->marginals);
-    pgmb_best_estimate(e->log_z, pgmb_pool_blend_log_z(pool, e->bethe));
+    pgmb_best_estimate(e->log_z, pgmb_pool_blend_log_z(pool, e->unsampled_log_z));
 }
 
-/* Keeps marginals that are nearer to the sample than the best so far. Returns their distance. */
+/* Keeps marginals that are clearly nearer to the sample than the best so far. Returns their
+ * distance. */
 static double offer_unsampled(pgmb_estimate *e, const pgmb_pool *pilot, const double *marginals)
 {
     double distance = pgmb_pool_distance(pilot, marginals);
-    if (distance < pgmb_pool_distance(pilot, e->unsampled))
+    if (CLEAR_RATIO * distance < pgmb_pool_distance(pilot, e->unsampled))
         memcpy(e->unsampled, marginals, e->graph.n_states * sizeof *marginals);
     return distance;
 }
 
 /* Regions make a better proposal than the bound does, unless they settle on one of several modes.
  * Particles drawn from them would not show that, but a pilot that is drawn from the bound does. */
-static void try_regions(pgmb_job *job, const round_state *r, pgmb_monte_carlo *sampler,
+static void try_regions(pgmb_job *job, const round_state *r, const pgmb_pool *pilot,
                         double *marginals)
 {
     pgmb_estimate *e = r->estimate;
-    pgmb_pool pilot = pgmb_pool_of(job, &e->graph, true);
-    pgmb_allowance share = pgmb_allowance_share(r->allowance, PILOT_SHARE);
-    pgmb_monte_carlo_run(job, sampler, &e->random, &share, &pilot, publish, e);
-    if (pilot.n_alive == 0)
-        return;
-    double distance = offer_unsampled(e, &pilot, marginals);
-    bool is_weak = pilot.spread < WEAK_SPREAD * (double)pgmb_monte_carlo_splits(sampler);
+    double distance = offer_unsampled(e, pilot, marginals);
+    bool is_weak = pilot->spread < WEAK_SPREAD * (double)pgmb_monte_carlo_splits(r->sampler);
     pgmb_regions regions =
         pgmb_regions_of(job, &r->buckets, marginals, is_weak ? 1 : PARTIAL_INDEPENDENCE);
-    share = pgmb_allowance_share(r->allowance, REGIONS_SHARE);
+    pgmb_allowance share = pgmb_allowance_share(r->allowance, REGIONS_SHARE);
     pgmb_regions_propagate(job, &regions, &share, marginals);
-    if (offer_unsampled(e, &pilot, marginals) <= MOST_DISTANCE_RATIO * distance)
+    if (offer_unsampled(e, pilot, marginals) <= CLEAR_RATIO * distance)
         return;
     pgmb_regions_undo(job, &regions);
     pgmb_allowance_spend(job, r->allowance, pgmb_pass_ticks(&r->buckets) / 2);
+}
+
+static pgmb_series series_for(pgmb_job *job, const round_state *r, pgmb_method method, double share,
+                              bool wants_marginals)
+{
+    pgmb_estimate *e = r->estimate;
+    pgmb_estimate_clock(e, r->allowance, r->started);
+    double ticks = share * e->speed * pgmb_allowance_left(r->allowance);
+    pgmb_series series = pgmb_series_of(job, r->sampler, method, ticks, wants_marginals,
+                                        pgmb_random_bits(&e->random));
+    series.watcher = publish;
+    series.context = e;
+    return series;
+}
+
+/* Runs a few replicates of each of two series, and returns the better one. */
+static pgmb_series race(pgmb_job *job, const round_state *r, pgmb_series usual, pgmb_series rival)
+{
+    usual.most_replicates = rival.most_replicates = RACING_REPLICATES;
+    rival.watcher = NULL;
+    pgmb_monte_carlo_run(job, r->sampler, &usual, r->allowance);
+    pgmb_monte_carlo_run(job, r->sampler, &rival, r->allowance);
+    pgmb_series winner =
+        pgmb_pool_merit(&rival.pool) > pgmb_pool_merit(&usual.pool) ? rival : usual;
+    winner.most_replicates = SIZE_MAX;
+    winner.watcher = publish;
+    winner.pool.ticks = usual.pool.ticks + rival.pool.ticks;
+    publish(r->estimate, &winner.pool);
+    return winner;
+}
+
+static void sample(pgmb_job *job, const round_state *r, double *marginals)
+{
+    pgmb_series pilot = series_for(job, r, PGMB_SEQUENTIAL, PILOT_SHARE, true);
+    pgmb_allowance share = pgmb_allowance_share(r->allowance, PILOT_SHARE);
+    pgmb_monte_carlo_run(job, r->sampler, &pilot, &share);
+    if (pilot.pool.n_alive > 0)
+        try_regions(job, r, &pilot.pool, marginals);
+
+    bool wants_marginals = job->request->tasks & PGMB_TASK_MAR;
+    pgmb_series series = series_for(job, r, PGMB_SEQUENTIAL, 1, wants_marginals);
+    if (pilot.pool.spread > LEAST_SPREAD_TO_RACE) {
+        pgmb_series rival = series_for(job, r, PGMB_ANNEALING, RACING_SHARE, wants_marginals);
+        if (rival.stride < LONGEST_STRIDE)
+            series = race(
+                job, r, series_for(job, r, PGMB_SEQUENTIAL, RACING_SHARE, wants_marginals), rival);
+    }
+    share = pgmb_allowance_share(r->allowance, 1 - LOWER_BOUND_SHARE);
+    pgmb_monte_carlo_run(job, r->sampler, &series, &share);
 }
 
 /* With no bucket split, this was elimination, and only its rounding keeps it from being exact. */
@@ -191,20 +245,12 @@ static void take_unsplit(pgmb_estimate *e, double bound, const double *marginals
     e->is_erratic = false;
 }
 
-static void sample(pgmb_job *job, const round_state *r, pgmb_monte_carlo *sampler, double *marginals)
-{
-    pgmb_estimate *e = r->estimate;
-    try_regions(job, r, sampler, marginals);
-    pgmb_pool pool = pgmb_pool_of(job, &e->graph, job->request->tasks & PGMB_TASK_MAR);
-    pgmb_allowance share = pgmb_allowance_share(r->allowance, 1 - LOWER_BOUND_SHARE);
-    pgmb_monte_carlo_run(job, sampler, &e->random, &share, &pool, publish, e);
-}
-
 void pgmb_run_round(pgmb_job *job, pgmb_estimate *e, pgmb_allowance *allowance)
 {
-    round_state r = {e, allowance, .ticks = e->speed * pgmb_allowance_left(allowance)};
+    round_state r = {e, allowance, e->speed * pgmb_allowance_left(allowance),
+                     .started = pgmb_now()};
     r.buckets = choose_buckets(job, &r);
-    pgmb_monte_carlo *sampler = pgmb_monte_carlo_new(job, &r.buckets, r.ticks);
+    r.sampler = pgmb_monte_carlo_new(job, &r.buckets, r.ticks);
     double *marginals = PGMB_SCRATCH(job, double, e->graph.n_states);
     pgmb_allowance share = pgmb_allowance_share(allowance, TIGHTENING_SHARE);
     double bound = pgmb_tighten_buckets(job, &r.buckets, &share, marginals);
@@ -213,8 +259,8 @@ void pgmb_run_round(pgmb_job *job, pgmb_estimate *e, pgmb_allowance *allowance)
     bound_by_decoding(job, &r);
     if (!r.buckets.is_split)
         take_unsplit(e, bound, marginals);
-    if (sampler)
-        sample(job, &r, sampler, marginals);
+    if (r.sampler)
+        sample(job, &r, marginals);
     pgmb_job_give_block(job);
     /* The last replicate has overdrawn a counted allowance, so this has a small one of its own. */
     pgmb_allowance last = {LOWER_BOUND_SHARE * r.ticks, allowance->until, .parent = allowance};

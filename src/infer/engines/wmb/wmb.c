@@ -52,10 +52,12 @@ static double estimate_by_sampling(pgmb_job *job, pgmb_monte_carlo *sampler,
                                    const pgmb_buckets *buckets, double *marginals,
                                    pgmb_answer *answer)
 {
-    pgmb_pool pool = pgmb_pool_of(job, buckets->graph, job->request->tasks & PGMB_TASK_MAR);
-    pgmb_random random = pgmb_random_stream(job->request->seed, 0);
     pgmb_allowance allowance = allowance_of(job, sampling_ticks(buckets));
-    pgmb_monte_carlo_run(job, sampler, &random, &allowance, &pool, NULL, NULL);
+    pgmb_series series =
+        pgmb_series_of(job, sampler, PGMB_SEQUENTIAL, pgmb_allowance_left(&allowance),
+                       job->request->tasks & PGMB_TASK_MAR, job->request->seed);
+    pgmb_monte_carlo_run(job, sampler, &series, &allowance);
+    pgmb_pool pool = series.pool;
     if (pool.n_alive == 0)
         return NAN;
     answer->log_z_std_error = pgmb_real_unless_nan(pgmb_pool_log_z_error(&pool));
