@@ -69,6 +69,13 @@ class Estimates(CommandTest):
         self.assertEqual(record["status"], "approximate")
         self.assertEqual(record["marginals"][46], [0, 0, 1])
 
+    def test_constraints_too_wide_to_contract_are_counted(self):
+        # No two of the variables are both 1, which leaves one assignment each, and all zeros.
+        pairs = [(pair, [1, 1, 1, 0]) for pair in itertools.combinations(range(70), 2)]
+        record = self.answer(uai([2] * 70, pairs), *ANYTIME)
+        self.assertEqual(record["status"], "ok")
+        self.assertClose([record["log_z"], record["marginals"][5][1]], [math.log(71), 1 / 71])
+
     def test_without_effort_for_samples_the_record_says_so(self):
         model, log_z, _ = ferromagnet(44, 1.15, 1.02)
         record = self.answer(model, *ANYTIME, "--max-work", 1000)

@@ -1,5 +1,6 @@
 /* Partition functions and marginals, in the time that there is. */
 #include "infer/engines/anytime/anytime.h"
+#include "infer/engines/count/count.h"
 #include "infer/engines/estimate/estimate.h"
 #include "infer/engines/exact/shortcut.h"
 #include "infer/engines/exact/tasks.h"
@@ -14,6 +15,9 @@
 #define HOPED_GAIN 1.5
 #define INSURANCE_SHARE 0.08
 #define SECOND_SHARE 0.9
+/* What counting by search may take, on a model of constraints and on any other with zeros. */
+#define CONSTRAINTS_SHARE 0.8
+#define ZEROS_SHARE 0.08
 /* The multiply-adds of an upward pass that each tick pays for, if a downward one follows. */
 #define MARGINAL_WORK_PER_TICK 5.0
 /* Half of what `ok` promises of a log, relative above 1. */
@@ -36,7 +40,7 @@ static double work_per_tick(const exact_try *t)
 static void contract(pgmb_job *job, void *context)
 {
     exact_try *t = context;
-    pgmb_exact_tasks(job, t->model, t->evidence, t->tasks, &t->answer);
+    pgmb_engine_exact(job, t->model, t->evidence, &t->answer);
 }
 
 static void contract_within_work(pgmb_job *job, void *context)
@@ -45,6 +49,7 @@ static void contract_within_work(pgmb_job *job, void *context)
     const pgmb_request *outer = job->request;
     pgmb_request request = *outer;
     request.max_work = fmin(request.max_work, t->most_work);
+    request.tasks = t->tasks;
     job->request = &request;
     pgmb_status status = pgmb_job_run(job, contract, t);
     job->request = outer;
@@ -53,14 +58,18 @@ static void contract_within_work(pgmb_job *job, void *context)
         pgmb_job_unwind(job, status);
 }
 
-/* An exact answer is within its promise of the truth. */
+/* An exact log is within its promise of the truth. */
+static double most_error(double exact_log)
+{
+    return TOLERANCE * fmax(1, fabs(exact_log));
+}
+
 static void add_tight_bounds(pgmb_job *job, pgmb_answer *answer)
 {
     double value = answer->log_z.value;
-    double error = TOLERANCE * fmax(1, fabs(value));
     pgmb_best *log_z = pgmb_best_new(job, 0);
     log_z->value = value;
-    pgmb_best_bound(log_z, value - error, value + error);
+    pgmb_best_bound(log_z, value - most_error(value), value + most_error(value));
     answer->log_z_lower = pgmb_real_of(log_z->lower);
     answer->log_z_upper = pgmb_real_of(log_z->upper);
     answer->trace = pgmb_best_trace(job, log_z);
@@ -81,6 +90,42 @@ static bool try_exactly(pgmb_job *job, exact_try *t, pgmb_allowance *allowance, 
     return true;
 }
 
+typedef struct search_try {
+    const pgmb_model *model;
+    pgmb_evidence evidence;
+    pgmb_allowance allowance;
+    pgmb_count count;
+    bool is_counted;
+} search_try;
+
+static void search(pgmb_job *job, void *context)
+{
+    search_try *t = context;
+    t->is_counted = pgmb_count_by_search(job, t->model, t->evidence, &t->allowance, &t->count);
+}
+
+/* A search that does not finish still leaves a lower bound. */
+static bool try_counting(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                         pgmb_allowance *allowance, double *lower, pgmb_answer *answer)
+{
+    double share = pgmb_is_mostly_constraints(model) ? CONSTRAINTS_SHARE : ZEROS_SHARE;
+    search_try t = {model, evidence, pgmb_allowance_share(allowance, share),
+                    .count.log_z = -INFINITY};
+    const size_t *offsets = pgmb_state_offsets(job, &job->workspace->answers, model);
+    if (job->request->tasks & PGMB_TASK_MAR)
+        t.count.marginals = PGMB_KEPT(job, double, offsets[model->n_variables]);
+    if (!pgmb_allowance_try(job, &t.allowance, search, &t))
+        return false;
+    *lower = t.count.log_z - most_error(t.count.log_z);
+    if (!t.is_counted)
+        return false;
+    answer->log_z = pgmb_real_of(t.count.log_z);
+    if (t.count.marginals)
+        answer->marginals = (pgmb_real_rows){t.count.marginals, offsets, model->n_variables};
+    add_tight_bounds(job, answer);
+    return true;
+}
+
 void pgmb_anytime_sums(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                        pgmb_allowance *allowance, pgmb_answer *answer)
 {
@@ -91,7 +136,12 @@ void pgmb_anytime_sums(pgmb_job *job, const pgmb_model *model, pgmb_evidence evi
     pgmb_model relevant = t.tasks & PGMB_TASK_MAR
                               ? pgmb_model_for_query(job, model, &evidence, 1)
                               : pgmb_without_barren(job, model, evidence, (pgmb_indices){0});
+    double lower = -INFINITY;
+    if (!has_failed && pgmb_has_zeros(&relevant) &&
+        try_counting(job, &relevant, evidence, allowance, &lower, answer))
+        return;
     pgmb_estimate *estimate = pgmb_estimate_new(job, &relevant, evidence, allowance);
+    pgmb_best_bound(estimate->log_z, lower, INFINITY);
     double affordable =
         fmin(pgmb_allowance_left(allowance) * work_per_tick(&t), job->request->max_work);
     if (!has_failed && t.work <= HOPED_GAIN * affordable) {

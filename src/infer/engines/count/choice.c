@@ -46,7 +46,7 @@ static bool is_constraint(const pgmb_factor *factor)
     return has_zero;
 }
 
-static bool is_mostly_constraints(const pgmb_model *model)
+bool pgmb_is_mostly_constraints(const pgmb_model *model)
 {
     double n_joining = 0;
     double n_constraints = 0;
@@ -63,7 +63,7 @@ static void compete(pgmb_job *job, void *context, pgmb_outlook outlook)
     double least = LEAST_TICKS + LEAST_TICKS_PER_FACTOR * c->model->n_factors;
     double ticks =
         SHARE_FOR_CONSTRAINTS * fmax(outlook.likely, outlook.feared) / PGMB_WORK_PER_TICK;
-    if (ticks >= least && !is_mostly_constraints(c->model))
+    if (ticks >= least && !pgmb_is_mostly_constraints(c->model))
         ticks = SHARE_FOR_OTHERS * outlook.likely / PGMB_WORK_PER_TICK;
     if (ticks < least)
         return;

@@ -7,6 +7,9 @@
 /* Search gains nothing over contraction on a model without zeros. */
 bool pgmb_has_zeros(const pgmb_model *model);
 
+/* Whether nearly every joint table only forbids. Search mostly wins on such a model. */
+bool pgmb_is_mostly_constraints(const pgmb_model *model);
+
 typedef struct pgmb_count {
     double log_z;      /* if the search did not finish, a proven lower bound, which may be -inf */
     double *marginals; /* set by the caller: room for a probability per state, or NULL */

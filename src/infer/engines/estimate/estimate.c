@@ -4,6 +4,7 @@
 #include "infer/bounds/meanfield.h"
 #include "infer/core/attempt.h"
 #include "infer/engines/bp/bethe.h"
+#include "infer/engines/count/count.h"
 #include "infer/engines/estimate/round.h"
 #include "infer/reduce/barren.h"
 
@@ -62,7 +63,7 @@ static void propagate(pgmb_job *job, pgmb_estimate *e, pgmb_allowance *allowance
 
 static void correct_propagation(pgmb_job *job, pgmb_estimate *e, pgmb_allowance allowance)
 {
-    if (!e->windows.propagation.has_converged)
+    if (!e->windows.propagation.has_converged || pgmb_allowance_left(&allowance) <= 0)
         return;
     pgmb_widen_windows(job, &e->windows, &allowance);
     e->unsampled_log_z = e->bethe + e->windows.correction;
@@ -119,7 +120,8 @@ pgmb_estimate *pgmb_estimate_new(pgmb_job *job, const pgmb_model *model, pgmb_ev
                          .marginal_error = NAN,
                          .is_impossible = PGMB_ZEROED(job, bool, graph.n_states),
                          .field = PGMB_SCRATCH(job, double, graph.n_states),
-                         .field_bound = -INFINITY};
+                         .field_bound = -INFINITY,
+                         .ordering = {PGMB_SCRATCH(job, uint32_t, graph.model.n_variables), NAN}};
     double left = pgmb_allowance_left(allowance);
     pgmb_allowance share = pgmb_allowance_share(allowance, LONG_PROPAGATION_SHARE);
     if (left >= pgmb_round_least_ticks(job, &graph))
@@ -142,6 +144,16 @@ static void bound_from_marginals(pgmb_job *job, void *context)
     double *field = PGMB_SCRATCH(job, double, n_states);
     memcpy(field, i->estimate->marginals, n_states * sizeof *field);
     offer_field(job, i->estimate, field, i->allowance);
+}
+
+/* Where zeros are in the way, it takes a search to find any assignment to start a field from. */
+static void bound_by_search(pgmb_job *job, void *context)
+{
+    const improving *i = context;
+    const pgmb_model *model = &i->estimate->graph.model;
+    uint32_t *assignment = PGMB_SCRATCH(job, uint32_t, model->n_variables);
+    if (pgmb_find_possible(job, model, (pgmb_evidence){0}, i->allowance, assignment))
+        pgmb_estimate_bound_from(job, i->estimate, assignment, i->allowance);
 }
 
 static void run_round(pgmb_job *job, void *context)
@@ -167,13 +179,11 @@ void pgmb_estimate_improve(pgmb_job *job, pgmb_estimate *e, pgmb_allowance *allo
         run_within(
             job, bound_from_marginals, e,
             pgmb_allowance_share(allowance, has_rounds ? BRIEF_FIELD_SHARE : LONG_FIELD_SHARE));
+    if (e->field_bound == -INFINITY)
+        run_within(job, bound_by_search, e, pgmb_allowance_share(allowance, LONG_FIELD_SHARE));
     if (!has_rounds) {
         correct_propagation(job, e, pgmb_allowance_share(allowance, 1));
         return;
-    }
-    if (!e->ordering.order) {
-        e->ordering = pgmb_ordering_of(job, &e->graph);
-        pgmb_order_depth_first(job, &e->graph, e->ordering.order);
     }
     double share = 1;
     double shortest = fmax(LEAST_FIRST_TICKS, GROWTH * fmax(least, e->sampled_ticks));

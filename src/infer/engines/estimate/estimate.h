@@ -32,7 +32,7 @@ typedef struct pgmb_estimate {
     bool *is_impossible; /* per state, as far as is known */
     double *field;       /* that gave the best lower bound of its kind: see meanfield.h */
     double field_bound;
-    pgmb_ordering ordering; /* the best so far; without an order at first */
+    pgmb_ordering ordering; /* the best so far; its width is NAN until there is one */
 } pgmb_estimate;
 
 /* The first estimate is belief propagation's. It takes a small share of the allowance, unless that

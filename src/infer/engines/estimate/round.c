@@ -91,6 +91,12 @@ static pgmb_buckets choose_buckets(pgmb_job *job, const round_state *r)
 {
     pgmb_estimate *e = r->estimate;
     size_t n = e->graph.model.n_variables;
+    if (isnan(e->ordering.log2_largest)) {
+        pgmb_ordering greedy = pgmb_ordering_of(job, &e->graph);
+        pgmb_order_depth_first(job, &e->graph, greedy.order);
+        memcpy(e->ordering.order, greedy.order, n * sizeof *greedy.order);
+        e->ordering.log2_largest = greedy.log2_largest;
+    }
     pgmb_buckets known = plan_buckets(job, r, e->ordering.order);
     if (!known.is_split || e->ordering.log2_largest > PGMB_HOPELESS_BITS)
         return known;

@@ -56,6 +56,8 @@ static double estimate_by_sampling(pgmb_job *job, pgmb_monte_carlo *sampler,
     pgmb_series series =
         pgmb_series_of(job, sampler, PGMB_SEQUENTIAL, pgmb_allowance_left(&allowance),
                        job->request->tasks & PGMB_TASK_MAR, job->request->seed);
+    pgmb_allowance first = {0, .until = INFINITY}; /* one replicate, however late it is */
+    pgmb_monte_carlo_run(job, sampler, &series, &first);
     pgmb_monte_carlo_run(job, sampler, &series, &allowance);
     pgmb_pool pool = series.pool;
     if (pool.n_alive == 0)
