@@ -5,7 +5,7 @@
 #include "infer/engines/engines.h"
 
 /* Calls `solve`, which is the engine's, so that no task is about an auxiliary variable, and so that
- * the random ones are always summed over. */
+ * those of a noisy-max are always summed over. */
 void pgmb_solve_for_own_variables(pgmb_job *job, pgmb_engine engine, pgmb_solve *solve,
                                   const pgmb_model *model, pgmb_evidence evidence,
                                   pgmb_answer *answer);

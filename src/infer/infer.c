@@ -244,7 +244,7 @@ void pgmb_infer(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_r
     shared.tasks |= request->wants_log_z ? PGMB_TASK_PR : 0;
     bool is_done = n_cases > 1 && request->engine == PGMB_ENGINE_EXACT &&
                    !(request->tasks & ~MANY_CASE_TASKS) &&
-                   !(model->has_random_auxiliary && request->tasks & PGMB_TASK_MAP) &&
+                   !(model->n_noisy_chains > 0 && request->tasks & PGMB_TASK_MAP) &&
                    run_call(workspace, &shared, together) == PGMB_OK;
     pgmb_request own = *request;
     for (size_t i = 0; i < n_cases; i++, own.first_case++) {

@@ -23,10 +23,11 @@ struct pgmb_model {
     pgmb_factor *factors; /* values are finite and not negative; logs are finite or -inf */
     struct pgmb_structure *structures; /* of each factor, or NULL if all are dense: structure.h */
 
-    /* In a lowered model, so many of the last variables stand in for structured factors. Unless
-     * some are random, the other variables determine them all. */
+    /* In a lowered model, so many of the last variables stand in for structured factors. The other
+     * variables determine them, but for those of the noisy chains. */
     uint32_t n_auxiliary;
-    bool has_random_auxiliary;
+    uint32_t n_noisy_chains;
+    struct pgmb_noisy_chain *noisy_chains;
 
     /* An assignment whose log value is at or below the cutoff is no MAP: toulbar2's upper bound. */
     bool has_cutoff;

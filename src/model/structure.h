@@ -25,6 +25,12 @@ typedef struct pgmb_structure {
     const pgmb_factor *expanded; /* once pgmb_model_factor has been asked for it */
 } pgmb_structure;
 
+/* A noisy-max that lowering has made a chain. It has an auxiliary variable for each parent. */
+typedef struct pgmb_noisy_chain {
+    pgmb_noisy_max noisy;
+    uint32_t first_auxiliary;
+} pgmb_noisy_chain;
+
 static inline pgmb_factor_kind pgmb_kind_of(const pgmb_model *model, uint32_t factor)
 {
     return model->structures ? model->structures[factor].kind : PGMB_DENSE;

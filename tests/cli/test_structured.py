@@ -91,11 +91,20 @@ class HugeFactorTest(CommandTest):
             self.command("convert", "m.xdsl", name)
             self.check_noisy_or(name, 300)
 
-    def test_the_map_of_a_noisy_or_whose_child_is_absent(self):
+    def test_the_map_of_a_noisy_or(self):
         self.write("m.xdsl", noisy_or(200))
-        [record] = self.records("m.xdsl", "-t", "map", "-e", "child=absent")
-        self.assertEqual(record["map_assignment"], [1] * 201)
-        self.assertClose(record["map_log_value"], math.log(0.9 * 0.99 ** 200))
+        nothing = 0.99 ** 200
+        for evidence, n_present, value in [((), 0, 0.9 * nothing),
+                                           (("-e", "child=present"), 1, 0.1 * nothing)]:
+            [record] = self.records("m.xdsl", "-t", "map", *evidence)
+            self.assertEqual(record["map_assignment"].count(0), n_present)
+            self.assertClose(record["map_log_value"], math.log(value))
+
+    def test_without_a_leak_the_map_has_one_cause(self):
+        self.write("m.xdsl", noisy_or(200).replace("0.1 0.9", "0 1"))
+        [record] = self.records("m.xdsl", "-t", "map", "-e", "child=present")
+        self.assertEqual(record["map_assignment"][:200].count(0), 1)
+        self.assertClose(record["map_log_value"], math.log(0.01 * 0.99 ** 199 * 0.5))
 
     def test_other_formats_expand_a_small_one_and_refuse_a_large_one(self):
         for make, check, source, target in [(clause, self.check_clause, "m.wcsp", "m.LG"),

@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum {
-    N_SEEDS = 60,
+    N_SEEDS = 100,
     N_VARIABLES = 11,
     MOST_STATES = 3,
     MOST_TUPLES = 6,
@@ -165,7 +165,7 @@ static void add_variables(twins *t)
         uint32_t n_states = below(t, 4) ? 2 : 1 + below(t, MOST_STATES);
         double table[MOST_STATES];
         for (uint32_t s = 0; s < n_states; s++)
-            table[s] = 1 + pgmb_random_uniform(&t->random);
+            table[s] = 0.1 + pgmb_random_uniform(&t->random);
         for (int twin = 0; twin < 2; twin++) {
             pgmb_model *model = twin ? t->dense : t->structured;
             must(pgmb_model_add_variable(model, NULL, n_states, NULL, &err));

@@ -104,6 +104,7 @@ static bool decompose_noisy_max(chain *c, const pgmb_noisy_max *noisy)
     qsort(c->members, n_parents, sizeof *c->members, compare_members);
 
     uint32_t before = add_auxiliary(c, n_states);
+    c->model->noisy_chains[c->model->n_noisy_chains++] = (pgmb_noisy_chain){*noisy, before};
     double *table = add_link(c, (uint32_t[]){PGMB_NONE, PGMB_NONE, PGMB_NONE, before}, conditional);
     if (!table)
         return false;
@@ -117,7 +118,6 @@ static bool decompose_noisy_max(chain *c, const pgmb_noisy_max *noisy)
         fill_noisy_link(c, noisy, step, table);
         before = after;
     }
-    c->model->has_random_auxiliary = true;
     return true;
 }
 

@@ -18,28 +18,34 @@ enum {
  * preferred while it is small, or not many times the size of the chain. */
 static const double SMALL_TABLE_ENTRIES = 256;
 static const double CHAIN_PENALTY = 4;
+/* For a MAP, the chain of a noisy-max also costs a search. */
+static const double SMALL_ENTRIES_BESIDE_SEARCH = 1 << 14;
 
-static bool is_better_as_chain(const pgmb_model *model, uint32_t f)
+static bool is_better_as_chain(const pgmb_model *model, uint32_t f, double small_noisy_entries)
 {
     const pgmb_factor *factor = &model->factors[f];
     if (pgmb_kind_of(model, f) == PGMB_DENSE || factor->arity < 2)
         return false;
+    double small =
+        pgmb_is_noisy(pgmb_kind_of(model, f)) ? small_noisy_entries : SMALL_TABLE_ENTRIES;
     return !pgmb_can_be_dense(model, factor->scope, factor->arity) ||
            pgmb_full_entries(model, factor->scope, factor->arity) >
-               PGMB_MAX(SMALL_TABLE_ENTRIES, CHAIN_PENALTY * pgmb_chain_entries(model, f));
+               PGMB_MAX(small, CHAIN_PENALTY * pgmb_chain_entries(model, f));
 }
 
 typedef struct growth {
     size_t n_links; /* this bounds both the new factors and the new variables */
+    size_t n_chains;
     double n_entries;
 } growth;
 
-static growth measure_growth(const pgmb_model *model)
+static growth measure_growth(const pgmb_model *model, double small_noisy_entries)
 {
     growth added = {0};
     for (uint32_t f = 0; f < model->n_factors; f++) {
         const pgmb_factor *factor = &model->factors[f];
-        if (is_better_as_chain(model, f)) {
+        if (is_better_as_chain(model, f, small_noisy_entries)) {
+            added.n_chains++;
             added.n_links += factor->arity;
             added.n_entries += pgmb_chain_entries(model, f);
         } else if (pgmb_kind_of(model, f) != PGMB_DENSE && model->structures[f].owner == f) {
@@ -73,14 +79,15 @@ static void *widened(pgmb_arena *arena, const void *items, size_t count, size_t 
     return copy;
 }
 
-/* Leaves the model with no factors, and with room for all that it will get. */
-static bool make_room(pgmb_model *model, size_t n_links, pgmb_arena *arena)
+/* Gives the model new arrays, with room for all that it will get. Its factors are yet to be set. */
+static bool make_room(pgmb_model *model, growth added, pgmb_arena *arena)
 {
+    size_t n_links = added.n_links;
     size_t n = model->n_variables;
     model->cardinalities = widened(arena, model->cardinalities, n, n_links, sizeof(uint32_t));
     model->factors = pgmb_arena_alloc(arena, model->n_factors + n_links, sizeof *model->factors);
+    model->noisy_chains = pgmb_arena_alloc(arena, added.n_chains, sizeof *model->noisy_chains);
     model->structures = NULL;
-    model->n_factors = 0;
     model->total.entries = 0;
     if (model->state_names) {
         model->state_names = (const char *const **)widened(arena, (const void *)model->state_names,
@@ -96,16 +103,16 @@ static bool make_room(pgmb_model *model, size_t n_links, pgmb_arena *arena)
         for (size_t v = n; v < n + n_links; v++)
             model->variable_names[v] = "(auxiliary)";
     }
-    return model->cardinalities && model->factors;
+    return model->cardinalities && model->factors && model->noisy_chains;
 }
 
 /* The factors keep their indices, and the chains come after them. The place of a factor that has
  * become a chain goes to the last link of that chain. */
-static pgmb_status lower_factor(const pgmb_model *source, uint32_t f, pgmb_model *lowered,
-                                pgmb_arena *arena, pgmb_error *err)
+static pgmb_status lower_factor(const pgmb_model *source, uint32_t f, bool is_chain,
+                                pgmb_model *lowered, pgmb_arena *arena, pgmb_error *err)
 {
     pgmb_factor *factor = &lowered->factors[f];
-    if (is_better_as_chain(source, f)) {
+    if (is_chain) {
         if (!pgmb_decompose(source, f, lowered, arena))
             return pgmb_fail_memory(err);
         *factor = lowered->factors[--lowered->n_factors];
@@ -123,17 +130,18 @@ static pgmb_status lower_factor(const pgmb_model *source, uint32_t f, pgmb_model
     return PGMB_OK;
 }
 
-static pgmb_status expand_or_decompose(pgmb_model *model, size_t memory_bytes, pgmb_arena *arena,
-                                       pgmb_error *err)
+static pgmb_status expand_or_decompose(pgmb_model *model, double small_noisy_entries,
+                                       size_t memory_bytes, pgmb_arena *arena, pgmb_error *err)
 {
     const pgmb_model source = *model;
-    growth added = measure_growth(&source);
+    growth added = measure_growth(&source, small_noisy_entries);
     PGMB_TRY(check_growth(&source, added, memory_bytes, err));
-    if (!make_room(model, added.n_links, arena))
+    if (!make_room(model, added, arena))
         return pgmb_fail_memory(err);
-    model->n_factors = source.n_factors;
-    for (uint32_t f = 0; f < source.n_factors; f++)
-        PGMB_TRY(lower_factor(&source, f, model, arena, err));
+    for (uint32_t f = 0; f < source.n_factors; f++) {
+        bool is_chain = is_better_as_chain(&source, f, small_noisy_entries);
+        PGMB_TRY(lower_factor(&source, f, is_chain, model, arena, err));
+    }
     return PGMB_OK;
 }
 
@@ -155,11 +163,13 @@ pgmb_status pgmb_lower_structured(pgmb_model *model, const pgmb_request *request
                        "gradients and cliques need full tables", err);
 
     unsigned maximising = request->tasks & ~(unsigned)SUMMING_TASKS;
+    double small_noisy_entries = SMALL_TABLE_ENTRIES;
     if (maximising) {
+        small_noisy_entries = SMALL_ENTRIES_BESIDE_SEARCH;
         pgmb_status status = pgmb_expand_model(model, 1U << PGMB_SPARSE, memory_bytes, arena, err);
-        /* A MAP can still be had as the marginal MAP of the model's own variables. */
+        /* A MAP can still be searched for. */
         if (status != PGMB_TOO_LARGE || maximising != PGMB_TASK_MAP)
             PGMB_TRY(explain(status, "max-marginals need the full table of a noisy-max", err));
     }
-    return expand_or_decompose(model, memory_bytes, arena, err);
+    return expand_or_decompose(model, small_noisy_entries, memory_bytes, arena, err);
 }
