@@ -3,10 +3,10 @@
 #
 # Usage: tests/fuzz/fuzz.sh WORK_DIR TARGET CPU_SECONDS [SEED_FILE...]
 #
-# TARGET is a format's name, or csv, evid, samples or query; or results, solutions or bench. The
-# corpus grows in WORK_DIR/TARGET, from the seed files and from tests/fuzz/findings/TARGET. An input
-# that fails is saved as WORK_DIR/TARGET-crash-*: once it is fixed, move it to the findings, which
-# `make check` replays.
+# TARGET is a format's name, or csv, evid, samples or query; packed, for compression, encodings and
+# archives; or results, solutions or bench. The corpus grows in WORK_DIR/TARGET, from the seed files
+# and from tests/fuzz/findings/TARGET. An input that fails is saved as WORK_DIR/TARGET-crash-*: once
+# it is fixed, move it to the findings, which `make check` replays.
 set -euo pipefail
 source_dir=$(realpath "$(dirname "$0")/../..")
 work=$(realpath -m "$1")

@@ -1,10 +1,11 @@
-/* A libFuzzer target for the reader that PGMB_FUZZ_TARGET names: a format, csv, or one of the
- * sidecars evid, samples and query. A model that is read must also write, and read back, in its
+/* A libFuzzer target for the reader that PGMB_FUZZ_TARGET names: a format, csv, packed, or one of
+ * the sidecars evid, samples and query. A model that is read must also write, and read back, in its
  * format. */
 #include "formats/common/registry.h"
 #include "formats/common/save.h"
 #include "formats/common/sidecar.h"
 #include "io/sink.h"
+#include "io/walk.h"
 #include "model/likelihoods.h"
 #include "model/model.h"
 #include "solver/csv_cases.h"
@@ -13,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     /* Small, so that the fuzzer spends its time on syntax and not on filling tables. */
@@ -118,6 +120,41 @@ static void fuzz_csv(const pgmb_source *source)
     pgmb_model_free(model);
 }
 
+static pgmb_verdict take_all_but_sidecars(const char *name)
+{
+    return pgmb_path_is_sidecar(name) ? PGMB_WALK_IGNORE : PGMB_WALK_TAKE;
+}
+
+static void read_text(const char *path)
+{
+    pgmb_error err = {""};
+    pgmb_input input;
+    if (pgmb_input_open(&input, path, MEMORY_BYTES, NULL, &err) != PGMB_OK ||
+        pgmb_input_recode(&input, "SHIFT_JIS", &err) != PGMB_OK)
+        require(err.message[0], "a failure has a message", &err);
+    pgmb_input_close(&input);
+}
+
+/* The bytes as a file in any compression and encoding, and then as an archive of such files. */
+static void fuzz_packed(const pgmb_source *source)
+{
+    char path[] = "packed-XXXXXX.tar";
+    pgmb_error err = {""};
+    int descriptor = mkstemps(path, sizeof ".tar" - 1);
+    require(write(descriptor, source->bytes, source->size) >= 0, "the input is saved", &err);
+    close(descriptor);
+    read_text(path);
+    pgmb_listing listing = {0};
+    require(pgmb_walk(&listing, path, take_all_but_sidecars, &err) == PGMB_OK, "it is listed",
+            &err);
+    for (size_t i = 0; i < listing.files.count; i++) {
+        require(!strstr(listing.files.items[i].path, "/../"), "no name leads outside", &err);
+        read_text(listing.files.items[i].path);
+    }
+    pgmb_listing_free(&listing);
+    unlink(path);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     const char *target = getenv("PGMB_FUZZ_TARGET");
@@ -130,6 +167,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         fuzz_format(format, &input.source);
     else if (strcmp(target, "csv") == 0)
         fuzz_csv(&input.source);
+    else if (strcmp(target, "packed") == 0)
+        fuzz_packed(&input.source);
     else
         fuzz_sidecar(target, &input.source);
     pgmb_input_close(&input);
