@@ -25,11 +25,12 @@ pgmb_status pgmb_bif_read_block_name(pgmb_block_reader *reader, const char *what
     pgmb_scan_peek(scanner);
     const char *start = scanner->cursor;
     size_t length = strcspn(start, PGMB_NOT_IN_RAW_NAMES);
-    pgmb_status status = read_phrase(scanner, what, name);
-    bool is_whole = status == PGMB_OK && pgmb_scan_peek(scanner) == '{';
-    if (is_whole || length == 0 || start[length] != '{') {
-        reader->has_raw_names |= is_whole && *start != '"' && name->text != scanner->token.text;
-        return status;
+    bool may_be_raw = length > 0 && start[length] == '{';
+    if (!may_be_raw || !pgmb_scan_is_punctuation(scanner, *start)) {
+        PGMB_TRY(read_phrase(scanner, what, name));
+        reader->has_raw_names |= name->text != scanner->token.text;
+        if (!may_be_raw || pgmb_scan_peek(scanner) == '{')
+            return PGMB_OK;
     }
     *name = pgmb_span_trim((pgmb_span){start, length});
     scanner->cursor = start + length;
@@ -113,17 +114,28 @@ static pgmb_status read_raw(pgmb_block_reader *reader, const char *text, bool mi
     return PGMB_OK;
 }
 
+/* Whether the list has punctuation that no token may hold, and no comment that would explain it. */
+static bool is_raw_list(const char *list)
+{
+    size_t length = strcspn(list, "}");
+    return list[strcspn(list, "()[]|}")] != '}' && !memmem(list, length, "//", 2) &&
+           !memmem(list, length, "/*", 2);
+}
+
 pgmb_status pgmb_bif_read_states(pgmb_block_reader *reader, pgmb_span variable, uint32_t count)
 {
     const char *list = reader->scanner.cursor;
-    pgmb_status status = read_tokens(reader, variable, count);
-    if (status != PGMB_ERROR || count == 0 || strcspn(list, "()[]|") > strcspn(list, "}"))
-        return status;
+    if (count == 0 || !is_raw_list(list))
+        return read_tokens(reader, variable, count);
     PGMB_TRY(read_raw(reader, list, true));
     if (reader->network.states.count != count)
         PGMB_TRY(read_raw(reader, list, false));
-    reader->has_raw_names = true;
-    return reader->network.states.count == count ? PGMB_OK : status;
+    if (reader->network.states.count == count) {
+        reader->has_raw_names = true;
+        return PGMB_OK;
+    }
+    reader->scanner.cursor = list;
+    return read_tokens(reader, variable, count);
 }
 
 /* ---- Rows ---- */

@@ -147,6 +147,7 @@ static pgmb_status find_changes(pgmb_sidecar_changes *changes, const pgmb_model 
                                 options->offers_force ? ", or pass " : "",
                                 options->offers_force ? pgmb_option_name("force") : "");
         changes->changed |= kind;
+        changes->stale |= exists ? kind : 0;
     }
     return PGMB_OK;
 }
@@ -192,6 +193,8 @@ static pgmb_status commit(const pgmb_sidecar_changes *changes, pgmb_sidecar kind
     bool is_written = file->file.name;
     if (is_written)
         PGMB_TRY(pgmb_sink_commit(file, err));
+    if (!(changes->stale & kind))
+        return PGMB_OK;
     for (int place = is_written ? 1 : 0; place < changes->n_own_places; place++) {
         char path[PATH_MAX];
         if (pgmb_sidecar_path(changes->model_path, changes->format, kind, place, path) &&

@@ -19,6 +19,7 @@ typedef struct pgmb_sidecar_changes {
     const char *model_path;
     const pgmb_format *format;
     int n_own_places;                 /* these serve no other model */
+    unsigned stale;                   /* of pgmb_sidecar: those that are in place, and must go */
     unsigned changed;                 /* of pgmb_sidecar */
     pgmb_sink files[PGMB_N_SIDECARS]; /* sidecar 1 << i; not open if there is to be none */
 } pgmb_sidecar_changes;

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/option_name.h"
+#include "base/utf8.h"
 #include "io/sink.h"
 #include "io/source.h"
 #include "model/names.h"
@@ -248,6 +249,11 @@ static pgmb_status explain_failure(parser *in)
     const pgmb_source *source = in->source;
     if (libyaml->error == YAML_MEMORY_ERROR || !libyaml->problem)
         return pgmb_fail_memory(in->err);
+    const char *end_of_utf8 = pgmb_utf8_end(source->bytes);
+    if (libyaml->error == YAML_READER_ERROR && *end_of_utf8)
+        return pgmb_source_fail(source, end_of_utf8, in->err,
+                                "the text is not UTF-8; give the file's encoding with %s",
+                                pgmb_option_name("encoding"));
     if (libyaml->error == YAML_READER_ERROR)
         return pgmb_source_fail(source,
                                 source->bytes + PGMB_MIN(libyaml->problem_offset, source->size),

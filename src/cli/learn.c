@@ -285,6 +285,8 @@ int pgmb_command_learn(int argc, char **argv)
         cli_message("%s", inputs.unknown_columns.message);
     if (inputs.found_states.message[0] && !run.is_quiet)
         cli_message("%s", inputs.found_states.message);
+    if (inputs.model->remark && !run.is_quiet)
+        cli_message("%s: %s", run.files.model_path, inputs.model->remark);
     run.options.weights = inputs.weights;
     pgmb_status status = fit_and_save(&run, inputs.model, &err);
     pgmb_model_free(inputs.model);

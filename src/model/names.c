@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/option_name.h"
 #include "base/utf8.h"
 #include "model/suggest.h"
 
@@ -98,6 +99,16 @@ uint32_t pgmb_match_state(const pgmb_model *model, uint32_t variable, const char
     return match(model, pgmb_state_list(model, variable), (pgmb_span){token, length});
 }
 
+/* As far as a message would show it. */
+static bool is_utf8(pgmb_span token)
+{
+    pgmb_label start;
+    snprintf(start.text, sizeof start.text, "%.*s", (int)PGMB_MIN(token.length, sizeof start.text),
+             token.length ? token.text : "");
+    const char *end = pgmb_utf8_end(start.text);
+    return !*end || end + PGMB_MOST_UTF8_BYTES >= start.text + sizeof start.text;
+}
+
 /* Adds to the message why nothing in the list matches, and what would. */
 static pgmb_status explain_miss(const pgmb_model *model, pgmb_name_list list, pgmb_span token,
                                 const char *plural, pgmb_error *err)
@@ -107,6 +118,10 @@ static pgmb_status explain_miss(const pgmb_model *model, pgmb_name_list list, pg
     if (!list.names)
         return pgmb_fail(err, PGMB_ERROR, "%s: its %s have no names, and count from 0 to %u",
                          err->message, plural, list.count - 1);
+    if (!is_utf8(token))
+        return pgmb_fail(err, PGMB_ERROR,
+                         "%s, which is not UTF-8; give the file's encoding with %s", err->message,
+                         pgmb_option_name("encoding"));
     if (pgmb_name_index_match(&model->names, list, token) == PGMB_AMBIGUOUS)
         pgmb_error_format(err, NULL, 0, "%s: several differ from it only in case or spaces",
                           err->message);

@@ -4,10 +4,9 @@ Usage: formats.py COMMAND [FORMAT...]
 
 All is on one thread, and the best of a few runs counts. Reading is the `read_seconds` of `run`.
 Writing is the CPU time of a whole `convert` from a bundle, so it includes starting up and loading,
-but not waiting for the disk. Sizes are those of the format's own files, before gzip.
+but not waiting for the disk. Sizes are those of the format's own files, before compression.
 """
 
-import gzip
 import json
 import random
 import re
@@ -20,6 +19,7 @@ from pathlib import Path
 
 REPEATS = 2
 SMALL_MODELS = 300
+COMPRESSED = {f"uai.{suffix}": True for suffix in ["gz", "zst", "xz", "bz2"]}
 # A format that refuses the Markov networks gets the Bayesian ones, or else random 3-SAT.
 FAMILIES = {"tree": ["--states", "5"], "bayes": ["--states", "4", "--parents", "2", "--names"]}
 SIZES = {"large": ["--size", "20000"], "small": ["--size", "20", "--count", str(SMALL_MODELS)]}
@@ -67,8 +67,7 @@ def read_seconds(command: str, path: Path) -> float:
 
 def megabytes(path: Path) -> float:
     files = list(path.iterdir()) if path.is_dir() else [path]
-    return sum(len(gzip.decompress(file.read_bytes())) if file.suffix == ".gz"
-               else file.stat().st_size for file in files) / 1e6
+    return sum(file.stat().st_size for file in files) / 1e6
 
 
 def writable_formats(command: str) -> dict[str, bool]:
@@ -79,8 +78,9 @@ def writable_formats(command: str) -> dict[str, bool]:
 
 
 def rates(command: str, source: Path, target: Path, name: str, is_readable: bool) -> list[str]:
-    writing = min(write_seconds(command, source, target, name) for _ in range(REPEATS))
+    write_seconds(command, source, target, name.partition(".")[0])
     size = megabytes(target)
+    writing = min(write_seconds(command, source, target, name) for _ in range(REPEATS))
     reading = "-"
     if is_readable:
         reading = f"{size / min(read_seconds(command, target) for _ in range(REPEATS)):.0f}"
@@ -112,7 +112,7 @@ def main() -> None:
         for size, (n_files, n_clauses) in CLAUSES.items():
             write_formulas(work / size, n_files, n_clauses)
             output_of(command, "convert", work / size, work / f"3-sat-{size}.h5")
-        for name, is_readable in {**writable_formats(command), "uai.gz": True}.items():
+        for name, is_readable in {**writable_formats(command), **COMPRESSED}.items():
             if name in chosen or not chosen:
                 print("|", " | ".join([name, *row(command, work, name, is_readable)]), "|")
         if not chosen:

@@ -44,6 +44,10 @@ class DialectTest(NetworkTest):
                     self.assertExample("m.bif", renamed(BIF, STATES[1] + NAMES, states + names))
                     self.assertEqual(self.names("m.bif"), (names, [STATES[0], states, STATES[2]]))
 
+    def test_brackets_in_comments_and_quotes_make_no_raw_names(self):
+        name = self.edited("bif", "{ clear,", "{ clear /* (dry) */,", "some", '"(1, 2]"')
+        self.assertEqual(self.names(name)[1][1:], [STATES[1], ["(1, 2]", "none"]])
+
     def test_a_comma_that_could_part_two_states_is_refused(self):
         self.assertRefused(self.edited("bif", "slow", "slow, very"), 7, "declares 3 states")
 
@@ -79,6 +83,8 @@ class DialectTest(NetworkTest):
             name = self.edited(suffix, old, added + old)
             self.assertEqual(self.tables(name), TABLES)
             self.assertRegex(self.records(name)[0]["message"], "dropped . utility.*'Pay'")
+            done = self.command("learn", name, "--samples", "-", input="Late,Snow\nyes,some\n")
+            self.assertIn("'Pay'", done.stderr)
 
     def test_a_negative_residue_is_zero(self):
         for suffix, text in {**TEXTS, "uai": uai_text([2, 3, 2], TABLES)}.items():

@@ -26,6 +26,10 @@ class EncodingTest(bayesian.NetworkTest):
             self.write(f"m.{suffix}", bayesian.TEXTS[suffix].replace("shut", "é").encode("latin1"))
             self.assertRegex(self.command(f"m.{suffix}", status=1).stderr,
                              rf"m.{suffix}:\d+: .*not UTF-8.*--encoding")
+        self.write("d.csv", "Road\nfermé\n".encode("latin1"))
+        self.write("m.yaml", "variables: {é: 2}\nfactors: []\n".encode("latin1"))
+        for arguments in (["m.yaml"], [self.edited("erg", "shut", "fermé"), "--cases", "d.csv"]):
+            self.assertRegex(self.command(*arguments, status=1).stderr, "not UTF-8.*--encoding")
         self.assertIn("'klingon' is unknown",
                       self.command("m.bif", "--encoding", "klingon", status=2).stderr)
         self.assertIn("m.bif:7: the text is not in the encoding ascii",
