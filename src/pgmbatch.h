@@ -408,6 +408,7 @@ typedef struct pgmb_solver_options {
     /* The name of a variable to predict. What a case says of it is the truth, and no evidence. It
      * adds the task mar, and joins the query. */
     const char *target;
+    size_t top; /* with map, by exact or brute: list so many of the best assignments; none */
 } pgmb_solver_options;
 
 /* A model, what to ask of it, and the plans found so far. Any number of threads may query it. */

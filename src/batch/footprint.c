@@ -40,7 +40,7 @@ static double count_numbers(const pgmb_model *model, const pgmb_request *request
     } answers[] = {
         {PGMB_TASK_MAR, (double)n_states},
         {PGMB_TASK_MAXMAR, (double)n_states},
-        {PGMB_TASK_MAP, assignment},
+        {PGMB_TASK_MAP, (double)(1 + request->top) * assignment},
         {PGMB_TASK_MMAP, assignment},
         {PGMB_TASK_GRAD, (double)model->total.entries},
         {PGMB_TASK_JOINT, n_joint},

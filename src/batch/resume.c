@@ -34,6 +34,7 @@ uint64_t pgmb_hash_with_limits(uint64_t hash, const pgmb_settings *settings)
 {
     const pgmb_solver_options *options = &settings->solver;
     pgmb_hash_count(&hash, options->fallback);
+    pgmb_hash_count(&hash, options->top);
     pgmb_hash_count(&hash, options->ibound);
     pgmb_hash_count(&hash, options->max_iterations);
     pgmb_hash_real(&hash, options->damping);

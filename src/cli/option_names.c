@@ -35,6 +35,7 @@ static const pgmb_option_spelling FLAGS[] = {
     {"samples_path", "--samples"},
     {"target", "--target"},
     {"timeout_seconds", "--timeout"},
+    {"top", "--top"},
     {"weight_column", "--weight-column"},
     {"wide", "--wide"},
     {0},

@@ -54,6 +54,8 @@ static cli_operands parse(run_command *run, int argc, char **argv)
         {"clique-tree", 0, "FILE",
          "for cliques and maxcliques: your own cliques and edges, in YAML (default: found for you)",
          .text = &settings->skeleton_path},
+        {"top", 0, "K", "with map: also list the K most probable assignments",
+         .count = &settings->solver.top, .least = 1, .most = PGMB_MOST_TOP},
         {"count", 0, "N", "how many samples to draw (default: 1)", .count = &run->sample_count,
          .least = 1, .most = MOST_COUNT},
         {.group = run->common.shared.group},

@@ -29,6 +29,10 @@ void pgmb_solve_for_own_variables(pgmb_job *job, pgmb_engine engine, pgmb_solve 
 {
     pgmb_request request = *job->request;
     bool needs_sums = model->n_noisy_chains > 0 && request.tasks & PGMB_TASK_MAP;
+    if (needs_sums && request.top > 0)
+        pgmb_job_fail(job, PGMB_TOO_LARGE,
+                      "a list of the best assignments needs the full table of a noisy-max, which "
+                      "would be too large");
     if (needs_sums)
         request.tasks &= ~(unsigned)PGMB_TASK_MAP;
 

@@ -55,6 +55,9 @@ static void apply_cutoff(const pgmb_model *model, pgmb_answer *answer)
     double best = answer->map_log_value.present ? answer->map_log_value.value : -INFINITY;
     best = fmax(best, cut_off(model, maxima.values, n_maxima));
     best = fmax(best, cut_off(model, answer->max_joint.values, answer->max_joint.count));
+    pgmb_reals *top = &answer->top_log_values;
+    while (top->count > 0 && top->values[top->count - 1] <= model->log_cutoff)
+        answer->top_assignments.n_rows = --top->count;
     if (best > model->log_cutoff)
         return;
     pgmb_real upper = answer->map_log_upper;
@@ -243,7 +246,7 @@ void pgmb_infer(pgmb_workspace *workspace, const pgmb_model *model, const pgmb_r
     pgmb_request shared = *request;
     shared.tasks |= request->wants_log_z ? PGMB_TASK_PR : 0;
     bool is_done = n_cases > 1 && request->engine == PGMB_ENGINE_EXACT &&
-                   !(request->tasks & ~MANY_CASE_TASKS) &&
+                   !(request->tasks & ~MANY_CASE_TASKS) && request->top == 0 &&
                    !(model->n_noisy_chains > 0 && request->tasks & PGMB_TASK_MAP) &&
                    run_call(workspace, &shared, together) == PGMB_OK;
     pgmb_request own = *request;

@@ -26,11 +26,11 @@ static alternative alternative_to(const pgmb_request *request)
     if (request->ibound &&
         (request->engine == PGMB_ENGINE_WMB || request->fallback == PGMB_ENGINE_WMB))
         return (alternative){"lower", "ibound", ""};
-    if (request->engine != PGMB_ENGINE_EXACT)
+    if (request->engine != PGMB_ENGINE_EXACT || request->top > 0)
         return (alternative){0};
-    if (request->fallback != PGMB_ENGINE_WMB &&
-        pgmb_engine_answers(PGMB_ENGINE_WMB, request->tasks))
-        return (alternative){"approximate with", "fallback", " wmb"};
+    if (request->fallback != PGMB_ENGINE_ANYTIME &&
+        pgmb_engine_answers(PGMB_ENGINE_ANYTIME, request->tasks))
+        return (alternative){"approximate with", "fallback", " anytime"};
     if (request->fallback != PGMB_ENGINE_BP && pgmb_engine_answers(PGMB_ENGINE_BP, request->tasks))
         return (alternative){"approximate with", "fallback", " bp"};
     return (alternative){0};

@@ -62,6 +62,20 @@ static pgmb_status check_pairs(const char *option, const char *const *texts, siz
     return PGMB_OK;
 }
 
+static pgmb_status check_top(const pgmb_solver_options *options, pgmb_error *err)
+{
+    const char *top = pgmb_option_name("top");
+    if (options->top > PGMB_MOST_TOP)
+        return pgmb_fail(err, PGMB_ERROR, "%s must be at most %d", top, PGMB_MOST_TOP);
+    if (!(options->tasks & PGMB_TASK_MAP))
+        return pgmb_fail(err, PGMB_ERROR, "%s is for the task map, which was not asked for", top);
+    if (options->engine > PGMB_ENGINE_BRUTE || options->fallback != PGMB_ENGINE_EXACT)
+        return pgmb_fail(err, PGMB_ERROR,
+                         "%s is exact, so it needs the engine exact or brute, and no fallback",
+                         top);
+    return PGMB_OK;
+}
+
 pgmb_status pgmb_request_of(const pgmb_solver_options *options, pgmb_request *request,
                             pgmb_error *err)
 {
@@ -73,6 +87,8 @@ pgmb_status pgmb_request_of(const pgmb_solver_options *options, pgmb_request *re
                          pgmb_option_name("damping"));
     PGMB_TRY(check_pairs("observations", options->observations, options->n_observations, err));
     PGMB_TRY(check_pairs("interventions", options->interventions, options->n_interventions, err));
+    if (options->top > 0)
+        PGMB_TRY(check_top(options, err));
     PGMB_TRY(pgmb_request_within(&options->limits, request, err));
     if (options->tasks)
         request->tasks = options->tasks;
@@ -82,6 +98,7 @@ pgmb_status pgmb_request_of(const pgmb_solver_options *options, pgmb_request *re
     request->engine = options->engine;
     request->fallback = options->fallback;
     request->sample_count = PGMB_MAX(options->n_draws, 1);
+    request->top = options->top;
     request->seed = options->seed;
     request->ibound = options->ibound;
     request->max_iterations = options->max_iterations;

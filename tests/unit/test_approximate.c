@@ -1,6 +1,6 @@
-/* Belief propagation, mini-buckets and pruning by bounds, against exact answers. */
+/* Belief propagation and mini-buckets, against exact answers. */
 #include "base/array.h"
-#include "infer/bounds/prune.h"
+
 #include "infer/core/indexing.h"
 #include "infer/kernels/isa.h"
 #include "tests/unit/harness.h"
@@ -112,65 +112,6 @@ static void check_forest(trial *t)
         if (check_is_sound(t, t->model.cases[c], &got[c], &want[c]))
             check_is_exact(t, &got[c], &want[c]);
 }
-
-static size_t n_solved_by_bounds;
-static size_t n_narrowed_by_bounds;
-
-/* Max-marginals, which are never pruned, say which states a maximiser can have. */
-static void prune_and_check(pgmb_job *job, void *context)
-{
-    trial *t = context;
-    const pgmb_answer *want = trial_infer(t);
-    if (want->status != PGMB_OK)
-        return;
-    pgmb_real_rows rows = want->max_marginals;
-    double best = -INFINITY;
-    for (size_t i = 0; i < rows.offsets[1]; i++)
-        best = fmax(best, rows.values[i]);
-    trial_expect_close(t, "map_log_value", want->map_log_value.value, best);
-
-    pgmb_reduction reduction = pgmb_simplify_fully(job, &t->model, t->model.cases[0]);
-    pgmb_pruning pruning = pgmb_prune(job, &reduction);
-    n_solved_by_bounds += pruning.assignment != NULL;
-    n_narrowed_by_bounds += pruning.ruled_out != NULL;
-    if (pruning.assignment)
-        trial_expect_close(t, "the value of the assignment",
-                           trial_log_value(t, t->model.cases[0], pruning.assignment), best);
-    for (size_t i = 0; pruning.ruled_out && i < rows.offsets[rows.n_rows]; i++)
-        EXPECT(t, !pruning.ruled_out[i] || !is_at_most(best, rows.values[i]));
-}
-
-/* Strong unary tables make bounds tight; the seed picks how strong. */
-static void check_pruning(trial *t)
-{
-    pgmb_model *model = &t->model;
-    pgmb_factor *factors = trial_alloc(t, model->n_factors + model->n_variables, sizeof *factors);
-    model->factors = memcpy(factors, model->factors, model->n_factors * sizeof *factors);
-    for (uint32_t v = 0; v < model->n_variables; v++) {
-        uint32_t *scope = trial_alloc(t, 1, sizeof *scope);
-        double *logs = trial_alloc(t, model->cardinalities[v], sizeof *logs);
-        *scope = v;
-        for (uint32_t state = 0; state < model->cardinalities[v]; state++)
-            logs[state] = (double)(t->seed % 8 * pgmb_random_below(&t->random, 6));
-        factors[model->n_factors++] =
-            (pgmb_factor){scope, logs, model->cardinalities[v], 1, .is_log = true};
-    }
-    t->request.tasks = PGMB_TASK_MAP | PGMB_TASK_MAXMAR;
-    t->request.query.count = 0;
-    pgmb_job job = {.workspace = &t->reference, .request = &t->request};
-    EXPECT(t, pgmb_job_run(&job, prune_and_check, t) == PGMB_OK);
-}
-
-static void test_pruning_keeps_every_maximiser(void)
-{
-    trial_run((trial_recipe){SHAPE_COMPLETE, 1 << 22, 4, 9, 3, 3, true, false, 1, 0}, 60,
-              check_pruning);
-    trial_run((trial_recipe){SHAPE_COMPLETE, 1 << 21, 4, 9, 3, 3, true, true, 1, 0}, 20,
-              check_pruning);
-    CU_ASSERT(n_solved_by_bounds > 0);
-    CU_ASSERT(n_narrowed_by_bounds > 0);
-}
-
 /* The bounds allow for three units in the last place. */
 static void test_vector_exp_and_log_match_libm(void)
 {
@@ -243,7 +184,7 @@ CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_bp_is_safe_with_zeros_and_extremes),
     PGMB_TEST(test_forests_are_exact),
     PGMB_TEST(test_bp_is_exact_on_extreme_and_wide_forests),
-    PGMB_TEST(test_pruning_keeps_every_maximiser),
+
     PGMB_TEST(test_vector_exp_and_log_match_libm),
     CU_TEST_INFO_NULL,
 };

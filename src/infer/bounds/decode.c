@@ -1,6 +1,6 @@
 #include "infer/bounds/decode.h"
 
-#include "infer/core/attempt.h"
+#include "infer/bounds/message.h"
 
 #include <string.h>
 
@@ -8,26 +8,6 @@ enum {
     MOST_POLISHING_SWEEPS = 20,
     CHOICES_PER_POLL = 256
 };
-
-typedef struct choice {
-    uint32_t variable;
-    uint32_t position; /* in the guide's order, when it was made */
-    size_t n_removed;  /* before it */
-} choice;
-
-/* A depth-first search that maintains arc consistency. After a dead end it returns to the variable
- * that failed, which leads it quickly to the choice at fault (Lecoutre's last-conflict rule). */
-typedef struct search {
-    const pgmb_log_graph *graph;
-    pgmb_guide guide;
-    pgmb_domains domains;
-    uint32_t *assignment;
-    double *scores;
-    choice *choices;
-    size_t n_choices;
-    uint32_t position;
-    uint32_t conflicted; /* or PGMB_NONE */
-} search;
 
 pgmb_incumbent pgmb_incumbent_of(pgmb_job *job, const pgmb_log_graph *graph)
 {
@@ -42,54 +22,6 @@ void pgmb_incumbent_offer(pgmb_incumbent *best, const pgmb_log_graph *graph,
         best->log_value = log_value;
         memcpy(best->assignment, assignment, graph->model.n_variables * sizeof *assignment);
     }
-}
-
-static uint32_t best_state(search *s, uint32_t variable)
-{
-    const pgmb_log_graph *graph = s->graph;
-    uint32_t cardinality = graph->model.cardinalities[variable];
-    if (s->domains.sizes[variable] > 1)
-        s->guide.score(s->guide.context, &s->domains, s->assignment, variable, s->scores);
-    s->domains.work += cardinality * (double)pgmb_row(graph->edges_of_variable, variable).count;
-    uint32_t best = PGMB_NONE;
-    for (uint32_t state = 0; state < cardinality; state++)
-        if (pgmb_domains_have(&s->domains, variable, state) &&
-            (best == PGMB_NONE || s->scores[state] > s->scores[best]))
-            best = state;
-    return best;
-}
-
-/* Takes back the latest choices, ruling each out, until the domains are consistent again. */
-static void backtrack(pgmb_job *job, search *s)
-{
-    do {
-        if (s->n_choices == 0)
-            pgmb_fail_impossible(job);
-        choice last = s->choices[--s->n_choices];
-        pgmb_domains_undo(&s->domains, last.n_removed);
-        pgmb_domains_remove(&s->domains, last.variable, s->assignment[last.variable]);
-        s->position = last.position;
-    } while (!pgmb_domains_propagate(job, &s->domains));
-}
-
-/* False at a dead end, which it then backs out of. */
-static bool choose(pgmb_job *job, search *s)
-{
-    bool is_retry = s->conflicted != PGMB_NONE;
-    uint32_t variable = is_retry ? s->conflicted : s->guide.order[s->position];
-    s->assignment[variable] = best_state(s, variable);
-    if (s->domains.sizes[variable] > 1) {
-        s->choices[s->n_choices++] = (choice){variable, s->position, s->domains.n_removed};
-        pgmb_domains_fix(&s->domains, variable, s->assignment[variable]);
-        if (!pgmb_domains_propagate(job, &s->domains)) {
-            s->conflicted = variable;
-            backtrack(job, s);
-            return false;
-        }
-    }
-    s->conflicted = PGMB_NONE;
-    s->position += !is_retry;
-    return true;
 }
 
 void pgmb_add_slice(const pgmb_log_graph *graph, pgmb_indices scope, const double *logs,
@@ -139,41 +71,39 @@ static void polish(pgmb_job *job, const pgmb_log_graph *graph, uint32_t *assignm
     }
 }
 
-void pgmb_decode(pgmb_job *job, const pgmb_log_graph *graph, pgmb_guide guide, double work,
-                 pgmb_incumbent *best)
+void pgmb_decode(pgmb_job *job, const pgmb_log_graph *graph, pgmb_guide guide, pgmb_incumbent *best)
 {
     uint32_t n = graph->model.n_variables;
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    search s = {.graph = graph,
-                .guide = guide,
-                .domains = pgmb_domains_of(job, graph),
-                .assignment = PGMB_ZEROED(job, uint32_t, n),
-                .scores = PGMB_SCRATCH(job, double, graph->most_states),
-                .choices = PGMB_SCRATCH(job, choice, n),
-                .conflicted = PGMB_NONE};
-    for (size_t step = 1; s.position < n; step++) {
+    uint32_t *assignment = pgmb_unset_indices(job, n);
+    double *scores = PGMB_SCRATCH(job, double, graph->most_states);
+    for (uint32_t step = 0; step < n; step++) {
         if (step % CHOICES_PER_POLL == 0)
             pgmb_job_poll(job);
-        if (!choose(job, &s) && (s.domains.work > work || pgmb_job_is_late(job)))
-            break;
+        uint32_t v = guide.order[step];
+        guide.score(guide.context, assignment, v, scores);
+        assignment[v] = 0;
+        for (uint32_t state = 1; state < graph->model.cardinalities[v]; state++)
+            assignment[v] = scores[state] > scores[assignment[v]] ? state : assignment[v];
     }
-    polish(job, graph, s.assignment, s.scores);
-    pgmb_incumbent_offer(best, graph, s.assignment);
+    polish(job, graph, assignment, scores);
+    pgmb_incumbent_offer(best, graph, assignment);
     pgmb_job_rewind(job, mark);
 }
 
 typedef struct max_sum_state {
+    pgmb_messenger messenger;
     const double *beliefs;
     const double *messages;
 } max_sum_state;
 
-/* A variable's belief, from messages worked out again over the states that are left. */
-static void score_by_messages(const void *context, const pgmb_domains *domains,
-                              const uint32_t *assignment, uint32_t variable, double *scores)
+/* A variable's belief, from messages worked out again for the states that have been chosen. */
+static void score_by_messages(const void *context, const uint32_t *assignment, uint32_t variable,
+                              double *scores)
 {
-    (void)assignment;
+
     const max_sum_state *state = context;
-    const pgmb_messenger *messenger = &domains->messenger;
+    const pgmb_messenger *messenger = &state->messenger;
     const pgmb_log_graph *graph = messenger->graph;
     uint32_t cardinality = graph->model.cardinalities[variable];
     memcpy(scores, graph->unary + graph->state_offsets[variable], cardinality * sizeof *scores);
@@ -185,9 +115,9 @@ static void score_by_messages(const void *context, const pgmb_domains *domains,
         double *in = messenger->in;
         for (uint32_t axis = 0; axis < factor->arity; axis++) {
             uint32_t other = factor->scope[axis];
-            const double *mask = domains->mask + graph->state_offsets[other];
-            for (uint32_t j = 0; j < graph->model.cardinalities[other]; j++)
-                in[j] = domains->sizes[other] > 1 ? in[j] + mask[j] : mask[j];
+            for (uint32_t j = 0;
+                 assignment[other] != PGMB_NONE && j < graph->model.cardinalities[other]; j++)
+                in[j] = j == assignment[other] ? 0 : -INFINITY;
             in += graph->model.cardinalities[other];
         }
         const double *message = pgmb_send_maximum(messenger, edge.factor, edge.axis);
@@ -197,8 +127,8 @@ static void score_by_messages(const void *context, const pgmb_domains *domains,
 }
 
 void pgmb_decode_messages(pgmb_job *job, const pgmb_log_graph *graph, const double *beliefs,
-                          const double *messages, double work, pgmb_incumbent *best)
+                          const double *messages, pgmb_incumbent *best)
 {
-    max_sum_state state = {beliefs, messages};
-    pgmb_decode(job, graph, (pgmb_guide){score_by_messages, &state, graph->order}, work, best);
+    max_sum_state state = {pgmb_messenger_of(job, graph), beliefs, messages};
+    pgmb_decode(job, graph, (pgmb_guide){score_by_messages, &state, graph->order}, best);
 }

@@ -2,12 +2,12 @@
 #ifndef PGMB_INFER_BOUNDS_DECODE_H
 #define PGMB_INFER_BOUNDS_DECODE_H
 
-#include "infer/bounds/domains.h"
+#include "infer/bounds/graph.h"
 
 /* Writes a score for each state of a variable; higher is better. `assignment` has the choices so
- * far, and some valid state for every other variable. */
-typedef void pgmb_scorer(const void *context, const pgmb_domains *domains,
-                         const uint32_t *assignment, uint32_t variable, double *scores);
+ * far, and PGMB_NONE for every other variable. */
+typedef void pgmb_scorer(const void *context, const uint32_t *assignment, uint32_t variable,
+                         double *scores);
 
 /* For scorers: adds a table's entry for each state of a variable, the others being as assigned. */
 void pgmb_add_slice(const pgmb_log_graph *graph, pgmb_indices scope, const double *logs,
@@ -31,14 +31,13 @@ pgmb_incumbent pgmb_incumbent_of(pgmb_job *job, const pgmb_log_graph *graph);
 void pgmb_incumbent_offer(pgmb_incumbent *best, const pgmb_log_graph *graph,
                           const uint32_t *assignment);
 
-/* Chooses states greedily, backtracking from zeros for about `work` entries read, then changes
- * single variables while that helps. Keeps the result if it beats the incumbent. Fails the job as
- * impossible if the search shows that every assignment has a zero. */
-void pgmb_decode(pgmb_job *job, const pgmb_log_graph *graph, pgmb_guide guide, double work,
+/* Chooses states greedily, and then changes single variables while that helps. Keeps the result if
+ * it beats the incumbent. It may have a zero. */
+void pgmb_decode(pgmb_job *job, const pgmb_log_graph *graph, pgmb_guide guide,
                  pgmb_incumbent *best);
 
 /* The same, guided by max-sum messages to the variables and the beliefs that go with them. */
 void pgmb_decode_messages(pgmb_job *job, const pgmb_log_graph *graph, const double *beliefs,
-                          const double *messages, double work, pgmb_incumbent *best);
+                          const double *messages, pgmb_incumbent *best);
 
 #endif

@@ -207,10 +207,10 @@ double pgmb_tighten_buckets(pgmb_job *job, const pgmb_buckets *buckets, pgmb_all
     }
 }
 
-static void score_by_bucket(const void *context, const pgmb_domains *domains,
-                            const uint32_t *assignment, uint32_t variable, double *scores)
+static void score_by_bucket(const void *context, const uint32_t *assignment, uint32_t variable,
+                            double *scores)
 {
-    const pgmb_log_graph *graph = domains->messenger.graph;
+    const pgmb_log_graph *graph = ((const pgmb_buckets *)context)->graph;
     memcpy(scores, graph->unary + graph->state_offsets[variable],
            graph->model.cardinalities[variable] * sizeof *scores);
     pgmb_bucket bucket = ((const pgmb_buckets *)context)->of_variable[variable];

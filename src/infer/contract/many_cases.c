@@ -5,7 +5,7 @@
 #include "infer/contract/forest/forest.h"
 #include "infer/contract/program/trace.h"
 #include "infer/core/indexing.h"
-#include "infer/engines/exact/map.h"
+
 #include "infer/reduce/barren.h"
 #include "infer/reduce/soft_evidence.h"
 #include "model/likelihoods.h"
@@ -280,7 +280,9 @@ static void answer_map(pgmb_job *job, const pgmb_many_cases *many, const pgmb_ev
             answers[lane].status = PGMB_IMPOSSIBLE;
         } else if (pgmb_many_cases_is_remote(many, scaled) || !pgmb_logs_suffice(gains, scaled)) {
             pgmb_model alone = pgmb_with_likelihoods(job, source, own);
-            log_value = pgmb_exact_map(job, &alone, cases[lane], assignments);
+            pgmb_reduction reduction = pgmb_simplify_fully(job, &alone, cases[lane]);
+            pgmb_contract_map(job, &reduction, assignments);
+            log_value = pgmb_assignment_log_value(&alone, assignments);
         }
         answers[lane].map_assignment = (pgmb_indices){assignments, row - 1};
         answers[lane].map_log_value = pgmb_real_of(log_value);

@@ -29,6 +29,13 @@ pgmb_allowance pgmb_allowance_for_anytime(const pgmb_job *job)
     return (pgmb_allowance){INFINITY, .until = pgmb_now() + SHARE_OF_TIMEOUT * seconds};
 }
 
+pgmb_allowance pgmb_allowance_until_late(const pgmb_job *job, double ticks)
+{
+    const double work_for_full_effort = 0x1p22;
+    double scale = fmin(1, job->request->max_work / work_for_full_effort);
+    return (pgmb_allowance){scale * ticks, .until = job->late_at != 0 ? job->late_at : INFINITY};
+}
+
 pgmb_allowance pgmb_allowance_share(pgmb_allowance *parent, double share)
 {
     double now = pgmb_now();
@@ -83,5 +90,20 @@ bool pgmb_allowance_try(pgmb_job *job, pgmb_allowance *allowance, pgmb_job_body 
     if (status == PGMB_OK)
         pgmb_job_note_effort(job, work, side.effort.memory_bytes, side.effort.width);
     pgmb_allowance_spend(job, allowance, work / PGMB_WORK_PER_TICK);
+    return status == PGMB_OK;
+}
+
+bool pgmb_allowance_run(pgmb_job *job, pgmb_allowance *allowance, pgmb_job_body *body,
+                        void *context)
+{
+    const double overrun = 1.01;
+    bool was_late = job->was_late;
+    pgmb_status status =
+        pgmb_job_run_for(job, overrun * fmax(seconds_left(allowance), 0), body, context);
+    job->was_late = was_late;
+    const atomic_bool *cancelled = job->request->deadline.cancelled;
+    if ((status != PGMB_OK && status != PGMB_TIMEOUT && status != PGMB_TOO_LARGE) ||
+        (status == PGMB_TIMEOUT && cancelled && *cancelled))
+        pgmb_job_unwind(job, status);
     return status == PGMB_OK;
 }

@@ -26,6 +26,10 @@ pgmb_allowance pgmb_allowance_for_proof(const pgmb_job *job);
 /* For the anytime engine: this case's share of the timeout, or without one a counted effort. */
 pgmb_allowance pgmb_allowance_for_anytime(const pgmb_job *job);
 
+/* For a step of bp or wmb: so many ticks, or fewer under a very low limit on work, and no longer
+ * than until the job is late. */
+pgmb_allowance pgmb_allowance_until_late(const pgmb_job *job, double ticks);
+
 /* A share, up to 1, of what is left. */
 pgmb_allowance pgmb_allowance_share(pgmb_allowance *parent, double share);
 
@@ -42,6 +46,11 @@ bool pgmb_allowance_spend(pgmb_job *job, pgmb_allowance *allowance, double ticks
 /* Runs a body that contracts, with the request's limit on work lowered to what the allowance pays
  * for, and charges it. False if it is refused as too large, or the allowance's time runs out. */
 bool pgmb_allowance_try(pgmb_job *job, pgmb_allowance *allowance, pgmb_job_body *body,
+                        void *context);
+
+/* Runs a body that keeps what it finds in a pgmb_best. It is cut short if it overruns the
+ * allowance's time, or the limit on memory. Returns whether it ran to its end. */
+bool pgmb_allowance_run(pgmb_job *job, pgmb_allowance *allowance, pgmb_job_body *body,
                         void *context);
 
 #endif

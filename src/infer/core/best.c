@@ -54,7 +54,7 @@ bool pgmb_best_offer(pgmb_best *best, const uint32_t *assignment, double value)
 {
     if (value < best->value)
         return false;
-    memcpy(best->assignment, assignment, best->n_variables * sizeof *assignment);
+    memmove(best->assignment, assignment, best->n_variables * sizeof *assignment);
     if (value == best->value)
         return false;
     best->value = value;

@@ -5,6 +5,8 @@
 
 #include "infer/core/job.h"
 
+#define PGMB_NONE_FOUND_MESSAGE "no assignment of non-zero probability was found"
+
 enum {
     PGMB_TRACE_COLUMNS = 4, /* seconds, value, lower bound, upper bound */
     PGMB_MOST_TRACE_ROWS = 100

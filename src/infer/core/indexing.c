@@ -28,6 +28,14 @@ uint32_t *pgmb_unset_indices(pgmb_job *job, size_t count)
     return memset(PGMB_SCRATCH(job, uint32_t, count), 0xff, count * sizeof(uint32_t));
 }
 
+uint32_t *pgmb_all_indices(pgmb_job *job, uint32_t count)
+{
+    uint32_t *all = PGMB_SCRATCH(job, uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        all[i] = i;
+    return all;
+}
+
 uint32_t *pgmb_fixed_states(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence)
 {
     uint32_t *states = PGMB_SCRATCH(job, uint32_t, model->n_variables);
@@ -60,10 +68,7 @@ pgmb_indices pgmb_query_variables(pgmb_job *job, const pgmb_model *model)
 {
     if (job->request->query.count)
         return job->request->query;
-    uint32_t *all = PGMB_SCRATCH(job, uint32_t, model->n_variables);
-    for (uint32_t v = 0; v < model->n_variables; v++)
-        all[v] = v;
-    return (pgmb_indices){all, model->n_variables};
+    return (pgmb_indices){pgmb_all_indices(job, model->n_variables), model->n_variables};
 }
 
 pgmb_index_rows pgmb_group_by(pgmb_job *job, pgmb_arena *arena, const uint32_t *groups,

@@ -85,6 +85,9 @@ static inline double pgmb_least(const double *values, size_t count)
 /* `count` copies of PGMB_NONE. */
 uint32_t *pgmb_unset_indices(pgmb_job *job, size_t count);
 
+/* 0, 1, and so on below `count`. */
+uint32_t *pgmb_all_indices(pgmb_job *job, uint32_t count);
+
 /* Per variable, the one state that it can take (observed, or its only one), or PGMB_NONE. */
 uint32_t *pgmb_fixed_states(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence);
 

@@ -126,6 +126,12 @@ void *pgmb_job_zeroed(pgmb_job *job, size_t count, size_t item_size)
     return memset(room, 0, count * item_size);
 }
 
+void *pgmb_job_copy(pgmb_job *job, const void *items, size_t count, size_t item_size)
+{
+    void *room = pgmb_job_alloc(job, &job->workspace->scratch, count, item_size);
+    return count ? memcpy(room, items, count * item_size) : room;
+}
+
 void *pgmb_job_lines(pgmb_job *job, size_t bytes)
 {
     char *room = PGMB_SCRATCH(job, char, bytes + PGMB_LINE_BYTES);

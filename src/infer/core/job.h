@@ -104,6 +104,10 @@ void *pgmb_job_lines(pgmb_job *job, size_t bytes);
 #define PGMB_KEPT(job, type, count)                                                                \
     ((type *)pgmb_job_alloc(job, &(job)->workspace->answers, count, sizeof(type)))
 
+/* A copy of an array, in scratch memory. */
+void *pgmb_job_copy(pgmb_job *job, const void *items, size_t count, size_t item_size);
+#define PGMB_COPY(job, items, count) pgmb_job_copy(job, items, count, sizeof *(items))
+
 /* Releasing scratch memory early, for loops. */
 pgmb_arena_mark pgmb_job_mark(const pgmb_job *job);
 void pgmb_job_rewind(pgmb_job *job, pgmb_arena_mark mark);

@@ -11,7 +11,8 @@
 enum {
     /* Give pgmb_infer a model's cases in blocks of this many, cut at multiples of it: the last
      * digits of an answer may depend on the other cases of the call. */
-    PGMB_CASE_BLOCK = 512
+    PGMB_CASE_BLOCK = 512,
+    PGMB_MOST_TOP = 10000
 };
 
 typedef struct pgmb_request {
@@ -23,6 +24,7 @@ typedef struct pgmb_request {
     pgmb_samples samples;          /* for grad */
     const pgmb_skeleton *skeleton; /* for the clique trees; or NULL */
     size_t sample_count;           /* how many to draw */
+    size_t top;        /* how many of the best assignments to list for map; 0 for no list */
     size_t first_case; /* the index of the call's first case, which picks its random stream */
     size_t n_cases;    /* of the model, in all calls: they share the time until the deadline */
     const char *const

@@ -2,6 +2,7 @@
 #include "infer/engines/bp/bp.h"
 #include "infer/engines/bp/bethe.h"
 #include "infer/engines/exact/shortcut.h"
+#include "infer/engines/search/incumbent.h"
 
 /* Each of these returns whether it converged. */
 static bool answer_sums(pgmb_job *job, const pgmb_log_graph *graph, pgmb_answer *answer)
@@ -21,7 +22,8 @@ static bool answer_maxima(pgmb_job *job, pgmb_log_graph *graph, pgmb_answer *ans
     pgmb_propagation p = pgmb_propagate(job, graph, true, INFINITY);
     double *beliefs = p.beliefs.of_states;
     pgmb_incumbent best = pgmb_incumbent_of(job, graph);
-    pgmb_decode_messages(job, graph, beliefs, p.beliefs.messages, PGMB_DECODING_WORK, &best);
+    pgmb_decode_messages(job, graph, beliefs, p.beliefs.messages, &best);
+    pgmb_mend_incumbent(job, graph, &best);
     if (job->request->tasks & PGMB_TASK_MAP)
         pgmb_answer_incumbent(job, graph, &best, answer);
     if (job->request->tasks & PGMB_TASK_MAXMAR) {

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "infer/core/attempt.h"
 #include "infer/core/indexing.h"
+#include "infer/core/ranking.h"
 #include "infer/engines/brute/enumerate.h"
 #include "infer/engines/exact/cliques.h"
 #include "infer/engines/exact/grad.h"
@@ -150,6 +151,18 @@ static void find_mmap(pgmb_job *job, const posterior *p, pgmb_indices query, pgm
     answer->mmap_log_value = pgmb_real_of(pgmb_sum_value(log_z_of(p)) + log(joint.values[best]));
 }
 
+static void visit_ranking(const pgmb_enumeration *at, pgmb_log_product product, void *context)
+{
+    pgmb_ranking_offer(context, at->states, pgmb_sum_value(product.log));
+}
+
+static void find_top(pgmb_job *job, const posterior *p, pgmb_answer *answer)
+{
+    pgmb_ranking ranking = pgmb_ranking_of(job, p->all->model);
+    pgmb_enumerate(job, p->all, p->fixed, 0, visit_ranking, &ranking);
+    pgmb_ranking_answer(job, &ranking, answer);
+}
+
 /* ---- Samples, by inverting the cumulative distribution at sorted uniform draws ---- */
 
 typedef struct draw {
@@ -277,6 +290,8 @@ void pgmb_engine_brute(pgmb_job *job, const pgmb_model *model, pgmb_evidence evi
         answer->map_assignment = (pgmb_indices){p.best, model->n_variables};
         answer->map_log_value = pgmb_real_of(pgmb_sum_value(p.log_best));
     }
+    if (tasks & PGMB_TASK_MAP && job->request->top > 0)
+        find_top(job, &p, answer);
     if (tasks & PGMB_TASK_MAXMAR)
         answer->max_marginals = find_marginals(job, &p, true);
     if (tasks & PGMB_TASK_GRAD)

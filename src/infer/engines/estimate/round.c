@@ -4,6 +4,7 @@
 #include "infer/bounds/passes.h"
 #include "infer/engines/estimate/monte_carlo.h"
 #include "infer/engines/estimate/regions.h"
+#include "infer/engines/search/incumbent.h"
 #include "infer/plan/order.h"
 
 #include <string.h>
@@ -39,8 +40,6 @@
 #define EDGE_BYTES 200.0
 /* What planning mini-buckets costs, for each table. */
 #define PLANNING_TICKS 1000.0
-/* What each entry costs that a search for an assignment reads. */
-#define DECODING_TICKS 4.0
 
 typedef struct round_state {
     pgmb_estimate *estimate;
@@ -125,21 +124,28 @@ static void bound_by_cutting(pgmb_job *job, void *context)
 }
 
 /* A field from the marginals fails on zeros, and stalls between modes. One from the assignment that
- * the mini-buckets prefer does neither. */
-static void bound_by_decoding(pgmb_job *job, const round_state *r)
+ * the mini-buckets prefer does neither. Returns whether that has no zero. */
+static bool bound_by_decoding(pgmb_job *job, const round_state *r)
 {
     pgmb_estimate *e = r->estimate;
     pgmb_arena_mark mark = pgmb_job_mark(job);
     pgmb_allowance share = pgmb_allowance_share(r->allowance, LOWER_BOUND_SHARE);
     pgmb_incumbent found = pgmb_incumbent_of(job, &e->graph);
-    double ticks = LOWER_BOUND_SHARE * r->ticks;
-    pgmb_decode(job, &e->graph, pgmb_bucket_guide(job, &r->buckets), ticks / DECODING_TICKS,
-                &found);
+    pgmb_decode(job, &e->graph, pgmb_bucket_guide(job, &r->buckets), &found);
     if (found.log_value > -INFINITY)
         pgmb_estimate_bound_from(job, e, found.assignment, &share);
-    else
-        pgmb_allowance_spend(job, &share, ticks);
     pgmb_job_rewind(job, mark);
+    return found.log_value > -INFINITY;
+}
+
+/* For where that assignment has a zero. The search takes the job's block from the mini-buckets. */
+static void bound_by_searching(pgmb_job *job, pgmb_estimate *e, pgmb_allowance *allowance)
+{
+    pgmb_allowance half = pgmb_allowance_share(allowance, 0.5);
+    pgmb_incumbent found = pgmb_incumbent_of(job, &e->graph);
+    pgmb_improve_incumbent(job, &e->graph, &half, &found);
+    if (found.log_value > -INFINITY)
+        pgmb_estimate_bound_from(job, e, found.assignment, allowance);
 }
 
 /* What has no weight in the relaxed model has none in the true one. */
@@ -262,7 +268,7 @@ void pgmb_run_round(pgmb_job *job, pgmb_estimate *e, pgmb_allowance *allowance)
     double bound = pgmb_tighten_buckets(job, &r.buckets, &share, marginals);
     pgmb_best_bound(e->log_z, -INFINITY, bound);
     rule_out(e, marginals);
-    bound_by_decoding(job, &r);
+    bool is_decoded = bound_by_decoding(job, &r);
     if (!r.buckets.is_split)
         take_unsplit(e, bound, marginals);
     if (r.sampler)
@@ -270,6 +276,8 @@ void pgmb_run_round(pgmb_job *job, pgmb_estimate *e, pgmb_allowance *allowance)
     pgmb_job_give_block(job);
     /* The last replicate has overdrawn a counted allowance, so this has a small one of its own. */
     pgmb_allowance last = {LOWER_BOUND_SHARE * r.ticks, allowance->until, .parent = allowance};
-    if (e->field_bound > -INFINITY)
+    if (!is_decoded && e->field_bound == -INFINITY)
+        bound_by_searching(job, e, &last);
+    else if (e->field_bound > -INFINITY)
         pgmb_allowance_try(job, &last, bound_by_cutting, &r);
 }

@@ -1,6 +1,7 @@
 #include "infer/engines/exact/shortcut.h"
 
 #include "infer/core/attempt.h"
+#include "infer/core/best.h"
 #include "infer/engines/exact/tasks.h"
 
 typedef struct exact_call {
@@ -55,5 +56,5 @@ void pgmb_answer_incumbent(pgmb_job *job, const pgmb_log_graph *graph, const pgm
     answer->map_assignment = (pgmb_indices){assignment, model->n_variables};
     answer->map_log_value = pgmb_real_of(pgmb_assignment_log_value(model, assignment));
     if (best->log_value == -INFINITY)
-        answer->message = "no assignment of non-zero probability was found";
+        answer->message = PGMB_NONE_FOUND_MESSAGE;
 }

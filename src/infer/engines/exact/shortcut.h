@@ -5,10 +5,6 @@
 #include "infer/bounds/decode.h"
 #include "infer/core/allowance.h"
 
-/* How many entries an engine reads in backtracking from zeros before it gives up: about a second.
- */
-#define PGMB_DECODING_WORK 0x1p28
-
 /* The share of its time after which an engine wraps up. */
 #define PGMB_SHARE_BEFORE_LATE 0.7
 

@@ -38,6 +38,8 @@ static void task_map(pgmb_job *job, const pgmb_model *model, pgmb_evidence evide
     uint32_t *assignment = PGMB_KEPT(job, uint32_t, model->n_variables);
     answer->map_log_value = pgmb_real_of(pgmb_exact_map(job, model, evidence, assignment));
     answer->map_assignment = (pgmb_indices){assignment, model->n_variables};
+    if (job->request->top > 0)
+        pgmb_task_top(job, model, evidence, answer);
 }
 
 static void task_maxmar(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,

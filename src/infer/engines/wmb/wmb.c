@@ -2,11 +2,11 @@
 #include "infer/engines/wmb/wmb.h"
 #include "infer/bounds/ordering.h"
 #include "infer/bounds/passes.h"
-#include "infer/bounds/shift.h"
+
 #include "infer/core/attempt.h"
 #include "infer/engines/estimate/monte_carlo.h"
 #include "infer/engines/exact/shortcut.h"
-#include "infer/engines/wmb/neighbourhood.h"
+#include "infer/engines/search/incumbent.h"
 
 /* Entries of all mini-buckets, if the request gives no i-bound. Sums get fewer than maxima, as they
  * are dearer and take several passes. */
@@ -16,31 +16,16 @@
 #define EXACT_WORK_PER_ENTRY 64
 /* Its search seldom finds a plan less than this share as wide as a greedy order's. */
 #define LEAST_SEARCHED_WIDTH 0.45
-/* What the sums may take, and the limit on work below which they take less in proportion. */
+/* What the sums may take. */
 #define TIGHTENING_TICKS 3e8
 #define SAMPLING_TICKS 1.5e8
 #define SAMPLING_PASSES 200 /* the cost of so many, where that is less */
-#define FULL_EFFORT_WORK 0x1p22
-/* Shifting goes on until it has read this many entries or stops lowering the bound by this much. */
-#define TUNING_WORK 0x1p26
-#define LEAST_GAIN 1e-4
+/* What the search before the mini-buckets of maxima may take. */
+#define SEARCH_TICKS 2e8
 /* Of a timeout, what the exact engine may take to show that no bucket need be split. */
 #define SHARE_OF_EXACT 0.4
 /* Half of what `ok` promises of a log, relative above 1. */
 #define TOLERANCE 5e-10
-
-enum {
-    MOST_SHIFTING_SWEEPS = 200,
-    /* What starting a mini-bucket or a message costs, in entries. */
-    OVERHEAD_ENTRIES = 32
-};
-
-/* So many ticks, or fewer under a low limit on work, and no longer than until the job is late. */
-static pgmb_allowance allowance_of(const pgmb_job *job, double ticks)
-{
-    double scale = fmin(1, job->request->max_work / FULL_EFFORT_WORK);
-    return (pgmb_allowance){scale * ticks, .until = job->late_at != 0 ? job->late_at : INFINITY};
-}
 
 static double sampling_ticks(const pgmb_buckets *buckets)
 {
@@ -52,7 +37,7 @@ static double estimate_by_sampling(pgmb_job *job, pgmb_monte_carlo *sampler,
                                    const pgmb_buckets *buckets, double *marginals,
                                    pgmb_answer *answer)
 {
-    pgmb_allowance allowance = allowance_of(job, sampling_ticks(buckets));
+    pgmb_allowance allowance = pgmb_allowance_until_late(job, sampling_ticks(buckets));
     pgmb_series series =
         pgmb_series_of(job, sampler, PGMB_SEQUENTIAL, pgmb_allowance_left(&allowance),
                        job->request->tasks & PGMB_TASK_MAR, job->request->seed);
@@ -87,7 +72,7 @@ static void sum_by_buckets(pgmb_job *job, void *context)
         pgmb_plan_buckets(job, graph, s->order, DEFAULT_SUM_WORK, PGMB_SUM_ENTRY_BYTES);
     pgmb_monte_carlo *sampler = pgmb_monte_carlo_new(job, &buckets, sampling_ticks(&buckets));
     double *marginals = PGMB_SCRATCH(job, double, graph->n_states);
-    pgmb_allowance whole = allowance_of(job, 2 * TIGHTENING_TICKS);
+    pgmb_allowance whole = pgmb_allowance_until_late(job, 2 * TIGHTENING_TICKS);
     pgmb_allowance half = pgmb_allowance_share(&whole, 0.5);
     double bound = pgmb_tighten_buckets(job, &buckets, &half, marginals);
     double estimate = buckets.is_split ? NAN : bound;
@@ -140,7 +125,7 @@ typedef struct bracket {
     const pgmb_log_graph *graph;
     pgmb_incumbent best;
     double upper;
-    pgmb_shifting shifting;
+    const uint32_t *order;
     bool is_split; /* some bucket was */
 } bracket;
 
@@ -151,47 +136,26 @@ static double enough(const bracket *b)
     return b->upper + 2 * b->graph->log_rounding - TOLERANCE * scale;
 }
 
-static void bracket_by_shifting(pgmb_job *job, bracket *b)
-{
-    pgmb_shifting shifting = pgmb_shifting_of(job, b->graph);
-    double work = b->graph->sweep_work + OVERHEAD_ENTRIES * (double)b->graph->n_joint;
-    while (pgmb_shift(job, &shifting) > LEAST_GAIN && shifting.n_sweeps < MOST_SHIFTING_SWEEPS &&
-           shifting.n_sweeps * work < TUNING_WORK && !pgmb_job_is_late(job))
-        continue;
-    pgmb_decode_messages(job, b->graph, shifting.totals, shifting.shifts, PGMB_DECODING_WORK,
-                         &b->best);
-    b->upper = pgmb_sum_value(shifting.bound) + shifting.rounding;
-    b->shifting = shifting;
-}
-
 static void bracket_by_buckets(pgmb_job *job, void *context)
 {
     bracket *b = context;
-    pgmb_log_graph rest = pgmb_shifted_graph(job, &b->shifting, b->best.log_value);
-    const uint32_t *order = pgmb_ordering_of(job, &rest).order;
-    pgmb_buckets buckets = pgmb_prepare_buckets(job, &rest, order, DEFAULT_MAX_WORK, true);
-    b->upper = fmin(b->upper, pgmb_pass_forwards(job, &buckets));
-    pgmb_incumbent found = pgmb_incumbent_of(job, &rest);
-    pgmb_decode(job, &rest, pgmb_bucket_guide(job, &buckets), PGMB_DECODING_WORK, &found);
-    pgmb_job_give_block(job);
-    uint32_t *lifted = PGMB_SCRATCH(job, uint32_t, b->graph->model.n_variables);
-    pgmb_lift_assignment(&rest, found.assignment, lifted);
-    pgmb_incumbent_offer(&b->best, b->graph, lifted);
+    pgmb_buckets buckets = pgmb_prepare_buckets(job, b->graph, b->order, DEFAULT_MAX_WORK, true);
+    b->upper = fmin(b->upper, pgmb_pass_forwards(job, &buckets) - b->graph->log_constant);
+    pgmb_decode(job, b->graph, pgmb_bucket_guide(job, &buckets), &b->best);
     b->is_split = buckets.is_split;
 }
 
-static bool answer_maxima(pgmb_job *job, const pgmb_log_graph *graph, pgmb_evidence evidence,
-                          pgmb_answer *answer)
+static bool answer_maxima(pgmb_job *job, const pgmb_log_graph *graph, const uint32_t *order,
+                          pgmb_evidence evidence, pgmb_answer *answer)
 {
-    bracket b = {graph, pgmb_incumbent_of(job, graph), INFINITY, .is_split = true};
-    pgmb_arena_mark mark = pgmb_job_mark(job);
-    bracket_by_shifting(job, &b);
+    /* No entry of a graph is above 0. */
+    bracket b = {graph, pgmb_incumbent_of(job, graph), 0, order, .is_split = true};
+    pgmb_allowance allowance = pgmb_allowance_until_late(job, SEARCH_TICKS);
+    b.upper = fmin(b.upper, pgmb_improve_incumbent(job, graph, &allowance, &b.best));
     if (b.best.log_value < enough(&b) && !pgmb_try_before_late(job, bracket_by_buckets, &b) &&
         !pgmb_job_is_late(job))
         pgmb_job_unwind(job, PGMB_TOO_LARGE);
-    pgmb_job_rewind(job, mark);
-    if (b.is_split)
-        pgmb_search_neighbourhoods(job, graph, enough(&b), &b.best);
+    pgmb_mend_incumbent(job, graph, &b.best);
     pgmb_answer_incumbent(job, graph, &b.best, answer);
     bool is_exact = b.best.log_value >= enough(&b) ||
                     (!b.is_split && pgmb_answer_exactly(job, graph->reduction.source, evidence,
@@ -258,7 +222,7 @@ void pgmb_engine_wmb(pgmb_job *job, const pgmb_model *model, pgmb_evidence evide
     }
     pgmb_job_pace(job, PGMB_SHARE_BEFORE_LATE * (started + seconds - pgmb_now()));
     if (tasks & PGMB_TASK_MAP)
-        is_exact &= answer_maxima(job, &graph, evidence, answer);
+        is_exact &= answer_maxima(job, &graph, ordering.order, evidence, answer);
     if (!is_exact)
         answer->status = PGMB_APPROXIMATE;
 }

@@ -1,0 +1,25 @@
+/* Large moves, each of which searches a part of the goal's top network exactly. The goal only lends
+ * its job, its allowance and its steps. */
+#ifndef PGMB_INFER_ENGINES_SEARCH_MOVES_H
+#define PGMB_INFER_ENGINES_SEARCH_MOVES_H
+
+#include "base/random.h"
+#include "infer/engines/search/goal.h"
+
+/* An assignment, and its cost. */
+typedef struct pgmb_candidate {
+    uint32_t *assignment;
+    double cost;
+} pgmb_candidate;
+
+/* Frees one patch of neighbouring variables after another, until the allowance is spent. The size
+ * of a patch grows while they are searched to the end, and shrinks when they are not. */
+void pgmb_search_patches(const pgmb_search_goal *goal, pgmb_random *random, double *patch_size,
+                         pgmb_candidate *candidate);
+
+/* Searches the assignments that have, in each table, an entry that one of the parents has. The
+ * child starts as a copy of the best of them. */
+void pgmb_fuse(const pgmb_search_goal *goal, const pgmb_candidate *parents, size_t n_parents,
+               pgmb_candidate *child);
+
+#endif

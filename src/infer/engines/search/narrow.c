@@ -1,0 +1,65 @@
+#include "infer/engines/search/narrow.h"
+
+#include "infer/bounds/costs/convert.h"
+#include "infer/contract/exact.h"
+#include "infer/plan/order.h"
+
+/* Dividing costs by this keeps them exact, and makes logs of an everyday size. */
+static const double COSTS_PER_LOG = 0x1p44;
+static const double SWEEPS_TO_GUESS = 10;
+static const double TICKS_PER_FACTOR = 1000; /* of planning and setting up */
+
+double pgmb_contraction_ticks(pgmb_search_goal *goal, const pgmb_cost_network *network)
+{
+    pgmb_arena_mark mark = pgmb_job_mark(goal->job);
+    pgmb_model outline = pgmb_outline_of_network(goal->job, network);
+    pgmb_cost_guess guess = pgmb_guess_cost(goal->job, &outline);
+    pgmb_job_rewind(goal->job, mark);
+    pgmb_allowance_spend(goal->job, goal->allowance, SWEEPS_TO_GUESS * network->sweep_ticks);
+    return guess.contracting / PGMB_WORK_PER_TICK + TICKS_PER_FACTOR * outline.n_factors;
+}
+
+typedef struct contraction {
+    const pgmb_cost_network *network;
+    uint32_t *assignment;
+    bool is_possible;
+} contraction;
+
+static void contract(pgmb_job *job, void *context)
+{
+    contraction *c = context;
+    pgmb_model model = pgmb_model_of_network(job, c->network, COSTS_PER_LOG);
+    pgmb_reduction reduction = pgmb_simplify_fully(job, &model, (pgmb_evidence){0});
+    pgmb_contract_map(job, &reduction, c->assignment);
+}
+
+static void contract_if_possible(pgmb_job *job, void *context)
+{
+    contraction *c = context;
+    pgmb_status status = pgmb_job_run(job, contract, c);
+    if (status != PGMB_OK && status != PGMB_IMPOSSIBLE)
+        pgmb_job_unwind(job, status);
+    c->is_possible = status == PGMB_OK;
+}
+
+void pgmb_contract_network(pgmb_search_goal *goal, const pgmb_cost_network *network)
+{
+    contraction c = {network, PGMB_SCRATCH(goal->job, uint32_t, network->n_variables), false};
+    contract_if_possible(goal->job, &c);
+    if (c.is_possible)
+        pgmb_goal_offer(goal, network, c.assignment);
+}
+
+bool pgmb_try_contracting(pgmb_search_goal *goal, const pgmb_cost_network *network, double ticks)
+{
+    contraction c = {network, PGMB_SCRATCH(goal->job, uint32_t, network->n_variables), false};
+    pgmb_allowance slice = pgmb_allowance_slice(goal->allowance, ticks);
+    bool is_done = pgmb_allowance_try(goal->job, &slice, contract_if_possible, &c);
+    /* A planner that finds nothing takes about as long as the run was allowed. */
+    double planning = is_done ? slice.spent : fmin(ticks, slice.ticks);
+    pgmb_allowance_spend(goal->job, goal->allowance,
+                         planning + TICKS_PER_FACTOR * (network->n_tables + network->n_variables));
+    if (is_done && c.is_possible)
+        pgmb_goal_offer(goal, network, c.assignment);
+    return is_done;
+}
