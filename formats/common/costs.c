@@ -38,9 +38,9 @@ static bool is_whole(const pgmb_costs *costs, double log_value)
 static void find_decimals(pgmb_costs *costs, const pgmb_model *model, double total_span,
                           int most_decimals)
 {
-    for (const pgmb_factor *f = model->factors; f < model->factors + model->n_factors; f++) {
-        for (size_t i = 0; i < f->n_entries; i++) {
-            while (!is_whole(costs, f->table[i])) {
+    for (uint32_t f = 0; f < model->n_factors; f++) {
+        for (size_t i = 0; i < model->factors[f].n_entries; i++) {
+            while (!is_whole(costs, model->factors[f].table[i])) {
                 /* A bound and a forbidding cost come on top of the total. */
                 double finer = (total_span + 2) * (double)costs->scale * BASE;
                 if (costs->n_decimals == most_decimals || finer > LARGEST_EXACT_TOTAL) {

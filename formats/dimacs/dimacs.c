@@ -7,6 +7,7 @@
  */
 #include "formats/common/registry.h"
 #include "formats/common/tables.h"
+#include "formats/dimacs/clauses.h"
 #include "formats/dimacs/literal_weights.h"
 #include "formats/dimacs/writers.h"
 #include "io/path.h"
@@ -15,13 +16,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    /* Longer clauses are sparse factors. The hard ones share their tables, and so may be longer. */
-    LONGEST_DENSE_HARD = 8,
-    LONGEST_DENSE_SOFT = 3,
-    LARGEST_HARD_TABLE = 1 << LONGEST_DENSE_HARD
-};
 
 static const pgmb_syntax syntax = {0};
 
@@ -41,9 +35,7 @@ typedef struct reader {
     uint64_t top;
 
     PGMB_ARRAY(const char *) weight_lines;
-    PGMB_ARRAY(uint32_t) literals; /* twice the variable, plus the state that falsifies it */
-    PGMB_ARRAY(uint32_t) states;
-    const double *lone_zero; /* in the middle of ones: each short hard clause is a window on them */
+    pgmb_clauses clauses;
 } reader;
 
 static bool is_letter(char byte, char lower_case)
@@ -102,21 +94,17 @@ static pgmb_status read_header(reader *in)
     return PGMB_OK;
 }
 
-static pgmb_status add_variables(reader *in, uint32_t count)
-{
-    while (in->model->n_variables < count)
-        PGMB_TRY(pgmb_model_add_variable(in->model, NULL, 2, NULL, in->scanner.err));
-    return PGMB_OK;
-}
-
 /* ---- Clauses ---- */
 
 /* The log of a clause's entry where it is false. */
 static pgmb_status read_penalty(reader *in, double *log_value)
 {
     *log_value = -INFINITY;
-    if (in->kind == CNF || (is_letter(*in->scanner.cursor, 'h') && in->kind == WCNF_2022)) {
-        in->scanner.cursor += in->kind != CNF;
+    if (in->kind == CNF)
+        return PGMB_OK;
+    const char *text = in->scanner.cursor;
+    if (in->kind == WCNF_2022 && is_letter(text[0], 'h') && (text[1] == ' ' || text[1] == '\t')) {
+        in->scanner.cursor++;
         return PGMB_OK;
     }
     uint64_t cost = 0;
@@ -130,7 +118,7 @@ static pgmb_status read_penalty(reader *in, double *log_value)
 static pgmb_status read_literals(reader *in, bool is_last)
 {
     pgmb_scanner *scanner = &in->scanner;
-    for (in->literals.count = 0;;) {
+    for (in->clauses.literals.count = 0;;) {
         PGMB_TRY(skip_other_lines(in));
         /* The first description of the format lets the last clause end with its line. */
         if (is_last && scanner->cursor == scanner->end && scanner->end[-1] == '\n')
@@ -141,111 +129,9 @@ static pgmb_status read_literals(reader *in, bool is_last)
         PGMB_TRY(pgmb_scan_unsigned(scanner, "a literal", in->n_variables, &number));
         if (number == 0)
             return PGMB_OK;
-        if (!pgmb_array_push(&in->literals, (uint32_t)(2 * (number - 1) + is_negated)))
+        if (!pgmb_array_push(&in->clauses.literals, (uint32_t)(2 * (number - 1) + is_negated)))
             return pgmb_fail_memory(scanner->err);
     }
-}
-
-static int compare_literals(const void *left, const void *right)
-{
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
-}
-
-static void sort_literals(uint32_t *literals, size_t count)
-{
-    const size_t longest_by_insertion = 32;
-    if (count > longest_by_insertion)
-        qsort(literals, count, sizeof *literals, compare_literals);
-    for (size_t i = 1; i < count; i++) {
-        uint32_t literal = literals[i];
-        size_t at = i;
-        for (; at > 0 && literals[at - 1] > literal; at--)
-            literals[at] = literals[at - 1];
-        literals[at] = literal;
-    }
-}
-
-/* Turns sorted literals into a scope, in place, and the states that falsify them. Repeats go. False
- * if a variable has both signs, so that the clause always holds. */
-static bool split_literals(reader *in)
-{
-    uint32_t *scope = in->literals.items;
-    size_t arity = 0;
-    for (size_t i = 0; i < in->literals.count; i++) {
-        uint32_t variable = scope[i] / 2;
-        uint32_t state = scope[i] % 2;
-        if (arity == 0 || scope[arity - 1] != variable) {
-            scope[arity] = variable;
-            in->states.items[arity++] = state;
-        } else if (in->states.items[arity - 1] != state) {
-            return false;
-        }
-    }
-    in->literals.count = arity;
-    return true;
-}
-
-static pgmb_status make_lone_zero(reader *in)
-{
-    bool is_log = in->kind != CNF;
-    double *ones = NULL;
-    PGMB_TRY(
-        pgmb_model_new_table(in->model, 2 * (size_t)LARGEST_HARD_TABLE, &ones, in->scanner.err));
-    for (size_t i = 0; i < 2 * (size_t)LARGEST_HARD_TABLE; i++)
-        ones[i] = is_log ? 0 : 1;
-    ones[LARGEST_HARD_TABLE] = is_log ? -INFINITY : 0;
-    in->lone_zero = ones + LARGEST_HARD_TABLE;
-    return PGMB_OK;
-}
-
-static pgmb_status add_dense_clause(reader *in, double log_penalty)
-{
-    pgmb_model *model = in->model;
-    uint32_t arity = (uint32_t)in->literals.count;
-    size_t falsified = 0;
-    for (uint32_t i = 0; i < arity; i++)
-        falsified = 2 * falsified + in->states.items[i];
-    pgmb_factor factor = {
-        .scope = pgmb_arena_copy(&model->arena, in->literals.items, arity, sizeof(uint32_t)),
-        .table = in->lone_zero - falsified,
-        .n_entries = (size_t)1 << arity,
-        .arity = arity,
-        .is_log = in->kind != CNF};
-    if (!factor.scope)
-        return pgmb_fail_memory(in->scanner.err);
-    if (log_penalty > -INFINITY) {
-        double *table = NULL;
-        PGMB_TRY(pgmb_model_new_table(model, factor.n_entries, &table, in->scanner.err));
-        for (size_t i = 0; i < factor.n_entries; i++)
-            table[i] = i == falsified ? log_penalty : 0;
-        factor.table = table;
-    }
-    return pgmb_model_append_factor(model, factor, in->scanner.err);
-}
-
-static pgmb_status add_clause(reader *in, double log_penalty)
-{
-    size_t count = in->literals.count;
-    if (!pgmb_array_reserve(&in->states, count))
-        return pgmb_fail_memory(in->scanner.err);
-    sort_literals(in->literals.items, count);
-    if (count > 0)
-        PGMB_TRY(add_variables(in, in->literals.items[count - 1] / 2 + 1));
-    if (!split_literals(in))
-        return PGMB_OK;
-    if (in->literals.count <= (log_penalty > -INFINITY ? LONGEST_DENSE_SOFT : LONGEST_DENSE_HARD))
-        return add_dense_clause(in, log_penalty);
-    bool is_log = in->kind != CNF;
-    pgmb_sparse_factor sparse = {.scope = in->literals.items,
-                                 .arity = (uint32_t)in->literals.count,
-                                 .is_log = is_log,
-                                 .default_entry = is_log ? 0 : 1,
-                                 .n_tuples = 1,
-                                 .tuples = in->states.items,
-                                 .entries = &(double){is_log ? log_penalty : 0}};
-    return pgmb_model_add_sparse_factor(in->model, &sparse, in->scanner.err);
 }
 
 /* SATLIB's files end with a line of %, and then a stray 0. */
@@ -269,7 +155,7 @@ static pgmb_status read_clauses(reader *in)
             return pgmb_source_fail(scanner->source, at, scanner->err,
                                     "there are more clauses than the header's %" PRIu64,
                                     in->n_clauses);
-        PGMB_TRY(pgmb_scan_locate(scanner, at, add_clause(in, log_penalty)));
+        PGMB_TRY(pgmb_scan_locate(scanner, at, pgmb_clauses_add(&in->clauses, log_penalty)));
         PGMB_TRY(skip_other_lines(in));
     }
     if (count < in->n_clauses)
@@ -290,11 +176,12 @@ static pgmb_status read_formula(reader *in, bool needs_header)
         PGMB_TRY(pgmb_scan(scanner));
         return pgmb_scan_unexpected(scanner, "the header 'p cnf VARIABLES CLAUSES'");
     }
-    PGMB_TRY(add_variables(in, in->kind == WCNF_2022 ? 0 : in->n_variables));
+    in->clauses = (pgmb_clauses){in->model, scanner->err, .is_log = in->kind != CNF};
+    PGMB_TRY(pgmb_clauses_start(&in->clauses));
+    PGMB_TRY(pgmb_clauses_add_variables(&in->clauses, in->kind == WCNF_2022 ? 0 : in->n_variables));
     size_t most_clauses = PGMB_MIN(in->n_clauses, pgmb_scan_most_tokens(scanner));
     if (!PGMB_MODEL_RESERVE(in->model, factors, most_clauses))
         return pgmb_fail_memory(scanner->err);
-    PGMB_TRY(make_lone_zero(in));
     PGMB_TRY(read_clauses(in));
     return pgmb_add_literal_weights(scanner, in->weight_lines.items, in->weight_lines.count,
                                     in->model);
@@ -307,8 +194,7 @@ static pgmb_status read_source(const pgmb_source *source, bool needs_header, pgm
     pgmb_scanner_init(&in.scanner, source, &syntax, err);
     pgmb_status status = read_formula(&in, needs_header);
     free((void *)in.weight_lines.items);
-    free(in.literals.items);
-    free(in.states.items);
+    pgmb_clauses_free(&in.clauses);
     return status;
 }
 

@@ -22,6 +22,12 @@ enum {
     PGMB_TABLE_IS_LOG = 2
 };
 
+static inline uint8_t pgmb_table_kind(const pgmb_factor *factor)
+{
+    return (uint8_t)((factor->is_conditional ? PGMB_TABLE_IS_CONDITIONAL : 0) |
+                     (factor->is_log ? PGMB_TABLE_IS_LOG : 0));
+}
+
 typedef enum pgmb_model_column {
     PGMB_COLUMN_CARDINALITIES,
     PGMB_COLUMN_ARITIES,

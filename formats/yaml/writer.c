@@ -1,25 +1,21 @@
-/* Writes YAML that version 1.1 readers such as PyYAML also take as it is meant: every name is
- * quoted, and every entry has a point. libyaml's emitter does neither, and is much slower. */
+/* Writing a model as YAML. */
 #include "formats/yaml/writer.h"
 
 #include "base/error.h"
 #include "formats/common/bayesian/dag.h"
 #include "formats/common/table_views.h"
+#include "formats/yaml/scalars.h"
 #include "formats/yaml/tree.h"
-#include "io/numbers.h"
 #include "io/sink.h"
 #include "model/names.h"
 #include "model/shared_tables.h"
 #include "model/structure.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     ONE_LINE_ENTRIES = 8,
-    /* A key of more than 1024 characters, escapes included, needs an explicit '?'. */
-    LONGEST_PLAIN_KEY_BYTES = 200,
     /* Beside its scope and table: a map, and at most three keys and a list. */
     NODES_PER_FACTOR = 5
 };
@@ -57,81 +53,6 @@ static size_t count_nodes(const pgmb_model *model, const uint32_t *owners)
     return count;
 }
 
-/* ---- Scalars ---- */
-
-/* Control characters, and those that YAML takes for line breaks or byte order marks. */
-static bool is_unprintable(uint32_t character)
-{
-    return character < ' ' || (character >= 0x7f && character <= 0x9f) || character == 0x2028 ||
-           character == 0x2029 || character == 0xfeff || character == 0xfffe || character == 0xffff;
-}
-
-/* Returns the length of the character. A model's names are valid UTF-8. */
-static size_t decode(const char *text, uint32_t *character)
-{
-    const unsigned char *bytes = (const unsigned char *)text;
-    size_t length = 1U + (bytes[0] >= 0xc0) + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    *character = length == 1 ? bytes[0] : bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++)
-        *character = *character << 6 | (bytes[i] & 0x3fU);
-    return length;
-}
-
-static void write_name(pgmb_sink *sink, const char *name)
-{
-    pgmb_sink_char(sink, '"');
-    for (size_t length; *name; name += length) {
-        uint32_t character;
-        length = decode(name, &character);
-        if (character == '"' || character == '\\')
-            pgmb_sink_char(sink, '\\');
-        if (is_unprintable(character))
-            pgmb_sink_printf(sink, "\\u%04x", character);
-        else
-            for (size_t i = 0; i < length; i++)
-                pgmb_sink_char(sink, name[i]);
-    }
-    pgmb_sink_char(sink, '"');
-}
-
-static void write_item(pgmb_sink *sink, pgmb_name_list list, uint32_t index)
-{
-    if (list.names)
-        write_name(sink, list.names[index]);
-    else
-        pgmb_sink_unsigned(sink, index);
-}
-
-/* `colon` is what follows an explicit key. */
-static void write_key(pgmb_sink *sink, pgmb_name_list list, uint32_t index, const char *colon)
-{
-    bool is_long = list.names && strlen(list.names[index]) > LONGEST_PLAIN_KEY_BYTES;
-    pgmb_sink_text(sink, is_long ? "? " : "");
-    write_item(sink, list, index);
-    pgmb_sink_text(sink, is_long ? colon : ": ");
-}
-
-static void write_entry(pgmb_sink *sink, double entry)
-{
-    static const char point[2] = ".0";
-    if (isinf(entry)) {
-        pgmb_sink_text(sink, "-.inf");
-        return;
-    }
-    char *text = pgmb_sink_reserve(sink, PGMB_NUMBER_SIZE + sizeof point);
-    if (!text)
-        return;
-    char *end = pgmb_print_double(text, entry), *after_digits = text;
-    while (after_digits < end && *after_digits != '.' && *after_digits != 'e')
-        after_digits++;
-    if (after_digits == end || *after_digits == 'e') {
-        memmove(after_digits + sizeof point, after_digits, (size_t)(end - after_digits));
-        memcpy(after_digits, point, sizeof point);
-        end += sizeof point;
-    }
-    sink->size += (size_t)(end - text);
-}
-
 /* ---- The parts of a model ---- */
 
 static void write_variables(const pgmb_model *model, pgmb_sink *sink)
@@ -140,13 +61,13 @@ static void write_variables(const pgmb_model *model, pgmb_sink *sink)
     for (uint32_t v = 0; v < model->n_variables; v++) {
         pgmb_sink_text(sink, model->variable_names ? "  " : "  - ");
         if (model->variable_names)
-            write_key(sink, pgmb_variable_list(model), v, "\n  : ");
+            pgmb_yaml_write_key(sink, pgmb_variable_list(model), v, "\n  : ");
         pgmb_name_list states = pgmb_state_list(model, v);
         if (!states.names)
             pgmb_sink_unsigned(sink, states.count);
         for (uint32_t s = 0; states.names && s < states.count; s++) {
             pgmb_sink_text(sink, s ? ", " : "[");
-            write_name(sink, states.names[s]);
+            pgmb_yaml_write_name(sink, states.names[s]);
         }
         pgmb_sink_text(sink, states.names ? "]\n" : "\n");
     }
@@ -158,7 +79,7 @@ static void write_scope(const pgmb_model *model, const uint32_t *scope, uint32_t
     pgmb_sink_char(sink, '[');
     for (uint32_t i = 0; i < arity; i++) {
         pgmb_sink_text(sink, i ? ", " : "");
-        write_item(sink, pgmb_variable_list(model), scope[i]);
+        pgmb_yaml_write_item(sink, pgmb_variable_list(model), scope[i]);
     }
     pgmb_sink_char(sink, ']');
 }
@@ -179,7 +100,7 @@ static void write_table(const pgmb_model *model, const pgmb_factor *factor, pgmb
     pgmb_sink_text(sink, gap);
     repeat(sink, '[', depth);
     for (size_t i = 0; i + 1 < factor->n_entries && !sink->failure; i++) {
-        write_entry(sink, factor->table[i]);
+        pgmb_yaml_write_entry(sink, factor->table[i]);
         uint32_t axis = depth - 1;
         while (axis > 0 && ++states[axis] == model->cardinalities[factor->scope[axis]])
             states[axis--] = 0;
@@ -191,7 +112,7 @@ static void write_table(const pgmb_model *model, const pgmb_factor *factor, pgmb
         repeat(sink, ' ', n_ended && has_lines ? axis + 1 : 1);
         repeat(sink, '[', n_ended);
     }
-    write_entry(sink, factor->table[factor->n_entries - 1]);
+    pgmb_yaml_write_entry(sink, factor->table[factor->n_entries - 1]);
     repeat(sink, ']', depth);
 }
 
@@ -203,7 +124,7 @@ static void write_heading(const pgmb_model *model, const pgmb_factor *factor, pg
         return;
     }
     pgmb_sink_text(sink, "  - variable: ");
-    write_item(sink, pgmb_variable_list(model), factor->scope[factor->arity - 1]);
+    pgmb_yaml_write_item(sink, pgmb_variable_list(model), factor->scope[factor->arity - 1]);
     if (factor->arity > 1) {
         pgmb_sink_text(sink, "\n    given: ");
         write_scope(model, factor->scope, factor->arity - 1, sink);
@@ -214,7 +135,7 @@ static void write_entries(pgmb_sink *sink, const double *entries, uint32_t count
 {
     for (uint32_t i = 0; i < count; i++) {
         pgmb_sink_text(sink, i ? ", " : "[");
-        write_entry(sink, entries[i]);
+        pgmb_yaml_write_entry(sink, entries[i]);
     }
     pgmb_sink_char(sink, ']');
 }
@@ -243,10 +164,10 @@ static void write_tuples(const pgmb_model *model, const pgmb_sparse_factor *spar
     for (size_t t = 0; t < sparse->n_tuples; t++) {
         pgmb_sink_text(sink, "\n      - [");
         for (uint32_t i = 0; i < sparse->arity; i++) {
-            write_item(sink, pgmb_state_list(model, sparse->scope[i]), *state++);
+            pgmb_yaml_write_item(sink, pgmb_state_list(model, sparse->scope[i]), *state++);
             pgmb_sink_text(sink, ", ");
         }
-        write_entry(sink, sparse->entries[t]);
+        pgmb_yaml_write_entry(sink, sparse->entries[t]);
         pgmb_sink_char(sink, ']');
     }
 }
@@ -269,7 +190,7 @@ static void write_body(const pgmb_model *model, uint32_t f, uint32_t owner, pgmb
     bool is_sparse = pgmb_model_sparse_factor(model, f, &sparse);
     if (is_sparse) {
         pgmb_sink_text(sink, factor->is_log ? "\n    log_default: " : "\n    default: ");
-        write_entry(sink, sparse.default_entry);
+        pgmb_yaml_write_entry(sink, sparse.default_entry);
         pgmb_sink_text(sink, "\n    tuples:");
     } else {
         pgmb_sink_text(sink, factor->is_log ? "\n    log_table:" : "\n    table:");
@@ -306,15 +227,15 @@ static void write_observation(const pgmb_model *model, pgmb_observation seen, si
                               pgmb_sink *sink)
 {
     pgmb_sink_text(sink, position ? ", " : "");
-    write_key(sink, pgmb_variable_list(model), seen.variable, " : ");
-    write_item(sink, pgmb_state_list(model, seen.variable), seen.state);
+    pgmb_yaml_write_key(sink, pgmb_variable_list(model), seen.variable, " : ");
+    pgmb_yaml_write_item(sink, pgmb_state_list(model, seen.variable), seen.state);
 }
 
 static void write_likelihood(const pgmb_model *model, pgmb_likelihood likelihood, size_t position,
                              pgmb_sink *sink)
 {
     pgmb_sink_text(sink, position ? ", " : "");
-    write_key(sink, pgmb_variable_list(model), likelihood.variable, " : ");
+    pgmb_yaml_write_key(sink, pgmb_variable_list(model), likelihood.variable, " : ");
     pgmb_sink_text(sink, "{likelihood: ");
     write_entries(sink, likelihood.weights, model->cardinalities[likelihood.variable]);
     pgmb_sink_char(sink, '}');
@@ -360,14 +281,14 @@ static pgmb_status write_document(const pgmb_model *model, uint32_t *owners, pgm
                          PGMB_MAX_YAML_NODES);
     if (model->name) {
         pgmb_sink_text(sink, "name: ");
-        write_name(sink, model->name);
+        pgmb_yaml_write_name(sink, model->name);
         pgmb_sink_char(sink, '\n');
     }
     write_variables(model, sink);
     write_factors(model, owners, sink);
     if (model->has_cutoff) {
         pgmb_sink_text(sink, "log_cutoff: ");
-        write_entry(sink, model->log_cutoff);
+        pgmb_yaml_write_entry(sink, model->log_cutoff);
         pgmb_sink_char(sink, '\n');
     }
     write_cases(model, sink);

@@ -66,6 +66,19 @@ class ReadingTest(OpenGmTest):
                 states = assignments(SIZES[v] for v in scope)
                 self.assertEqual(table, [-energy(*s) for s in states])
 
+    def test_wide_sparse_and_potts_functions_need_no_table(self):
+        n = 40
+        self.save({"header": [2, 0, n, 2, 2, 16001, 1, 16007, 1], "numbers-of-states": [2] * n,
+                   "factors": [0, 0, n, *range(n), 0, 1, n, *range(n)],
+                   "function-id-16001/indices": np.uint64([n, *[2] * n, 1, 2**(n - 1)]),
+                   "function-id-16001/values": [30.0, 1.0],
+                   "function-id-16007/indices": np.uint64([n, *[2] * n]),
+                   "function-id-16007/values": [2.0, 9.0]})
+        [record] = self.records("a.h5", "-t", "pr,map")
+        self.assertEqual(record["map_assignment"], [0] * (n - 1) + [1])
+        self.assertClose(record["log_z"],
+                         math.log(math.exp(-10) + 2 * math.exp(-32) + (2**n - 3) * math.exp(-39)))
+
     def test_values_are_energies_unless_they_are_said_to_multiply(self):
         self.save(datasets())
         self.assertEqual(self.model("a.h5", logs=True).tables, [[-0.5, -2, -2, -0.5]] * 2)
