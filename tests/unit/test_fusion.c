@@ -148,10 +148,10 @@ static void test_fused_tables_stay_in_range(void)
     compare_with_chain(&p);
 }
 
-static void test_threads_change_no_digit_of_a_fusion(void)
+static void compare_threads(recipe r, uint64_t seed)
 {
-    pair one = pair_of(FEW_LARGE, 2);
-    pair many = pair_of(FEW_LARGE, 2);
+    pair one = pair_of(r, seed);
+    pair many = pair_of(r, seed);
     one.wide.request.tasks = many.wide.request.tasks = PGMB_TASK_MAR;
     many.wide.request.n_threads = 3;
     pgmb_real_rows want = fixture_infer(&one.wide, NO_EVIDENCE).marginals;
@@ -160,6 +160,14 @@ static void test_threads_change_no_digit_of_a_fusion(void)
     CU_ASSERT_EQUAL(memcmp(got.values, want.values, want.offsets[want.n_rows] * sizeof(double)), 0);
     free_pair(&one);
     free_pair(&many);
+}
+
+static void test_threads_change_no_digit_of_a_fusion(void)
+{
+    compare_threads(FEW_LARGE, 2);
+    recipe steep = BINARY;
+    steep.log_range = 300;
+    compare_threads(steep, 0);
 }
 
 /* Tables so steep that draws are nearly certain, so a wrong round would show at once. */

@@ -119,6 +119,62 @@ static void test_every_instruction_set_maximises_like_the_reference(void)
         compare_with_reference(N_TRIALS + seed, PGMB_LOGS);
 }
 
+/* Exponents are far apart, close together, or equal, and some sums have only zeros. */
+static pgmb_wide *widen(const double *entries, size_t count, pgmb_random *random)
+{
+    pgmb_wide *wides = malloc(count * sizeof *wides);
+    for (size_t i = 0; i < count; i++) {
+        double exponent = -5000.0 * pgmb_random_below(random, 3) - pgmb_random_below(random, 70);
+        wides[i] = pgmb_wide_for_table(pgmb_wide_of(entries[i], exponent));
+    }
+    return wides;
+}
+
+/* The order of summing changes the last few digits. */
+static bool is_nearly(pgmb_wide got, pgmb_wide want)
+{
+    if (want.mantissa == 0)
+        return got.mantissa == 0 && got.exponent == -INFINITY;
+    return got.mantissa >= 0.5 && got.mantissa < 1 && fabs(pgmb_wide_ratio(got, want) - 1) < 1e-12;
+}
+
+static void compare_wides_with_reference(uint64_t seed)
+{
+    tables t = random_tables(seed, PGMB_WIDES);
+    pgmb_random random = pgmb_random_stream(seed, 1);
+    pgmb_wide *wides[PGMB_TABLES];
+    for (int i = 0; i < PGMB_TABLES; i++)
+        wides[i] = widen(t.entries[i], t.sizes[i], &random);
+    size_t bytes = t.sizes[PGMB_Z] * sizeof(pgmb_wide);
+    pgmb_wide *want = memcpy(malloc(bytes), wides[PGMB_Z], bytes);
+    pgmb_wide *got = malloc(bytes);
+    t.contraction.x = wides[PGMB_X];
+    t.contraction.y = wides[PGMB_Y];
+    t.contraction.z = want;
+    pgmb_contract_scalar(&t.contraction);
+    for (size_t i = 0; i < PGMB_COUNT(ISAS); i++) {
+        if (!pgmb_isa_select(ISAS[i]))
+            continue;
+        t.contraction.z = memcpy(got, wides[PGMB_Z], bytes);
+        pgmb_contract(&t.contraction);
+        size_t n_wrong = 0;
+        for (size_t j = 0; j < t.sizes[PGMB_Z]; j++)
+            n_wrong += !is_nearly(got[j], want[j]);
+        CU_ASSERT_EQUAL(n_wrong, 0);
+    }
+    free(got);
+    free(want);
+    for (int i = 0; i < PGMB_TABLES; i++)
+        free(wides[i]);
+    free_tables(&t);
+}
+
+static void test_every_instruction_set_sums_wide_numbers_like_the_reference(void)
+{
+    for (uint64_t seed = 0; seed < N_TRIALS; seed++)
+        compare_wides_with_reference(2 * N_TRIALS + seed);
+}
+
 static void test_reference_multiplies_matrices(void)
 {
     const double x[] = {1, 2, 3, 4, 5, 6};    /* 2 by 3 */
@@ -159,6 +215,7 @@ CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_reference_multiplies_matrices),
     PGMB_TEST(test_every_instruction_set_sums_like_the_reference),
     PGMB_TEST(test_every_instruction_set_maximises_like_the_reference),
+    PGMB_TEST(test_every_instruction_set_sums_wide_numbers_like_the_reference),
     PGMB_TEST(test_an_underflow_on_any_thread_is_reported),
     CU_TEST_INFO_NULL,
 };

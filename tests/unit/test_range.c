@@ -1,4 +1,5 @@
 /* Numbers far outside the range of a double. Each expected value is worked out beside its model. */
+#include "infer/contract/many_cases.h"
 #include "tests/unit/fixture.h"
 #include "tests/unit/harness.h"
 
@@ -149,6 +150,33 @@ static void test_a_huge_cost_in_one_of_many_cases(void)
     fixture_free(&f);
 }
 
+/* With x0 observed, three assignments of the triangle pay one cost, and two of them have x1 unlike
+ * x0. */
+static void answer_triangles_in_lanes(pgmb_job *job, void *model)
+{
+    static const pgmb_observation SEEN[] = {{0, 0}, {0, 1}};
+    pgmb_evidence cases[99];
+    pgmb_answer answers[99] = {0};
+    for (size_t i = 0; i < 99; i++)
+        cases[i] = (pgmb_evidence){&SEEN[i % 2], 1};
+    CU_ASSERT_FATAL(pgmb_many_cases_answer(job, model, cases, 99, answers));
+    for (size_t i = 0; i < 99; i++) {
+        CU_ASSERT_DOUBLE_EQUAL(answers[i].log_z.value, log(3) - 5000, 1e-9);
+        CU_ASSERT_DOUBLE_EQUAL(answers[i].marginals.values[2 + i % 2], 1.0 / 3, 1e-12);
+    }
+}
+
+static void test_steep_cases_still_share_a_plan(void)
+{
+    static const double COSTS[] = {-5000, 0, 0, -5000};
+    fixture f = fixture_new(3, 2);
+    for (uint32_t v = 0; v < 3; v++)
+        fixture_pair(&f, v, (v + 1) % 3, COSTS)->is_log = true;
+    pgmb_job job = {.workspace = &f.workspace, .request = &f.request};
+    CU_ASSERT_EQUAL(pgmb_job_run(&job, answer_triangles_in_lanes, &f.model), PGMB_OK);
+    fixture_free(&f);
+}
+
 /* Each state pays 1e18 in one table or the other, and the odds of 1 to 9 round away beside that. */
 static void test_costs_that_swallow_the_other_factors_are_an_error(void)
 {
@@ -164,6 +192,7 @@ static void test_costs_that_swallow_the_other_factors_are_an_error(void)
 
 CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_a_huge_cost_in_one_of_many_cases),
+    PGMB_TEST(test_steep_cases_still_share_a_plan),
     PGMB_TEST(test_costs_that_swallow_the_other_factors_are_an_error),
     PGMB_TEST(test_a_state_that_underflows_in_both_passes_still_wins),
     PGMB_TEST(test_thousands_of_opposed_factors_keep_their_digits),

@@ -77,7 +77,7 @@ static bool fits_a_lane(const pgmb_many_cases *many, double weight, double log_z
 }
 
 /* With the case's table set to weight / Z, the total is the sum of the weights, and its derivatives
- * are the ones wanted. False, with nothing added, after an underflow. */
+ * are the ones wanted. False, with nothing added, if the cases must go one by one. */
 static bool differentiate_together(pgmb_job *job, pgmb_many_cases *many, const double *weights,
                                    double *log_z, double *derivatives)
 {

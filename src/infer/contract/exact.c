@@ -84,17 +84,12 @@ void pgmb_exact_max_marginals(pgmb_job *job, const pgmb_model *model, pgmb_evide
     solve_states(job, model, evidence, PGMB_MAX_SUM, max_marginals);
 }
 
-/* After an underflow, it takes a downward pass to show that no harm was done. */
 static double contract_total(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence)
 {
     pgmb_model relevant = pgmb_without_barren(job, model, evidence, (pgmb_indices){0});
     pgmb_reduction r = pgmb_simplify_fully(job, &relevant, evidence);
     pgmb_planned_model problem = pgmb_plan_model(job, &r.model, PGMB_GOAL_TOTAL);
-    pgmb_evaluation e;
-    if (!pgmb_try_evaluate(job, &problem, PGMB_STRICT, &e)) {
-        problem.goal = PGMB_GOAL_MARGINALS;
-        e = pgmb_evaluate(job, &problem, PGMB_FLOORED);
-    }
+    pgmb_evaluation e = pgmb_evaluate(job, &problem, PGMB_STRICT);
     return log_total(job, &r, &e);
 }
 

@@ -196,7 +196,15 @@ bool pgmb_many_cases_evaluate(pgmb_job *job, const pgmb_many_cases *many,
 {
     pgmb_planned_model problem = {&many->model, many->plan, PGMB_GOAL_ADJOINTS,
                                   .first_wanted = first_wanted};
-    return pgmb_try_evaluate(job, &problem, arithmetic, e);
+    if (pgmb_try_evaluate(job, &problem, arithmetic, e))
+        return true;
+    if (arithmetic != PGMB_STRICT || !pgmb_try_evaluate(job, &problem, PGMB_WIDE, e))
+        return false;
+    for (size_t lane = 0; lane < many->n_cases; lane++) {
+        if (fabs(pgmb_many_cases_total(many, e, lane).exponent) * M_LN2 > PGMB_REMOTE_LOG)
+            return false;
+    }
+    return true;
 }
 
 pgmb_wide pgmb_many_cases_total(const pgmb_many_cases *many, const pgmb_evaluation *e, size_t lane)

@@ -9,6 +9,9 @@
 
 #include "infer/contract/readout.h"
 
+/* A double holds a log of this size to within 1e-10. */
+#define PGMB_REMOTE_LOG 1e6
+
 /* All of it is scratch memory of the job. */
 typedef struct pgmb_many_cases {
     pgmb_reduction reduction; /* without evidence */
@@ -29,8 +32,8 @@ bool pgmb_many_cases_open(pgmb_job *job, const pgmb_model *model, size_t n_cases
 /* Loads as many of the cases as fit. */
 void pgmb_many_cases_load(pgmb_many_cases *many, const pgmb_evidence *cases, size_t n_cases);
 
-/* Evaluates the loaded cases, with the adjoints of the factors from `first_wanted` on. The
- * cases share each table's scale, so it is false if they underflow; alone, they may not. */
+/* Evaluates the loaded cases, with the adjoints of the factors from `first_wanted` on. Strict
+ * doubles that underflow give way to wide numbers. False if a case would keep more digits alone. */
 bool pgmb_many_cases_evaluate(pgmb_job *job, const pgmb_many_cases *many,
                               pgmb_arithmetic arithmetic, uint32_t first_wanted,
                               pgmb_evaluation *evaluation);
@@ -44,8 +47,7 @@ static inline uint32_t pgmb_many_cases_case_factor(const pgmb_many_cases *many)
  * Alone, the case would have its tables centred after its evidence. */
 static inline bool pgmb_many_cases_is_remote(const pgmb_many_cases *many, double log_value)
 {
-    const double farthest = 1e4;
-    return isfinite(log_value) && fabs(log_value - many->reduction.log_offset) > farthest;
+    return isfinite(log_value) && fabs(log_value - many->reduction.log_offset) > PGMB_REMOTE_LOG;
 }
 
 /* The total of one loaded case. */

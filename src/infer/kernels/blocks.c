@@ -59,6 +59,7 @@ static bool grow(pgmb_choice *c, pgmb_group group, size_t wanted, size_t doubles
             part /= 2; /* it needs no panel, and is visited least */
         largest = PGMB_MAX(largest, part);
     }
+    largest *= c->is_wide ? PGMB_WIDE_DOUBLES : 1;
     size_t length = PGMB_MIN(PGMB_MIN(wanted, PGMB_LONGEST_BLOCK), doubles / largest);
     if (length < wanted && length > PGMB_TILE_ROWS)
         length -= length % PGMB_TILE_ROWS;

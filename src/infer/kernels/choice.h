@@ -15,6 +15,7 @@ typedef struct pgmb_fit {
 
 /* Tables and groups are named as in the nest, even if x and y are to change places. */
 typedef struct pgmb_choice {
+    bool is_wide;
     uint64_t is_lane; /* a bit per loop */
     uint8_t lane_loops[PGMB_MOST_LANE_LOOPS];
     size_t n_lane_loops;

@@ -60,7 +60,7 @@ static pgmb_product describe_product(const sweep *s, worker *w)
         .lanes = layout->lanes.count,
         .most_rows = layout->tile_rows,
         .form = layout->form,
-        .maximise = s->contraction->numbers == PGMB_LOGS,
+        .numbers = s->contraction->numbers,
         .seed = s->contraction->seed,
     };
     for (int t = 0; t < PGMB_TABLES; t++) {
@@ -95,7 +95,8 @@ static double run_z_block(const sweep *s, worker *w, pgmb_product *product)
         bool is_last = block + 1 == s->n_blocks[PGMB_TERMS];
         product->accumulate = block > 0 || (s->contraction->continues && !is_folded);
         product->scale = is_last && !is_folded ? s->contraction->scale : 1;
-        peak = s->maps->isa->multiply(product);
+        const pgmb_isa *isa = s->maps->isa;
+        peak = (product->numbers == PGMB_WIDES ? isa->multiply_wides : isa->multiply)(product);
     }
     return is_folded ? pgmb_panel_fold(s->maps, &w->span, s->contraction, product->z) : peak;
 }
@@ -166,8 +167,8 @@ static double contract_with_vectors(const pgmb_contraction *c, const pgmb_layout
 
 static bool uses_vectors(const pgmb_contraction *c, pgmb_layout *layout)
 {
-    return c->nest.count >= PGMB_LEAST_VECTOR_WORK && !pgmb_are_wide(c->numbers) &&
-           pgmb_layout_choose(&c->nest, pgmb_isa_current(), layout);
+    return c->nest.count >= PGMB_LEAST_VECTOR_WORK && c->numbers != PGMB_MAX_WIDES &&
+           pgmb_layout_choose(&c->nest, c->numbers, pgmb_isa_current(), layout);
 }
 
 void pgmb_contraction_prepare(pgmb_contraction *contraction, pgmb_layout *layout)

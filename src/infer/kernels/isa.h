@@ -3,6 +3,7 @@
 #define PGMB_INFER_KERNELS_ISA_H
 
 #include "infer/kernels/nest.h"
+#include "infer/kernels/numbers.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -30,7 +31,7 @@ typedef enum pgmb_form {
     PGMB_DOT        /* x and y: the lanes are summed */
 } pgmb_form;
 
-/* A batch of matrix products whose elements are runs of `lanes` adjacent doubles:
+/* A batch of matrix products whose elements are runs of `lanes` adjacent numbers:
  * z[b, r, c, lane] = scale * (seed + the sum over t of x[b, r, t, lane] * y[b, c, t, lane]). */
 typedef struct pgmb_product {
     const double *x;
@@ -43,7 +44,7 @@ typedef struct pgmb_product {
     size_t most_rows; /* of a tile */
     pgmb_form form;
     bool accumulate; /* start from z, not from the seed */
-    bool maximise;   /* (max, +) with no scale */
+    pgmb_numbers numbers;
     double seed;
     double scale;
 } pgmb_product;
@@ -87,7 +88,8 @@ typedef struct pgmb_isa {
     const char *name;
     size_t width; /* doubles in a vector */
     size_t tile_columns;
-    double (*multiply)(const pgmb_product *product); /* returns the largest entry written */
+    double (*multiply)(const pgmb_product *product);       /* returns the largest entry written */
+    double (*multiply_wides)(const pgmb_product *product); /* returns 0 */
     void (*gather)(const pgmb_gather *gather, const double *source, const pgmb_offset *offsets,
                    size_t count, double *target);
     uint64_t (*measure)(const pgmb_rotation *rotation);

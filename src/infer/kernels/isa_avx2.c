@@ -61,6 +61,17 @@ static inline vec vec_max(vec a, vec b)
     return _mm256_max_pd(a, b);
 }
 
+/* The even lanes of a and b, in turn. */
+static inline vec vec_evens(vec a, vec b)
+{
+    return _mm256_unpacklo_pd(a, b);
+}
+
+static inline vec vec_odds(vec a, vec b)
+{
+    return _mm256_unpackhi_pd(a, b);
+}
+
 static inline double vec_total(vec lanes)
 {
     __m128d pair = _mm256_castpd256_pd128(lanes) + _mm256_extractf128_pd(lanes, 1);
@@ -101,5 +112,5 @@ static inline uint64_t vec_total_words(vec_words words)
 
 #include "infer/kernels/elementary.inc"
 
-const pgmb_isa pgmb_isa_avx2 = {"avx2", WIDTH,   TILE_COLUMNS, multiply,
+const pgmb_isa pgmb_isa_avx2 = {"avx2", WIDTH,   TILE_COLUMNS, multiply, multiply_wides,
                                 gather, measure, exp_row,      log_row};

@@ -46,6 +46,23 @@ static inline vec vec_max(vec a, vec b)
     return _mm512_max_pd(a, b);
 }
 
+/* The even lanes of a and b, in turn. */
+static inline vec vec_evens(vec a, vec b)
+{
+    return _mm512_unpacklo_pd(a, b);
+}
+
+static inline vec vec_odds(vec a, vec b)
+{
+    return _mm512_unpackhi_pd(a, b);
+}
+
+#define HAS_VEC_SCALE
+static inline vec vec_scale(vec value, vec power)
+{
+    return _mm512_scalef_pd(value, power);
+}
+
 static inline double vec_total(vec lanes)
 {
     return _mm512_reduce_add_pd(lanes);
@@ -84,5 +101,5 @@ static inline uint64_t vec_total_words(vec_words words)
 
 #include "infer/kernels/elementary.inc"
 
-const pgmb_isa pgmb_isa_avx512 = {"avx512", WIDTH,   TILE_COLUMNS, multiply,
+const pgmb_isa pgmb_isa_avx512 = {"avx512", WIDTH,   TILE_COLUMNS, multiply, multiply_wides,
                                   gather,   measure, exp_row,      log_row};

@@ -52,6 +52,17 @@ static inline vec vec_max(vec a, vec b)
     return (vec)(((vec_bits)a & greater) | ((vec_bits)b & ~greater));
 }
 
+/* The even lanes of a and b, in turn. */
+static inline vec vec_evens(vec a, vec b)
+{
+    return (vec){a[0], b[0]};
+}
+
+static inline vec vec_odds(vec a, vec b)
+{
+    return (vec){a[1], b[1]};
+}
+
 static inline double vec_total(vec lanes)
 {
     return lanes[0] + lanes[1];
@@ -84,5 +95,5 @@ static inline uint64_t vec_total_words(vec_words words)
 
 #include "infer/kernels/elementary.inc"
 
-const pgmb_isa pgmb_isa_portable = {"portable", WIDTH,   TILE_COLUMNS, multiply,
+const pgmb_isa pgmb_isa_portable = {"portable", WIDTH,   TILE_COLUMNS, multiply, multiply_wides,
                                     gather,     measure, exp_row,      log_row};

@@ -251,6 +251,7 @@ static size_t tile_rows_of(const pgmb_choice *c)
 static void fill_layout(const pgmb_choice *c, pgmb_nest *nest, pgmb_layout *layout)
 {
     layout->swapped = c->swapped;
+    layout->is_wide = c->is_wide;
     layout->tile_rows = tile_rows_of(c);
     layout->form = pgmb_choice_form(c);
     for (int t = 0; t < PGMB_TABLES; t++) {
@@ -276,11 +277,13 @@ static void fill_layout(const pgmb_choice *c, pgmb_nest *nest, pgmb_layout *layo
         pgmb_nest_swap(&layout->groups[g], PGMB_X, PGMB_Y);
 }
 
-bool pgmb_layout_choose(const pgmb_nest *nest, const pgmb_isa *isa, pgmb_layout *layout)
+bool pgmb_layout_choose(const pgmb_nest *nest, pgmb_numbers numbers, const pgmb_isa *isa,
+                        pgmb_layout *layout)
 {
     pgmb_nest split;
     split_long_loops(nest, &split);
     pgmb_choice none = without_lanes(&split);
+    none.is_wide = pgmb_are_wide(numbers);
     sort_loops(&split, &none);
     contest k = {&split, isa, none, INFINITY};
     if (!try_in_place(&k, none) && !hold_contest(&k, none))

@@ -16,16 +16,18 @@ enum {
 
 typedef struct pgmb_layout {
     bool swapped; /* x and y have changed places, so that x has lanes */
+    bool is_wide;
     pgmb_form form;
     size_t tile_rows;
     bool packed[PGMB_TABLES];
-    size_t pitch[PGMB_TABLES]; /* doubles per run of lanes in a panel */
+    size_t pitch[PGMB_TABLES]; /* numbers per run of lanes in a panel */
     pgmb_nest lanes;
     pgmb_nest groups[PGMB_GROUPS];
     size_t block[PGMB_GROUPS]; /* iterations of each group in one block */
 } pgmb_layout;
 
 /* False if no variable can serve as lanes. */
-bool pgmb_layout_choose(const pgmb_nest *nest, const pgmb_isa *isa, pgmb_layout *layout);
+bool pgmb_layout_choose(const pgmb_nest *nest, pgmb_numbers numbers, const pgmb_isa *isa,
+                        pgmb_layout *layout);
 
 #endif

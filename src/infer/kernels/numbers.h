@@ -13,6 +13,16 @@ typedef enum pgmb_numbers {
     PGMB_MAX_WIDES /* pgmb_wide under (max, *) */
 } pgmb_numbers;
 
+enum {
+    PGMB_WIDE_DOUBLES = sizeof(pgmb_wide) / sizeof(double)
+};
+
+/* In the tables of a contraction, a wide zero has an exponent of -inf. */
+static inline pgmb_wide pgmb_wide_for_table(pgmb_wide value)
+{
+    return value.mantissa == 0 ? (pgmb_wide){0, -INFINITY} : value;
+}
+
 static inline bool pgmb_are_wide(pgmb_numbers numbers)
 {
     return numbers == PGMB_WIDES || numbers == PGMB_MAX_WIDES;

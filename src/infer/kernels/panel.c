@@ -95,9 +95,9 @@ void pgmb_panel_maps_init(pgmb_panel_maps *maps, const pgmb_layout *layout, cons
     bool gathers_y = layout->packed[PGMB_Y] && layout->form != PGMB_BROADCAST;
     if (layout->packed[PGMB_X] || gathers_y) {
         pgmb_nest_offsets(&layout->lanes, 0, layout->lanes.count, maps->lanes);
-        if (layout->packed[PGMB_X])
+        if (layout->packed[PGMB_X] && !layout->is_wide)
             plan_gather(maps, PGMB_X);
-        if (gathers_y)
+        if (gathers_y && !layout->is_wide)
             plan_gather(maps, PGMB_Y);
     }
     if (layout->packed[PGMB_Z])
@@ -131,6 +131,21 @@ static void pack_runs(const pgmb_panel_maps *maps, const pgmb_block_span *span, 
     }
 }
 
+static void pack_wide_runs(const pgmb_panel_maps *maps, const pgmb_block_span *span, int table,
+                           pgmb_group group, const pgmb_wide *source, pgmb_wide *panel)
+{
+    bool has_lanes = table != PGMB_Y || maps->layout->form != PGMB_BROADCAST;
+    size_t n_lanes = has_lanes ? maps->layout->lanes.count : 1;
+    for (size_t i = 0; i < span->count[group]; i++) {
+        const pgmb_wide *run = source + span->offsets[group][i].in[table];
+        pgmb_wide *packed = panel + maps->offsets[group][i].in[table];
+        packed[0] = run[0];
+#pragma GCC unroll 4
+        for (size_t lane = 1; lane < n_lanes; lane++)
+            packed[lane] = run[maps->lanes[lane].in[table]];
+    }
+}
+
 void pgmb_panel_pack(const pgmb_panel_maps *maps, const pgmb_block_span *span, int table,
                      const double *source, double *panel)
 {
@@ -148,7 +163,11 @@ void pgmb_panel_pack(const pgmb_panel_maps *maps, const pgmb_block_span *span, i
             size_t from =
                 span->offsets[order[0]][i].in[table] + span->offsets[order[1]][j].in[table];
             size_t to = maps->offsets[order[0]][i].in[table] + maps->offsets[order[1]][j].in[table];
-            pack_runs(maps, span, table, order[2], source + from, panel + to);
+            if (maps->layout->is_wide)
+                pack_wide_runs(maps, span, table, order[2], (const pgmb_wide *)source + from,
+                               (pgmb_wide *)panel + to);
+            else
+                pack_runs(maps, span, table, order[2], source + from, panel + to);
         }
     }
 }
@@ -175,20 +194,39 @@ static double fold_run(const pgmb_panel_maps *maps, const pgmb_contraction *c, c
     return peak;
 }
 
+static void fold_wide_run(const pgmb_panel_maps *maps, const pgmb_contraction *c,
+                          const pgmb_wide *run, pgmb_wide *z)
+{
+    for (size_t i = 0; i < maps->n_kept_lanes; i++) {
+        const pgmb_wide *terms = run + maps->kept_lanes[i].in[PGMB_X];
+        pgmb_wide total = terms[0];
+        for (size_t k = 1; k < maps->n_summed_lanes; k++)
+            total = pgmb_wide_add(total, terms[maps->summed_lanes[k].in[PGMB_X]]);
+        pgmb_wide *entry = z + maps->kept_lanes[i].in[PGMB_Z];
+        *entry = c->continues ? pgmb_wide_add(total, *entry) : total;
+    }
+}
+
 double pgmb_panel_fold(const pgmb_panel_maps *maps, const pgmb_block_span *span,
                        const pgmb_contraction *contraction, const double *panel)
 {
     double peak = 0;
     for (size_t b = 0; b < span->count[PGMB_BATCHES]; b++) {
         for (size_t r = 0; r < span->count[PGMB_ROWS]; r++) {
-            const double *row = panel + maps->offsets[PGMB_BATCHES][b].in[PGMB_Z] +
-                                maps->offsets[PGMB_ROWS][r].in[PGMB_Z];
-            double *z = (double *)contraction->z + span->offsets[PGMB_BATCHES][b].in[PGMB_Z] +
-                        span->offsets[PGMB_ROWS][r].in[PGMB_Z];
+            size_t from_row =
+                maps->offsets[PGMB_BATCHES][b].in[PGMB_Z] + maps->offsets[PGMB_ROWS][r].in[PGMB_Z];
+            size_t to_row =
+                span->offsets[PGMB_BATCHES][b].in[PGMB_Z] + span->offsets[PGMB_ROWS][r].in[PGMB_Z];
             for (size_t c = 0; c < span->count[PGMB_COLUMNS]; c++) {
+                size_t from = from_row + maps->offsets[PGMB_COLUMNS][c].in[PGMB_Z];
+                size_t to = to_row + span->offsets[PGMB_COLUMNS][c].in[PGMB_Z];
+                if (maps->layout->is_wide) {
+                    fold_wide_run(maps, contraction, (const pgmb_wide *)panel + from,
+                                  (pgmb_wide *)contraction->z + to);
+                    continue;
+                }
                 double run_peak =
-                    fold_run(maps, contraction, row + maps->offsets[PGMB_COLUMNS][c].in[PGMB_Z],
-                             z + span->offsets[PGMB_COLUMNS][c].in[PGMB_Z]);
+                    fold_run(maps, contraction, panel + from, (double *)contraction->z + to);
                 peak = PGMB_MAX(peak, run_peak);
             }
         }

@@ -1,4 +1,4 @@
-/* Contraction by plain loops: the reference, and the path of tiny tables and of wide numbers. */
+/* Contraction by plain loops: the reference, and the path of tiny tables and of wide maxima. */
 #include "base/array.h"
 #include "infer/core/wide.h"
 #include "infer/kernels/contract.h"
@@ -61,7 +61,7 @@ static void combine_wide_products(const pgmb_contraction *c, const piece *p)
             pgmb_wide term = pgmb_wide_multiply(x[at[PGMB_X]], y[at[PGMB_Y]]);
             sum = pgmb_wide_combine(sum, term, c->numbers == PGMB_MAX_WIDES);
         }
-        *z = sum;
+        *z = pgmb_wide_for_table(sum);
     }
 }
 

@@ -208,7 +208,8 @@ static int compare_largest_first(const void *left, const void *right)
 pgmb_fusions pgmb_fusions_of(pgmb_job *job, const pgmb_model *model, pgmb_tree tree,
                              const pgmb_shapes *shapes, bool is_traced)
 {
-    fuser f = {tree, shapes, is_traced, .fusions = pgmb_no_fusions(shapes)};
+    fuser f = {tree, shapes, is_traced,
+               .fusions = {.stored = shapes->stored, .largest = shapes->largest}};
     if (shapes->largest < LEAST_INNER_ENTRIES)
         return f.fusions;
     uint32_t n_nodes = pgmb_tree_n_nodes(tree);

@@ -35,11 +35,6 @@ typedef struct pgmb_fusions {
 pgmb_fusions pgmb_fusions_of(pgmb_job *job, const pgmb_model *model, pgmb_tree tree,
                              const pgmb_shapes *shapes, bool is_traced);
 
-static inline pgmb_fusions pgmb_no_fusions(const pgmb_shapes *shapes)
-{
-    return (pgmb_fusions){.stored = shapes->stored, .largest = shapes->largest};
-}
-
 static inline const pgmb_fusion *pgmb_fusion_at(const pgmb_fusions *fusions, uint32_t node)
 {
     return fusions->of ? fusions->of[node] : NULL;

@@ -38,6 +38,8 @@ static void run_group(void *context, size_t group, size_t thread)
         pgmb_wide total = pgmb_machine_total(machine);
         r->totals[group] =
             pgmb_wide_combine(r->totals[group], total, pgmb_maximises(e->arithmetic));
+        if (p->n_slices == 1)
+            machine->log2_harmful_leak = total.exponent - PGMB_TRUSTED_BITS;
         if (e->slice_totals)
             e->slice_totals[slice] = total;
         else if (!pgmb_machine_run(machine, p->n_upward, p->n_operations))
@@ -151,29 +153,20 @@ void pgmb_check_total(pgmb_job *job, pgmb_wide total)
                       "and beside that a double cannot hold the other factors");
 }
 
-/* A fusion scales by bounds, which wastes some of the range. Floors fail on a total of zero, which
- * strict doubles can usually prove. Wide numbers have range to spare. */
-void pgmb_make_safer(pgmb_planned_model *problem, pgmb_evaluation *failed)
+/* Floors fail on a total of zero, which strict doubles can usually prove. */
+pgmb_arithmetic pgmb_safer_than(pgmb_arithmetic failed)
 {
-    if (failed->arithmetic == PGMB_MAXIMA) {
-        failed->arithmetic = PGMB_WIDE_MAXIMA;
-        return;
-    }
-    if (failed->program.most_fused > 0) {
-        problem->is_unfused = true;
-        return;
-    }
-    failed->arithmetic = failed->arithmetic == PGMB_FLOORED ? PGMB_STRICT : PGMB_WIDE;
-    problem->is_unfused &= failed->arithmetic != PGMB_WIDE;
+    if (failed == PGMB_MAXIMA)
+        return PGMB_WIDE_MAXIMA;
+    return failed == PGMB_FLOORED ? PGMB_STRICT : PGMB_WIDE;
 }
 
 pgmb_evaluation pgmb_evaluate(pgmb_job *job, const pgmb_planned_model *problem,
                               pgmb_arithmetic first)
 {
-    pgmb_planned_model attempt = *problem;
     pgmb_evaluation e = {.arithmetic = first};
-    while (!pgmb_try_evaluate(job, &attempt, e.arithmetic, &e))
-        pgmb_make_safer(&attempt, &e);
+    while (!pgmb_try_evaluate(job, problem, e.arithmetic, &e))
+        e.arithmetic = pgmb_safer_than(e.arithmetic);
     if (first != PGMB_MAXIMA)
         pgmb_check_total(job, e.total);
     return e;

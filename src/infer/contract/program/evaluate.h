@@ -25,8 +25,8 @@ typedef struct pgmb_evaluation {
 bool pgmb_try_evaluate(pgmb_job *job, const pgmb_planned_model *problem, pgmb_arithmetic arithmetic,
                        pgmb_evaluation *evaluation);
 
-/* Changes the problem, or the arithmetic of its evaluation, to what should be tried next. */
-void pgmb_make_safer(pgmb_planned_model *problem, pgmb_evaluation *failed);
+/* The arithmetic to try next. */
+pgmb_arithmetic pgmb_safer_than(pgmb_arithmetic failed);
 
 /* Starts with the given arithmetic and goes on to safer ones. PGMB_FLOORED makes beliefs right as
  * shares of the total; PGMB_STRICT makes even the smallest right to rounding. */

@@ -20,7 +20,7 @@ static void *as_wides(pgmb_job *job, const pgmb_factor *factor)
 {
     pgmb_wide *wides = PGMB_SCRATCH(job, pgmb_wide, factor->n_entries);
     for (size_t i = 0; i < factor->n_entries; i++)
-        wides[i] = pgmb_factor_entry(factor, i);
+        wides[i] = pgmb_wide_for_table(pgmb_factor_entry(factor, i));
     return wides;
 }
 

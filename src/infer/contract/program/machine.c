@@ -265,6 +265,8 @@ static bool can_go_on(const pgmb_machine *m)
 {
     if (m->arithmetic == PGMB_STRICT && fetestexcept(FE_UNDERFLOW))
         return false;
+    if (m->arithmetic == PGMB_FLOORED && m->log2_leak > m->log2_harmful_leak)
+        return false;
     return !pgmb_deadline_passed(m->contraction.deadline);
 }
 

@@ -16,7 +16,7 @@ typedef enum pgmb_arithmetic {
     /* Doubles; every sum starts from a tiny floor, so that every table is an upper bound. The
      * floors times their adjoints then bound all that underflow could have lost. */
     PGMB_FLOORED,
-    /* Wide numbers, which never underflow, in scalar loops. */
+    /* Wide numbers, which never underflow, and take a few times as long. */
     PGMB_WIDE,
     /* Logs under (max, +), which need no care unless huge ones cancel. */
     PGMB_MAXIMA,
@@ -41,7 +41,8 @@ typedef struct pgmb_machine {
     pgmb_contraction contraction;
     pgmb_nest looped; /* the rest of its loops, in a fusion */
     pgmb_rounds rounds;
-    double log2_leak; /* a bound on what floors have added to any slice's total */
+    double log2_leak;         /* a bound on what floors have added to any slice's total */
+    double log2_harmful_leak; /* at which there is no point in going on */
 
     /* The adjoints of the wanted factors are added to sums + sum_offsets[factor]. */
     pgmb_wide *sums;
@@ -81,8 +82,8 @@ pgmb_machine *pgmb_machines_new(pgmb_job *job, const pgmb_program *program,
  * sliced variables. */
 void pgmb_machine_start(pgmb_machine *machine, size_t slice, uint32_t states[PGMB_MOST_SLICED]);
 
-/* Runs operations [first, end), which are not traces. False if the deadline has passed, or strict
- * arithmetic has underflowed. */
+/* Runs operations [first, end), which are not traces. False if the deadline has passed, strict
+ * arithmetic has underflowed, or floors have leaked too much. */
 bool pgmb_machine_run(pgmb_machine *machine, size_t first, size_t end);
 
 /* For a trace: computes one round's inner tables, of the fusion that starts at this operation.
@@ -104,8 +105,10 @@ static inline pgmb_loop pgmb_loop_of(const pgmb_union *both)
 static inline pgmb_wide pgmb_table_entry(const pgmb_table *table, pgmb_arithmetic arithmetic,
                                          size_t i)
 {
-    if (pgmb_are_wide(pgmb_numbers_of(arithmetic)))
-        return ((const pgmb_wide *)table->entries)[i];
+    if (pgmb_are_wide(pgmb_numbers_of(arithmetic))) {
+        pgmb_wide entry = ((const pgmb_wide *)table->entries)[i];
+        return entry.mantissa == 0 ? (pgmb_wide){0, 0} : entry;
+    }
     double entry = ((const double *)table->entries)[i];
     return arithmetic == PGMB_MAXIMA ? pgmb_wide_exp(entry) : pgmb_wide_of(entry, table->exponent);
 }

@@ -55,6 +55,7 @@ static void init_machine(pgmb_job *job, pgmb_machine *m, const pgmb_program *pro
     m->rounds.stages = PGMB_SCRATCH(job, pgmb_stage, STAGES_PER_STEP * program->most_fused);
     m->rounds.progress = PGMB_SCRATCH(job, atomic_uchar, program->most_rounds);
     m->log2_leak = -INFINITY;
+    m->log2_harmful_leak = INFINITY;
     m->contraction.numbers = pgmb_numbers_of(arithmetic);
     m->contraction.seed = arithmetic == PGMB_MAXIMA ? -INFINITY : 0;
     m->contraction.scale = 1;

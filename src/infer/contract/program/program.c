@@ -149,10 +149,8 @@ pgmb_program pgmb_program_of(pgmb_job *job, const pgmb_planned_model *problem, s
             refuse(job, first_bytes);
         pgmb_plan_check_work(job, work, p.shapes.stored);
         p.n_slices = (size_t)n_slices;
-        p.fusions = pgmb_no_fusions(&p.shapes);
-        if (!problem->is_unfused)
-            p.fusions =
-                pgmb_fusions_of(job, p.model, p.plan.tree, &p.shapes, p.goal == PGMB_GOAL_TRACE);
+        p.fusions =
+            pgmb_fusions_of(job, p.model, p.plan.tree, &p.shapes, p.goal == PGMB_GOAL_TRACE);
         if (p.shapes.largest_work >= PGMB_LEAST_VECTOR_WORK)
             pgmb_program_assign_strides(job, &p);
         mark_wanted(job, &p, problem->first_wanted);

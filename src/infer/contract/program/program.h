@@ -18,7 +18,6 @@ typedef struct pgmb_planned_model {
     pgmb_plan plan;
     pgmb_goal goal;
     uint32_t first_wanted;
-    bool is_unfused;
 } pgmb_planned_model;
 
 /* Plans the model, which has at least two factors, for one run. */

@@ -312,10 +312,9 @@ bool pgmb_trace(pgmb_job *job, const pgmb_planned_model *problem, pgmb_random *r
 {
     tracer t = {.job = job, .random = random};
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    pgmb_planned_model attempt = *problem;
     pgmb_evaluation e = {.arithmetic = random ? PGMB_STRICT : PGMB_MAXIMA};
-    for (;; pgmb_make_safer(&attempt, &e)) {
-        if (!pgmb_try_evaluate(job, &attempt, e.arithmetic, &e))
+    for (;; e.arithmetic = pgmb_safer_than(e.arithmetic)) {
+        if (!pgmb_try_evaluate(job, problem, e.arithmetic, &e))
             continue;
         outcome result = trace_all(&t, &e, assignments, count);
         pgmb_job_rewind(job, mark);
