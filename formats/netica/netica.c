@@ -181,7 +181,8 @@ static pgmb_status read_probabilities(reader *in, const pgmb_netica_node *node)
     go_to(in, node, PGMB_NETICA_PROBABILITIES);
     size_t needed = network->table.n_entries;
     if (count != needed && count != needed - network->n_rows)
-        return pgmb_scan_fail(&in->scanner, "the table of node '%.*s' has %zu entries, but needs %zu",
+        return pgmb_scan_fail(&in->scanner,
+                              "the table of node '%.*s' has %zu entries, but needs %zu",
                               PGMB_TOKEN_TEXT(node->name), count, needed);
     for (size_t row = 0; row < network->n_rows; row++)
         PGMB_TRY(read_row(in, row, network->n_states - (count < needed)));
@@ -259,7 +260,8 @@ static pgmb_status add_remarks(const reader *in)
         PGMB_TRY(pgmb_add_remark(model, in->scanner.err,
                                  "missing probabilities are taken as uniform, as in Netica, in %zu "
                                  "%s '%.*s'",
-                                 in->n_incomplete, in->n_incomplete == 1 ? "node," : "nodes, the first",
+                                 in->n_incomplete,
+                                 in->n_incomplete == 1 ? "node," : "nodes, the first",
                                  PGMB_TOKEN_TEXT(in->first_incomplete)));
     if (in->n_findings > 0)
         PGMB_TRY(pgmb_add_remark(model, in->scanner.err,
