@@ -217,6 +217,13 @@ PGMB_API uint32_t pgmb_model_find_state(const pgmb_model *model, uint32_t variab
 PGMB_API pgmb_status pgmb_model_observe(const pgmb_model *model, const char *variable,
                                         const char *state, pgmb_observation *observation,
                                         pgmb_error *err);
+/* The same for a variable alone. */
+PGMB_API pgmb_status pgmb_model_variable_named(const pgmb_model *model, const char *text,
+                                               uint32_t *variable, pgmb_error *err);
+/* Fills a weight for each state of a variable, from the text of a state or of a likelihood: "a|b",
+ * "!a" or "0.8:0.2". */
+PGMB_API pgmb_status pgmb_model_weigh(const pgmb_model *model, uint32_t variable, const char *text,
+                                      double *weights, pgmb_error *err);
 
 /* ---- Files ---- */
 
@@ -377,6 +384,9 @@ typedef struct pgmb_limits {
     double max_work;        /* multiply-adds; 2^40 */
     double timeout_seconds; /* of one call; none */
 } pgmb_limits;
+
+/* The command's default: OMP_NUM_THREADS, or else the CPUs that the process may use. */
+PGMB_API size_t pgmb_usable_threads(void);
 
 /* With PGMB_TOO_LARGE: the limit that it would help to raise, if any would. */
 typedef enum pgmb_limit {
@@ -626,6 +636,8 @@ typedef struct pgmb_generate_options {
     double observed;
     size_t n_samples;
     double missing;
+
+    const pgmb_cancellation *cancellation;
 } pgmb_generate_options;
 
 PGMB_API pgmb_generate_options pgmb_generate_defaults(pgmb_family family);

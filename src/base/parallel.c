@@ -1,12 +1,21 @@
 #include "base/parallel.h"
 
 #include "base/array.h"
+#include "base/cgroup.h"
 #include "base/float_mode.h"
+#include "pgmbatch.h"
 
 #include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdlib.h>
+
+size_t pgmb_usable_threads(void)
+{
+    size_t count = (size_t)omp_get_max_threads();
+    return getenv("OMP_NUM_THREADS") ? count : PGMB_MIN(count, pgmb_cgroup_of_process().n_cpus);
+}
 
 typedef struct loop {
     atomic_size_t next;

@@ -1,13 +1,11 @@
 /* One table per command gives its parser, its --help and its completions. */
 #include "cli/values.h"
 
-#include "base/cgroup.h"
 #include "model/suggest.h"
 
 #include <assert.h>
 #include <getopt.h>
 #include <limits.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -190,9 +188,7 @@ cli_operands cli_parse(const cli_syntax *syntax, int argc, char **argv)
 
 cli_option cli_threads_option(size_t *n_threads)
 {
-    *n_threads = (size_t)omp_get_max_threads();
-    if (!getenv("OMP_NUM_THREADS"))
-        *n_threads = PGMB_MIN(*n_threads, pgmb_cgroup_of_process().n_cpus);
+    *n_threads = pgmb_usable_threads();
     return (cli_option){"threads",
                         'j',
                         "N",

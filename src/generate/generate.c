@@ -1,4 +1,5 @@
 /* Seeded test graphs: the options, and the cases and samples that any family may have. */
+#include "base/deadline.h"
 #include "base/float_mode.h"
 #include "generate/generator.h"
 #include "model/limits.h"
@@ -150,9 +151,16 @@ pgmb_status pgmb_generate_check(const pgmb_generate_options *options, pgmb_error
 
 /* ---- For the families ---- */
 
+static pgmb_status check_cancellation(const pgmb_generator *generator)
+{
+    pgmb_deadline deadline = {.cancellation = generator->options->cancellation};
+    return pgmb_deadline_check(&deadline, generator->err);
+}
+
 pgmb_status pgmb_generator_variable(pgmb_generator *generator, size_t cardinality,
                                     const char *name_format, ...)
 {
+    PGMB_TRY(check_cancellation(generator));
     uint32_t n_states = (uint32_t)PGMB_MIN(cardinality, UINT32_MAX);
     if (!generator->options->has_names || cardinality > PGMB_MAX_STATES)
         return pgmb_model_add_variable(generator->model, NULL, n_states, NULL, generator->err);
@@ -182,6 +190,7 @@ pgmb_status pgmb_generator_factor(pgmb_generator *generator, const uint32_t *sco
 {
     pgmb_model *model = generator->model;
     size_t n_entries = 0;
+    PGMB_TRY(check_cancellation(generator));
     PGMB_TRY(pgmb_model_table_size(model, scope, arity, &n_entries, generator->err));
     PGMB_TRY(pgmb_model_new_table(model, n_entries, table, generator->err));
     memset(*table, 0, n_entries * sizeof **table);
@@ -223,6 +232,8 @@ static pgmb_status add_cases(pgmb_generator *generator, pgmb_sampler *sampler)
         }
         status = pgmb_model_add_case(generator->model, (pgmb_evidence){observations, count},
                                      generator->err);
+        if (status == PGMB_OK)
+            status = check_cancellation(generator);
     }
     free(observations);
     return status;
@@ -242,6 +253,8 @@ static pgmb_status add_samples(pgmb_generator *generator, pgmb_sampler *sampler)
         for (uint32_t v = 0; v < n_variables; v++)
             row[v] = pgmb_random_uniform(&gaps) < options->missing ? PGMB_NONE : states[v];
         status = pgmb_model_add_sample(generator->model, row, generator->err);
+        if (status == PGMB_OK)
+            status = check_cancellation(generator);
     }
     free(row);
     return status;

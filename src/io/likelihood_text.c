@@ -1,5 +1,6 @@
 #include "io/likelihood_text.h"
 
+#include "base/float_mode.h"
 #include "io/decimal.h"
 #include "io/numbers.h"
 #include "model/names.h"
@@ -136,4 +137,20 @@ pgmb_status pgmb_parse_likelihood(const pgmb_model *model, uint32_t variable, pg
         return parse_set(model, variable, (pgmb_span){bare.text + 1, bare.length - 1}, true,
                          weights, err);
     return parse_set(model, variable, text, false, weights, err);
+}
+
+pgmb_status pgmb_model_weigh(const pgmb_model *model, uint32_t variable, const char *text,
+                             double *weights, pgmb_error *err)
+{
+    PGMB_USE_OWN_FLOAT_MODE();
+    pgmb_span span = {text, strlen(text)};
+    if (pgmb_match_state(model, variable, span.text, span.length) != PGMB_NONE)
+        return parse_set(model, variable, span, false, weights, err);
+    pgmb_arena arena = {0};
+    pgmb_likelihood found;
+    pgmb_status status = pgmb_parse_likelihood(model, variable, span, &arena, &found, err);
+    if (status == PGMB_OK)
+        memcpy(weights, found.weights, model->cardinalities[variable] * sizeof *weights);
+    pgmb_arena_free(&arena);
+    return status;
 }

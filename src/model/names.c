@@ -153,11 +153,17 @@ pgmb_status pgmb_resolve_state(const pgmb_model *model, uint32_t variable, const
                         "states", err);
 }
 
+pgmb_status pgmb_model_variable_named(const pgmb_model *model, const char *text, uint32_t *variable,
+                                      pgmb_error *err)
+{
+    return pgmb_resolve_variable(model, text, strlen(text), variable, err);
+}
+
 pgmb_status pgmb_model_observe(const pgmb_model *model, const char *variable, const char *state,
                                pgmb_observation *observation, pgmb_error *err)
 {
     pgmb_observation found;
-    PGMB_TRY(pgmb_resolve_variable(model, variable, strlen(variable), &found.variable, err));
+    PGMB_TRY(pgmb_model_variable_named(model, variable, &found.variable, err));
     PGMB_TRY(pgmb_resolve_state(model, found.variable, state, strlen(state), &found.state, err));
     *observation = found;
     return PGMB_OK;

@@ -270,6 +270,9 @@ static void test_another_thread_cancels(void)
     pgmb_model *learned;
     pgmb_learn_options options = {sample, 1, .cancellation = cancellation};
     CU_ASSERT_EQUAL(pgmb_learn(model, &options, &learned, NULL, &err), PGMB_TIMEOUT);
+    pgmb_generate_options tree = pgmb_generate_defaults(PGMB_FAMILY_TREE);
+    tree.cancellation = cancellation;
+    CU_ASSERT_EQUAL(pgmb_generate(&tree, &learned, &err), PGMB_TIMEOUT);
     pgmb_cancellation_free(cancellation);
     close_all();
 }

@@ -119,6 +119,13 @@ static void test_a_token_is_a_name_where_there_are_names(void)
     ASSERT_FAILS(pgmb_model_observe(model, "hour", "3", &seen, &err), "from 0 to 2");
     ASSERT_FAILS(pgmb_model_observe(model, "hour", "1.5", &seen, &err), "no state '1.5'");
     ASSERT_FAILS(pgmb_model_observe(model, "hour", "4294967297", &seen, &err), "no state");
+    double weights[2];
+    ASSERT_OK(pgmb_model_variable_named(model, "Rain", &seen.variable, &err));
+    ASSERT_OK(pgmb_model_weigh(model, seen.variable, "!yes", weights, &err));
+    CU_ASSERT(weights[0] == 0 && weights[1] == 1);
+    ASSERT_OK(pgmb_model_weigh(model, seen.variable, "yes", weights, &err));
+    CU_ASSERT(weights[0] == 1 && weights[1] == 0);
+    ASSERT_FAILS(pgmb_model_weigh(model, seen.variable, "1:2:3", weights, &err), "is 2 numbers");
     CU_ASSERT_EQUAL(pgmb_model_find_variable(model, "Rain", 4), PGMB_NONE);
     CU_ASSERT_EQUAL(pgmb_model_find_variable(model, "rain\0x", 6), PGMB_NONE);
     pgmb_model_free(model);
