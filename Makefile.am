@@ -62,5 +62,6 @@ include mk/analysis.am
 include mk/bench.am
 include mk/api.am
 include mk/cli.am
+include mk/python.am
 include mk/fuzz.am
 include mk/project.am

@@ -1,4 +1,4 @@
-# Totals the tests in logs of CUnit, unittest and references.py. `stages` is how many stages failed.
+# Totals the tests in logs of CUnit, unittest, pytest and references.py. `stages` is how many stages failed.
 
 function count_of(name) {
     return match($0, name "=[0-9]+") ? substr($0, RSTART + length(name) + 1) + 0 : 0
@@ -16,6 +16,15 @@ $1 == "tests" && NF == 6 { passed += $4; failed += $5 }
     skipped += count_of("skipped")
 }
 /^SKIP / { skipped++ }
+
+# pytest: "1 failed, 20 passed, 3 skipped in 2.50s".
+/^[0-9]+ (passed|failed|skipped|error).* in [0-9.]+s/ {
+    for (i = 1; i < NF; i += 2) {
+        passed += $(i + 1) ~ /^passed/ ? $i : 0
+        failed += $(i + 1) ~ /^(failed|error)/ ? $i : 0
+        skipped += $(i + 1) ~ /^skipped/ ? $i : 0
+    }
+}
 
 /: [0-9]+ agree, [0-9]+ disagree$/ { passed += $(NF - 3); failed += $(NF - 1) }
 

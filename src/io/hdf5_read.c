@@ -23,6 +23,9 @@ pgmb_status pgmb_hdf5_open(pgmb_hdf5 *file, const pgmb_source *source, pgmb_erro
     hid_t access = pgmb_hdf5_access_list();
     H5Pset_cache(access, 0, CHUNK_CACHE_SLOTS, CHUNK_CACHE_BYTES, 1);
     if (source->path) {
+        /* HDF5 will not open a file twice through one driver with different settings, and the host
+         * may have it open too. With nothing to log, this driver reads as the default one does. */
+        H5Pset_fapl_log(access, NULL, 0, 0);
         file->id = H5Fopen(source->path, H5F_ACC_RDONLY, access);
     } else if (H5Pset_fapl_core(access, PGMB_HDF5_MEMORY_INCREMENT, false) >= 0 &&
                H5Pset_file_image(access, (void *)source->bytes, source->size) >= 0) {
