@@ -117,8 +117,9 @@ static void run_group(void *context, size_t index, size_t helper)
                              PGMB_MIN(item->group_cases, item->cases.count - first)};
 
     /* A task of its own: while the engine waits inside it, OpenMP lets this thread run only the
-     * task's descendants, and so not another group with the same worker. */
-#pragma omp task if (0)
+     * task's descendants, and so not another group with the same worker. It copies nothing: where
+     * LLVM's runtime stands in for GCC's, as in conda, such a task gets no copy of a struct. */
+#pragma omp task if (0) default(shared)
     {
         pgmb_error err;
         pgmb_worker *worker = &job->run->workers[omp_get_thread_num()];
