@@ -44,7 +44,7 @@ class MakeSdist(sdist):  # type: ignore[misc]
         with tempfile.TemporaryDirectory() as scratch:
             make(scratch, "distdir", f"distdir={scratch}/release")
             shutil.copytree(f"{scratch}/release", base_dir, dirs_exist_ok=True)
-        super().make_release_tree(base_dir, [])
+        super().make_release_tree(base_dir, files)
 
 
 setup(

@@ -52,17 +52,12 @@ static bool set_texts(py_call *call, PyObject *given, const char *const **texts,
 bool py_solver_options(py_call *call, PyObject *dict, pgmb_solver_options *options)
 {
     const py_option list[] = {
-        PY_OPTION(*options, tasks),
-        PY_OPTION(*options, engine),
-        PY_OPTION(*options, fallback),
-        PY_OPTION(*options, query_names),
-        PY_OPTION(*options, n_draws),
-        PY_OPTION(*options, seed),
-        PY_OPTION(*options, ibound),
-        PY_OPTION(*options, max_iterations),
-        PY_OPTION(*options, damping),
-        PY_OPTION(*options, target),
-        {0},
+        PY_OPTION(*options, tasks),    PY_OPTION(*options, engine),
+        PY_OPTION(*options, fallback), PY_OPTION(*options, query_names),
+        PY_OPTION(*options, n_draws),  PY_OPTION(*options, seed),
+        PY_OPTION(*options, ibound),   PY_OPTION(*options, max_iterations),
+        PY_OPTION(*options, damping),  PY_OPTION(*options, target),
+        PY_OPTION(*options, top),      {0},
     };
     return py_set_options(dict, list) && py_limits(dict, &options->limits) &&
            set_texts(call, py_given(dict, "observations"), &options->observations,

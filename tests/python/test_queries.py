@@ -46,6 +46,14 @@ def test_kinds_of_evidence(value: Any, weights: list[float]) -> None:
     close(model.predict({"b": [value]}, "c").to_numpy()[0], marginal(table, 2))
 
 
+def test_the_best_assignments() -> None:
+    model, table = random_model(1)
+    result = model.query(tasks="map", top=5)
+    close(result.top_log_values, np.log(np.sort(table, axis=None)[:-6:-1]))
+    for assignment, value in zip(result.top_assignments, result.top_log_values, strict=True):
+        close(np.log(table[tuple(int(state[1]) for state in assignment.values())]), value)
+
+
 def test_an_intervention_leaves_the_causes_alone() -> None:
     result = lawn().query(do={"sprinkler": "on"})
     close(result.marginals["cloudy"], [0.4, 0.6])
@@ -110,6 +118,10 @@ def test_anytime_gives_bounds_and_a_trace() -> None:
     assert result.status == "approximate"
     assert result.log_z_lower <= result.log_z <= result.log_z_upper
     assert result.trace.shape[1] == 4
+    result = pgmbatch.generate("regular", 200, degree=20).query(tasks="map", engine="anytime",
+                                                                timeout_seconds=0.5)
+    assert result.map_log_value <= result.map_log_upper
+    close(result.trace[-1, 1], result.map_log_value)
 
 
 def test_a_plan_says_what_is_too_large() -> None:
