@@ -117,6 +117,8 @@ static pgmb_status set_weight(weight_reader *in, uint32_t variable, bool state, 
 static pgmb_status read_weight(weight_reader *in, line_kind kind)
 {
     pgmb_scanner *scanner = in->scanner;
+    if (!line_goes_on(scanner))
+        return pgmb_scan_fail(scanner, "expected a literal, but the line ends");
     bool state = !pgmb_scan_accept(scanner, '-');
     uint32_t number = 0;
     PGMB_TRY(pgmb_scan_u32(scanner, "a variable", in->model->n_variables, &number));
@@ -205,7 +207,8 @@ static pgmb_status add_factors(const weight_reader *in)
 static pgmb_status read_lines(weight_reader *in, const char *const *lines, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        in->scanner->token.text = in->scanner->cursor = lines[i];
+        in->scanner->token = (pgmb_token){.text = lines[i]};
+        in->scanner->cursor = lines[i];
         line_kind kind = kind_of(&in->scanner->cursor);
         if (kind == PROJECTION)
             PGMB_TRY(read_projection(in));

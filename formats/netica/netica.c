@@ -35,9 +35,11 @@ typedef struct reader {
 /* Puts the scanner at the start of a field's value. False if the node has no such field. */
 static bool go_to(reader *in, const pgmb_netica_node *node, pgmb_netica_field field)
 {
-    if (node->values[field])
-        in->scanner.token.text = in->scanner.cursor = node->values[field];
-    return node->values[field] != NULL;
+    if (!node->values[field])
+        return false;
+    in->scanner.token = (pgmb_token){.text = node->values[field]};
+    in->scanner.cursor = node->values[field];
+    return true;
 }
 
 static bool has_more(pgmb_scanner *scanner)

@@ -23,7 +23,7 @@
 
 /* A tenth of what an exact answer may be off by. */
 static const double TOLERANCE = 1e-10;
-static const double TICKS_PER_FACTOR = 600;
+static const double TICKS_PER_FACTOR = 100;
 /* A node takes two passes for its max-marginals, and one for its maximum. */
 static const double PASSES_PER_NODE = 3;
 /* A search that needs longer than this share of the usual effort is hopeless. */
