@@ -8,11 +8,11 @@
 #include <math.h>
 #include <string.h>
 
-bool pgmb_has_colon_in_states(const pgmb_model *model, uint32_t variable)
+bool pgmb_states_have(const pgmb_model *model, uint32_t variable, const char *marks)
 {
     pgmb_name_list states = pgmb_state_list(model, variable);
     for (uint32_t s = 0; states.names && s < states.count; s++)
-        if (strchr(states.names[s], ':'))
+        if (strpbrk(states.names[s], marks))
             return true;
     return false;
 }
@@ -116,6 +116,16 @@ static pgmb_status parse_set(const pgmb_model *model, uint32_t variable, pgmb_sp
     }
 }
 
+pgmb_status pgmb_parse_negation(const pgmb_model *model, uint32_t variable, pgmb_span text,
+                                pgmb_arena *arena, pgmb_likelihood *likelihood, pgmb_error *err)
+{
+    double *weights = new_weights(model, variable, arena, likelihood);
+    if (!weights)
+        return pgmb_fail_memory(err);
+    return parse_set(model, variable, (pgmb_span){text.text + 1, text.length - 1}, true, weights,
+                     err);
+}
+
 /* A set may start with a state whose own name starts with the mark. */
 static bool is_negation(const pgmb_model *model, uint32_t variable, pgmb_span text)
 {
@@ -127,15 +137,14 @@ static bool is_negation(const pgmb_model *model, uint32_t variable, pgmb_span te
 pgmb_status pgmb_parse_likelihood(const pgmb_model *model, uint32_t variable, pgmb_span text,
                                   pgmb_arena *arena, pgmb_likelihood *likelihood, pgmb_error *err)
 {
-    if (memchr(text.text, ':', text.length) && !pgmb_has_colon_in_states(model, variable))
+    if (memchr(text.text, ':', text.length) && !pgmb_states_have(model, variable, ":"))
         return pgmb_parse_weights(model, variable, text, arena, likelihood, err);
+    pgmb_span bare = pgmb_span_trim(text);
+    if (is_negation(model, variable, bare))
+        return pgmb_parse_negation(model, variable, bare, arena, likelihood, err);
     double *weights = new_weights(model, variable, arena, likelihood);
     if (!weights)
         return pgmb_fail_memory(err);
-    pgmb_span bare = pgmb_span_trim(text);
-    if (is_negation(model, variable, bare))
-        return parse_set(model, variable, (pgmb_span){bare.text + 1, bare.length - 1}, true,
-                         weights, err);
     return parse_set(model, variable, text, false, weights, err);
 }
 

@@ -5,16 +5,21 @@
 
 #include "model/model.h"
 
-/* Whether a state of the variable has ':' in its name. Its text is then never a list of weights. */
-bool pgmb_has_colon_in_states(const pgmb_model *model, uint32_t variable);
+/* Whether a state of the variable has one of these characters in its name. */
+bool pgmb_states_have(const pgmb_model *model, uint32_t variable, const char *marks);
 
 /* Reads a text that is no state. The weights are in the arena. A text of none of these forms fails
- * as an unknown state. The cause names no file. */
+ * as an unknown state, and so do weights if a state has ':' in its name. The cause names no file.
+ */
 pgmb_status pgmb_parse_likelihood(const pgmb_model *model, uint32_t variable, pgmb_span text,
                                   pgmb_arena *arena, pgmb_likelihood *likelihood, pgmb_error *err);
 
 /* The same for a text that can only be a list of weights. */
 pgmb_status pgmb_parse_weights(const pgmb_model *model, uint32_t variable, pgmb_span text,
                                pgmb_arena *arena, pgmb_likelihood *likelihood, pgmb_error *err);
+
+/* The same for a text whose first character is a '!' that can only mean "not". */
+pgmb_status pgmb_parse_negation(const pgmb_model *model, uint32_t variable, pgmb_span text,
+                                pgmb_arena *arena, pgmb_likelihood *likelihood, pgmb_error *err);
 
 #endif

@@ -5,9 +5,9 @@
 #include "model/names.h"
 
 struct pgmb_bound_column {
-    uint32_t variable;  /* or PGMB_NONE */
-    uint32_t rank;      /* of the variable, among those that have a column */
-    bool takes_weights; /* no state of the variable has ':' in its name */
+    uint32_t variable;    /* or PGMB_NONE */
+    uint32_t rank;        /* of the variable, among those that have a column */
+    bool has_clear_marks; /* neither a state's name nor a missing value has ':' or '!' */
 };
 
 static pgmb_status bind_column(const pgmb_binding *binding, size_t index, uint32_t *variable,
@@ -49,7 +49,8 @@ pgmb_status pgmb_bind(pgmb_binding *binding, const pgmb_csv *csv, const pgmb_mod
                                 "columns %u and %u are both variable %s", column_of[variable] + 1,
                                 i + 1, pgmb_variable_label(model, variable).text);
         column_of[variable] = i;
-        columns[i].takes_weights = !pgmb_has_colon_in_states(model, variable);
+        columns[i].has_clear_marks = !pgmb_states_have(model, variable, ":!") &&
+                                     !(csv->missing && strpbrk(csv->missing, ":!"));
     }
     for (uint32_t v = 0; v < model->n_variables; v++)
         if (column_of[v] != PGMB_NONE)
@@ -124,9 +125,12 @@ static pgmb_status read_value(const pgmb_binding *binding, struct pgmb_bound_col
     *seen = (pgmb_observation){variable, PGMB_NONE};
     if (cell.length == 0)
         return PGMB_OK;
-    if (found->likelihoods && column.takes_weights && starts_as_weights(cell))
+    if (found->likelihoods && column.has_clear_marks && starts_as_weights(cell))
         return pgmb_parse_weights(model, variable, cell, found->arena,
                                   &found->likelihoods[found->n_likelihoods++], err);
+    if (found->likelihoods && column.has_clear_marks && cell.text[0] == '!')
+        return pgmb_parse_negation(model, variable, cell, found->arena,
+                                   &found->likelihoods[found->n_likelihoods++], err);
     seen->state = match_cell(model, variable, &cell);
     if (seen->state != PGMB_NONE || pgmb_cell_is_missing(binding->csv, cell))
         return PGMB_OK;

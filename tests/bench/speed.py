@@ -28,6 +28,7 @@ PARTS = {
     "map": speed_uai.maximum,
     "trees": speed_small.trees,
     "cases": speed_small.cases,
+    "likelihoods": speed_small.likelihoods,
     "scaling": speed_small.scaling,
     "networks": speed_small.networks,
 }

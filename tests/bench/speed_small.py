@@ -5,6 +5,7 @@ import gzip
 import random
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from timing import Bench, row
@@ -43,7 +44,21 @@ def unpacked_network(bench: Bench, packed: Path) -> Path:
     return plain
 
 
-def write_cases(bench: Bench, network: Path) -> None:
+def as_state(states: list[str], state: int) -> str:
+    return states[state]
+
+
+def as_likelihood(states: list[str], state: int) -> str:
+    return ":".join(f"{random.uniform(0.6, 1) if other == state else random.uniform(0.01, 0.4):.2f}"
+                    for other in range(len(states)))
+
+
+def as_negation(states: list[str], state: int) -> str:
+    return "!" + states[state - 1]
+
+
+def write_cases(bench: Bench, network: Path,
+                cell: Callable[[list[str], int], str] = as_state) -> None:
     """Cases are samples of the network with most values hidden, so that all are possible."""
     record = bench.records(network, "-t", "sample", "--count", N_CASES)[0]
     chance = random.Random(0)
@@ -51,7 +66,7 @@ def write_cases(bench: Bench, network: Path) -> None:
         writer = csv.writer(file)
         writer.writerow(record["variable_names"])
         for sample in record["samples"]:
-            writer.writerow(states[state] if chance.random() < OBSERVED_SHARE else ""
+            writer.writerow(cell(states, state) if chance.random() < OBSERVED_SHARE else ""
                             for states, state in zip(record["state_names"], sample))
 
 
@@ -63,6 +78,18 @@ def cases(bench: Bench) -> None:
         theirs = 1 / bench.peer(AGRUM_NETWORKS, network, "cases.csv")
         row(f"100,000 cases on {name}, CSV to HDF5, against pyAgrum",
             f"{ours:,.0f} against {theirs:,.0f} a second", ours / theirs, 300)
+
+
+def likelihoods(bench: Bench) -> None:
+    network = unpacked_network(bench, bench.shared / "cases" / "bnlearn" / "alarm.bif.gz")
+    random.seed(0)
+    seconds = []
+    for cell in (as_state, as_likelihood, as_negation):
+        write_cases(bench, network, cell)
+        seconds.append(bench.best(network, "--cases", "cases.csv", "-o", "out.h5", runs=5))
+    for kind, soft in zip(("likelihoods of two decimals", "negations"), seconds[1:]):
+        row(f"Time of 100,000 cases on alarm with {kind}, over states",
+            f"{soft:.2f} s against {seconds[0]:.2f} s", soft / seconds[0], 1.5, at_most=True)
 
 
 def networks(bench: Bench) -> None:

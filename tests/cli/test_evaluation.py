@@ -46,12 +46,13 @@ class Target(EvaluationTest):
         right = [0.75, 0.25, 17 / 18, 0.25]
         log_loss = -sum(map(math.log, right)) / 4
         brier = sum(2 * (1 - p) ** 2 for p in right) / 4
-        self.assertIn(f"accuracy 0.5000 (2 of 4), log loss {log_loss:.4f}, Brier score {brier:.4f}; "
-                      "1 without a truth; 1 without a prediction", said)
+        self.assertIn(f"accuracy 0.5000 (2 of 4), log loss {log_loss:.4f}, "
+                      f"Brier score {brier:.4f}; 1 without a truth; 1 without a prediction", said)
         self.assertRegex(said, r"prediction +yes +no\n +yes +1 +1\n +no +1 +1\n")
 
     def test_it_joins_the_query_and_the_tasks(self):
-        record = self.records(*self.run_options, "--target", "ILL", "--query", "test", "-t", "map")[3]
+        record = self.records(*self.run_options, "--target", "ILL", "--query", "test",
+                              "-t", "map")[3]
         self.assertEqual((record["query"], record["prediction"]), ([1, 0], 1))
         self.assertIn("map_assignment", record)
 
@@ -72,7 +73,8 @@ class Target(EvaluationTest):
 
     def test_a_resumed_run_scores_every_case(self):
         rng = random.Random(0)
-        rows = (f"n,{rng.choice(['yes', 'no'])},{rng.choice(['pos', 'neg'])}\n" for _ in range(3000))
+        rows = (f"n,{rng.choice(['yes', 'no'])},{rng.choice(['pos', 'neg'])}\n"
+                for _ in range(3000))
         self.write("cases.csv", "name,ill,test\n" + "".join(rows))
         options = [*self.run_options, "--target", "ill", "--resume", "-j1", "-o"]
 

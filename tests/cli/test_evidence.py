@@ -93,7 +93,8 @@ class EvidenceTest(CommandTest):
         for clique in cliques:
             self.assertClose(clique["belief"], model.marginal(clique["scope"], posterior))
         if cliques:
-            self.assertCountEqual(sum((c["factors"] for c in cliques), []), range(len(model.scopes)))
+            self.assertCountEqual(sum((c["factors"] for c in cliques), []),
+                                  range(len(model.scopes)))
 
 
 class Likelihoods(EvidenceTest):
@@ -107,7 +108,7 @@ class Likelihoods(EvidenceTest):
                             "-t mar,map,maxmar,joint,mmap,sample,cliques --query 3,0",
                             "-t mar,map,maxmar,joint,mmap,sample,cliques --query 2 --engine brute",
                             "-t mar,map --engine wmb", "-t pr --engine wmb",
-                            "-t mar,map,mmap --query 4,1 --engine anytime"]:
+                            "-t mar,map,mmap --query 4,1 --engine anytime", "-t map --top 3"]:
                 records = self.records(path, "--cases", "cases.csv", *options.split())
                 for record, values in zip(records, cases, strict=True):
                     with self.subTest(seed=seed, options=options, case=record["case"]):
@@ -245,7 +246,8 @@ class Interventions(EvidenceTest):
         for model, texts, cause in [
             (DATASETS / "two_nodes.uai", ["0=1"], "factor 0 is not a conditional table"),
             (self.write("a.uai", "BAYES 1 2 1 1 0 2 1 0.5"), ["0=1"], "do not sum to 1"),
-            (self.write("b.uai", "BAYES 2 2 2 2 2 0 1 2 1 0 4 1 0 0 1 4 1 0 0 1"), ["0=1"], "cycle"),
+            (self.write("b.uai", "BAYES 2 2 2 2 2 0 1 2 1 0 4 1 0 0 1 4 1 0 0 1"), ["0=1"],
+             "cycle"),
             (LAWN, ["rain=!yes"], "to one state"),
             (LAWN, ["rain=yes", "rain=no"], "both 'yes' and 'no'"),
             (LAWN, ["snow=yes"], "no variable 'snow'"),
@@ -276,7 +278,8 @@ print(json.dumps([names, soft, impacts]))
 
 
 def has_peer():
-    return subprocess.run([PEER_PYTHON, "-c", "import pyagrum"], capture_output=True).returncode == 0
+    done = subprocess.run([PEER_PYTHON, "-c", "import pyagrum"], capture_output=True)
+    return done.returncode == 0
 
 
 @unittest.skipUnless(has_peer(), "PGMB_PEER_PYTHON names no Python with pyAgrum")

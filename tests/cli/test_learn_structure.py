@@ -60,6 +60,10 @@ class AbsentTables(LearningTest):
             ("in.xmlbif", XMLBIF % "<TABLE>0</TABLE>"),
             ("in.xdsl", XDSL % ""),
             ("in.xdsl", XDSL % "<probabilities>1 1 1 1</probabilities>"),
+            ("in.dne", "bnet n { node a { discrete = TRUE; states = (x, y); };"
+                       "node b { discrete = TRUE; states = (u, v); parents = (a); }; };"),
+            ("in.dsc", 'belief network "n" node a { type : discrete [2] = {"x", "y"}; }'
+                       'node b { type : discrete [2] = {"u", "v"}; } probability (b | a) {}'),
             ("in.erg", "2\n2 2\n0\n1 0\n/* Probabilities */\n/* Names */\na b\nx y u v\n"),
         ]:
             with self.subTest(text=text):

@@ -113,7 +113,8 @@ class WorkedExample(CommandTest):
 
         rows = list(csv.DictReader((self.dir / "predictions.csv").read_text().splitlines()))
         accuracy = sum(row["prediction"] == row["truth"] for row in rows) / len(rows)
-        log_loss = -sum(math.log(float(row["survived=" + row["truth"]])) for row in rows) / len(rows)
+        of_truths = [float(row["survived=" + row["truth"]]) for row in rows]
+        log_loss = -sum(map(math.log, of_truths)) / len(rows)
         self.assertIn(f"accuracy {accuracy:.4f}", page)
         self.assertIn(f"log loss {log_loss:.4f}", page)
 
