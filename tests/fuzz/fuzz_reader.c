@@ -120,7 +120,7 @@ static void fuzz_csv(const pgmb_source *source)
     pgmb_model_free(model);
 }
 
-static pgmb_verdict take_all_but_sidecars(const char *name)
+static pgmb_walk_verdict take_all_but_sidecars(const char *name)
 {
     return pgmb_path_is_sidecar(name) ? PGMB_WALK_IGNORE : PGMB_WALK_TAKE;
 }
