@@ -22,7 +22,7 @@ from timing import Bench
 Record = dict[str, Any]
 HERE = Path(__file__).resolve().parent
 PARTS = ("grids", "networks", "errors")
-ENGINES = ("exact", "bp", "wmb --ibound 3", "wmb --max-work 1000000", "wmb")
+ENGINES = ("exact", "bp", "wmb", "anytime --timeout 10")
 RUNS = 10
 OBSERVE_EVERY = 10
 
@@ -129,7 +129,7 @@ def errors_of(bench: Bench, results: str) -> list[dict[str, str]]:
     return [model for model in csv.DictReader(table.splitlines()) if model["max_error"]]
 
 
-def measure_errors(bench: Bench, every: int, plot: Path | None) -> None:
+def measure_errors(bench: Bench, every: int) -> None:
     answers = sorted((bench.shared / "uai2014").glob("*.expected.json.gz"))[::every]
     models = [path.with_name(path.name.split(".")[0] + ".uai.gz") for path in answers]
     print(f"\nMarginals of the {len(models)} UAI 2014 models that can be solved exactly. Seconds"
@@ -153,9 +153,6 @@ def measure_errors(bench: Bench, every: int, plot: Path | None) -> None:
             f"{statistics.median(float(model['max_error']) for model in errors):.2g}",
             f"{statistics.median(abs(float(model['log_z_error'])) for model in errors):.2g}",
         )
-    if plot:
-        bench.run("report", *outputs, "--reference", "reference.h5", "--svg", ".", "-o", "all.html")
-        shutil.copy(bench.directory / "error.svg", plot)
 
 
 def main() -> None:
@@ -166,7 +163,6 @@ def main() -> None:
     parser.add_argument("--peer-python", help="a Python that has pyAgrum, for the networks")
     parser.add_argument("--only", choices=PARTS, action="append", help="a part; may be repeated")
     parser.add_argument("--every", type=int, default=1, help="take every Nth UAI 2014 model")
-    parser.add_argument("--plot", type=Path, help="where to save error against time, as SVG")
     args = parser.parse_args()
 
     parts = args.only or PARTS
@@ -178,7 +174,7 @@ def main() -> None:
         if "networks" in parts and args.peer_python:
             time_networks(bench)
         if "errors" in parts:
-            measure_errors(bench, args.every, args.plot)
+            measure_errors(bench, args.every)
 
 
 if __name__ == "__main__":

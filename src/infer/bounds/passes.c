@@ -41,6 +41,7 @@ void *pgmb_lay_out_buckets(pgmb_job *job, const pgmb_buckets *buckets, bool maxi
     double *room = pgmb_job_take_block(job, bytes + spare_bytes);
     void *spare = (char *)room + bytes;
     for (uint32_t v = 0; v < graph->model.n_variables; v++) {
+        pgmb_job_poll(job); /* fresh pages are slow to fill */
         pgmb_bucket bucket = buckets->of_variable[v];
         for (pgmb_minibucket *part = bucket.parts; part < bucket.parts + bucket.n_parts; part++) {
             part->shift = PGMB_ZEROED(job, double, graph->model.cardinalities[v]);

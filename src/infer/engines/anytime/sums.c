@@ -104,24 +104,29 @@ static void search(pgmb_job *job, void *context)
     t->is_counted = pgmb_count_by_search(job, t->model, t->evidence, &t->allowance, &t->count);
 }
 
-/* A search that does not finish still leaves a lower bound. */
-static bool try_counting(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
-                         pgmb_allowance *allowance, double *lower, pgmb_answer *answer)
+static double share_for_search(const pgmb_model *model)
 {
-    double share = pgmb_is_mostly_constraints(model) ? CONSTRAINTS_SHARE : ZEROS_SHARE;
-    search_try t = {model, evidence, pgmb_allowance_share(allowance, share),
-                    .count.log_z = -INFINITY};
-    const size_t *offsets = pgmb_state_offsets(job, &job->workspace->answers, model);
+    if (!pgmb_has_zeros(model))
+        return 0;
+    return pgmb_is_mostly_constraints(model) ? CONSTRAINTS_SHARE : ZEROS_SHARE;
+}
+
+/* A search that does not finish still raises the lower bound. */
+static bool try_counting(pgmb_job *job, search_try *t, pgmb_best *log_z, pgmb_answer *answer)
+{
+    uint32_t n = t->model->n_variables;
+    const size_t *offsets = pgmb_state_offsets(job, &job->workspace->answers, t->model);
     if (job->request->tasks & PGMB_TASK_MAR)
-        t.count.marginals = PGMB_KEPT(job, double, offsets[model->n_variables]);
-    if (!pgmb_allowance_try(job, &t.allowance, search, &t))
+        t->count.marginals = PGMB_KEPT(job, double, offsets[n]);
+    if (!pgmb_allowance_try(job, &t->allowance, search, t))
         return false;
-    *lower = t.count.log_z - most_error(t.count.log_z);
-    if (!t.is_counted)
+    if (!t->is_counted) {
+        pgmb_best_bound(log_z, t->count.log_z - most_error(t->count.log_z), INFINITY);
         return false;
-    answer->log_z = pgmb_real_of(t.count.log_z);
-    if (t.count.marginals)
-        answer->marginals = (pgmb_real_rows){t.count.marginals, offsets, model->n_variables};
+    }
+    answer->log_z = pgmb_real_of(t->count.log_z);
+    if (t->count.marginals)
+        answer->marginals = (pgmb_real_rows){t->count.marginals, offsets, n};
     add_tight_bounds(job, answer);
     return true;
 }
@@ -136,12 +141,13 @@ void pgmb_anytime_sums(pgmb_job *job, const pgmb_model *model, pgmb_evidence evi
     pgmb_model relevant = t.tasks & PGMB_TASK_MAR
                               ? pgmb_model_for_query(job, model, &evidence, 1)
                               : pgmb_without_barren(job, model, evidence, (pgmb_indices){0});
-    double lower = -INFINITY;
-    if (!has_failed && pgmb_has_zeros(&relevant) &&
-        try_counting(job, &relevant, evidence, allowance, &lower, answer))
+    double search_share = has_failed ? 0 : share_for_search(&relevant);
+    pgmb_allowance rest = pgmb_allowance_share(allowance, 1 - search_share);
+    pgmb_estimate *estimate = pgmb_estimate_new(job, &relevant, evidence, &rest);
+    search_try searching = {&relevant, evidence, pgmb_allowance_share(allowance, search_share),
+                            .count.log_z = -INFINITY};
+    if (search_share > 0 && try_counting(job, &searching, estimate->log_z, answer))
         return;
-    pgmb_estimate *estimate = pgmb_estimate_new(job, &relevant, evidence, allowance);
-    pgmb_best_bound(estimate->log_z, lower, INFINITY);
     double affordable =
         fmin(pgmb_allowance_left(allowance) * work_per_tick(&t), job->request->max_work);
     if (!has_failed && t.work <= HOPED_GAIN * affordable) {
