@@ -43,12 +43,12 @@ class Outcome:
 
 @dataclass
 class Study:
-    exact_seconds: float
+    exact_work: float
     baseline: list[float]  # for each measure, the less of bp's and wmb's errors
     anytime: dict[float, Outcome]  # by timeout
 
 
-def write_diagnosis(path: Path, n_diseases: int = 70, n_findings: int = 64) -> None:
+def write_diagnosis(path: Path, n_diseases: int = 70, n_findings: int = 60) -> None:
     """A two-layer noisy-OR network, with every finding of one patient as its evidence."""
     chance = random.Random(1)
     priors = [chance.uniform(0.02, 0.2) for _ in range(n_diseases)]
@@ -101,18 +101,18 @@ def study(bench: Bench, baseline: Bench, family: str) -> Study:
         record = answer(bench, model, str(timeout), "--engine", "anytime", "--timeout", timeout)
         assert record["log_z_lower"] <= truth["log_z"] <= record["log_z_upper"], family
         anytime[timeout] = judge(record, truth)
-    return Study(truth["seconds"], [min(errors) for errors in zip(*others)], anytime)
+    return Study(truth["run"]["work"], [min(errors) for errors in zip(*others)], anytime)
 
 
 def print_table(studies: dict[str, Study]) -> None:
     times = ("baseline", "1 s", "10 s")
-    header("Model", "Exact, s", *(f"Hellinger, {time}" for time in times),
+    header("Model", "log2 work", *(f"Hellinger, {time}" for time in times),
            *(f"log Z, {time}" for time in times), "Standard error, 1 s", "Bounds' gap, 1 s")
     for family, s in studies.items():
         errors = [error for m in range(len(MEASURES))
                   for error in (s.baseline[m], s.anytime[1].errors[m], s.anytime[10].errors[m])]
         record = s.anytime[1].record
-        row(family, f"{s.exact_seconds:.0f}", *(f"{error:.2g}" for error in errors),
+        row(family, f"{math.log2(s.exact_work):.0f}", *(f"{error:.2g}" for error in errors),
             f"{record.get('log_z_std_error', math.nan):.2g}",
             f"{record['log_z_upper'] - record['log_z_lower']:.0f}")
     for m, measure in enumerate(MEASURES):
@@ -169,8 +169,8 @@ def compare_on_a_large_grid(bench: Bench) -> None:
     header("1000x1000 grid, `--timeout 10`", "Seconds", "log Z", "Lower bound", "Upper bound")
     for engine in ("bp", "anytime"):
         record = answer(bench, "large.h5", engine, "--engine", engine, "--timeout", 10)
-        row(f"`{engine}`", f"{record['seconds']:.1f}",
-            *(f"{record.get(key, math.nan):.1f}" for key in ("log_z", "log_z_lower", "log_z_upper")))
+        keys = ("seconds", "log_z", "log_z_lower", "log_z_upper")
+        row(f"`{engine}`", *(f"{record[key]:.1f}" if key in record else "" for key in keys))
 
 
 def main() -> None:

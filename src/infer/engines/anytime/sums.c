@@ -8,18 +8,21 @@
 
 /* The planner searches for as long as its limit on work would take, so it is first given a small
  * one. It may still have most of the time, since large narrow models are slow for their work. */
-#define FIRST_WORK_SHARE 0.08
+#define FIRST_WORK_SHARE 0.1
 #define FIRST_TIME_SHARE 0.7
 /* It gets a second try if its plan was within this factor of what is left. An estimate goes first,
  * in case that fails. */
 #define HOPED_GAIN 1.5
 #define INSURANCE_SHARE 0.08
 #define SECOND_SHARE 0.9
+/* Its planning then takes up to this share of the time, and this many ticks. */
+#define PLANNING_SHARE 0.3
+#define MOST_PLANNING_TICKS 2.5e9
 /* What counting by search may take, on a model of constraints and on any other with zeros. */
 #define CONSTRAINTS_SHARE 0.8
 #define ZEROS_SHARE 0.08
 /* The multiply-adds of an upward pass that each tick pays for, if a downward one follows. */
-#define MARGINAL_WORK_PER_TICK 5.0
+#define MARGINAL_WORK_PER_TICK 4.0
 /* Half of what `ok` promises of a log, relative above 1. */
 #define TOLERANCE 5e-10
 
@@ -75,11 +78,17 @@ static void add_tight_bounds(pgmb_job *job, pgmb_answer *answer)
     answer->trace = pgmb_best_trace(job, log_z);
 }
 
-/* The shares are of the allowance: for the work of the plan, and for all the time taken. */
-static bool try_exactly(pgmb_job *job, exact_try *t, pgmb_allowance *allowance, double work_share,
+static double ticks_for_second_run(const pgmb_allowance *allowance)
+{
+    double ticks = SECOND_SHARE * pgmb_allowance_left(allowance);
+    return ticks - fmin(PLANNING_SHARE * ticks, MOST_PLANNING_TICKS);
+}
+
+/* The plan may take so many ticks to run, and the whole try this share of the allowance. */
+static bool try_exactly(pgmb_job *job, exact_try *t, pgmb_allowance *allowance, double run_ticks,
                         double time_share, pgmb_answer *answer)
 {
-    t->most_work = work_share * pgmb_allowance_left(allowance) * work_per_tick(t);
+    t->most_work = run_ticks * work_per_tick(t);
     t->answer = *answer;
     t->work = INFINITY;
     pgmb_allowance share = pgmb_allowance_share(allowance, time_share);
@@ -136,7 +145,8 @@ void pgmb_anytime_sums(pgmb_job *job, const pgmb_model *model, pgmb_evidence evi
 {
     exact_try t = {model, evidence, .tasks = job->request->tasks & (PGMB_TASK_PR | PGMB_TASK_MAR)};
     bool has_failed = pgmb_is_fallback(job, PGMB_ENGINE_ANYTIME);
-    if (!has_failed && try_exactly(job, &t, allowance, FIRST_WORK_SHARE, FIRST_TIME_SHARE, answer))
+    double run_ticks = FIRST_WORK_SHARE * pgmb_allowance_left(allowance);
+    if (!has_failed && try_exactly(job, &t, allowance, run_ticks, FIRST_TIME_SHARE, answer))
         return;
     pgmb_model relevant = t.tasks & PGMB_TASK_MAR
                               ? pgmb_model_for_query(job, model, &evidence, 1)
@@ -149,11 +159,11 @@ void pgmb_anytime_sums(pgmb_job *job, const pgmb_model *model, pgmb_evidence evi
     if (search_share > 0 && try_counting(job, &searching, estimate->log_z, answer))
         return;
     double affordable =
-        fmin(pgmb_allowance_left(allowance) * work_per_tick(&t), job->request->max_work);
+        fmin(ticks_for_second_run(allowance) * work_per_tick(&t), job->request->max_work);
     if (!has_failed && t.work <= HOPED_GAIN * affordable) {
         pgmb_allowance insurance = pgmb_allowance_share(allowance, INSURANCE_SHARE);
         pgmb_estimate_improve(job, estimate, &insurance);
-        if (try_exactly(job, &t, allowance, SECOND_SHARE, SECOND_SHARE, answer))
+        if (try_exactly(job, &t, allowance, ticks_for_second_run(allowance), SECOND_SHARE, answer))
             return;
     }
     pgmb_estimate_improve(job, estimate, allowance);
