@@ -49,6 +49,13 @@ class Estimates(CommandTest):
         self.assertEqual(record["run"]["trace"][-1][1:],
                          [record["log_z"], record["log_z_lower"], record["log_z_upper"]])
 
+    def test_a_minor_mode_is_not_lost(self):
+        model, log_z, chance = ferromagnet(44, 1.5, 1.07)
+        record = self.answer(model, *BRIEFLY)
+        self.assertTrue(0.9 < chance < 0.97)
+        self.assertLess(abs(record["log_z"] - log_z), 0.02)
+        self.assertLess(abs(record["marginals"][0][1] - chance), 0.02)
+
     def test_the_seed_decides_the_answer_and_threads_do_not(self):
         self.command("generate", "grid", "--size", 34, "--coupling", 2, "-o", "grid.uai")
         one, three, other = (

@@ -160,6 +160,7 @@ static void split_bucket(pgmb_job *job, planner *p, uint32_t variable, ranked_ta
     for (size_t slot = 0; slot < PGMB_MIN(n_started, MOST_CANDIDATES); slot++)
         finish(job, p, slot, variable, plan);
     plan->is_split |= n_started > 1;
+    plan->n_splits += n_started - 1;
 }
 
 static pgmb_buckets plan_for(pgmb_job *job, planner *p, extent most)

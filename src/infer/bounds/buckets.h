@@ -43,6 +43,7 @@ typedef struct pgmb_buckets {
     pgmb_bucket *of_variable;
     uint32_t ibound; /* the most variables in any mini-bucket */
     bool is_split;
+    size_t n_splits;  /* mini-buckets beyond the first of each bucket */
     double work;      /* entries of all mini-buckets */
     double n_entries; /* of all messages */
 } pgmb_buckets;

@@ -88,11 +88,6 @@ pgmb_monte_carlo *pgmb_monte_carlo_new(pgmb_job *job, const pgmb_buckets *bucket
     return bytes ? s : NULL;
 }
 
-size_t pgmb_monte_carlo_splits(const pgmb_monte_carlo *sampler)
-{
-    return sampler->proposal.n_splits;
-}
-
 /* Adds 1 in all to each table of the tallies. */
 static bool tally(pgmb_population *p, pgmb_method method)
 {

@@ -16,9 +16,6 @@ typedef struct pgmb_monte_carlo pgmb_monte_carlo;
  * ticks. NULL if no bucket is split, or the particles do not fit; it lays them out even so. */
 pgmb_monte_carlo *pgmb_monte_carlo_new(pgmb_job *job, const pgmb_buckets *buckets, double ticks);
 
-/* The mini-buckets beyond the first of each bucket. */
-size_t pgmb_monte_carlo_splits(const pgmb_monte_carlo *sampler);
-
 typedef enum pgmb_method {
     PGMB_SEQUENTIAL, /* guided by the messages of the last forward pass */
     PGMB_ANNEALING   /* which is better where those mislead, as on spin glasses */

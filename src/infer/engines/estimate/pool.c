@@ -81,6 +81,15 @@ double pgmb_pool_distance(const pgmb_pool *pool, const double *marginals)
     return total / graph->model.n_variables;
 }
 
+double pgmb_pool_surprise(const pgmb_pool *pool, const double *marginals)
+{
+    double total = 0;
+    for (size_t i = 0; i < pool->graph->n_states; i++)
+        if (pool->marginals[i].mean > 0)
+            total += pow(pool->marginals[i].mean - marginals[i], 2) / marginals[i];
+    return total;
+}
+
 /* Both are squared, and in the metric of chi-squared. */
 typedef struct comparison {
     double difference;

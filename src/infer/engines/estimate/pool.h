@@ -53,6 +53,10 @@ bool pgmb_pool_is_erratic(const pgmb_pool *pool);
 /* The mean over the variables of the Hellinger distance from the sampled marginals. */
 double pgmb_pool_distance(const pgmb_pool *pool, const double *marginals);
 
+/* Their chi-squared divergence from these, summed over the variables. It is huge if these all but
+ * rule out something that the sample has. */
+double pgmb_pool_surprise(const pgmb_pool *pool, const double *marginals);
+
 /* Writes the sampled marginals, moved towards others as far as the difference could be noise.
  * Returns the mean over the variables of the largest standard error of a sampled probability. */
 double pgmb_pool_blend(const pgmb_pool *pool, const double *others, double *blended);

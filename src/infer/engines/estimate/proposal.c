@@ -100,7 +100,6 @@ static void plan_draw(pgmb_job *job, pgmb_proposal *p, uint32_t column)
         for (uint32_t axis = 0; axis < table->n_axes; axis++)
             p->steps[table->axes[axis].column].last_reader = column;
     p->log_states += log(step->draw.n_states);
-    p->n_splits += bucket.n_parts - 1;
     p->n_tallies += step->draw.n_states;
     p->most_states = PGMB_MAX(p->most_states, step->draw.n_states);
     p->drawing_ticks += draw_ticks(&step->draw) + lookup_ticks(step->messages, step->n_messages, 1);

@@ -35,7 +35,6 @@ typedef struct pgmb_proposal {
     size_t n_tables;
     uint32_t most_states; /* of a variable of the core */
     double log_states;    /* of all the assignments of the core */
-    size_t n_splits;      /* mini-buckets beyond the first of each bucket */
     size_t n_tallies;     /* the states of the core, and the entries of the borders */
     double work_outside;  /* entries of the buckets outside the core */
 

@@ -9,9 +9,13 @@
 
 #include <string.h>
 
-/* The entries of all mini-buckets, for each tick of the round; and at most. */
-#define WORK_PER_TICK 0.005
+/* The entries of all mini-buckets in a round of a second, and at most. They grow more slowly than
+ * the time, as larger tables are dearer both to fill and to sample from. */
+#define WORK_IN_A_SECOND 5e6
+#define WORK_EXPONENT 0.6
 #define MOST_WORK 0x1p30
+/* A sweep leaves nearly every variable to be sampled, so its bound must be this much better. */
+#define SWEEP_HANDICAP 15.0
 
 /* Each step's share of what the earlier ones have left. */
 #define ANNEALING_SHARE 0.04
@@ -68,8 +72,9 @@ double pgmb_round_least_ticks(const pgmb_job *job, const pgmb_log_graph *graph)
 static pgmb_buckets plan_buckets(pgmb_job *job, const round_state *r, const uint32_t *order)
 {
     const pgmb_log_graph *graph = &r->estimate->graph;
-    double work =
-        fmin(WORK_PER_TICK * r->ticks, room_for_tables(job, graph) / PGMB_SUM_ENTRY_BYTES);
+    double seconds = fmax(r->ticks, 0) / PGMB_TICKS_PER_SECOND;
+    double work = WORK_IN_A_SECOND * fmin(seconds, pow(seconds, WORK_EXPONENT));
+    work = fmin(work, room_for_tables(job, graph) / PGMB_SUM_ENTRY_BYTES);
     pgmb_allowance_spend(job, r->allowance, PLANNING_TICKS * graph->model.n_factors);
     return pgmb_plan_buckets(job, graph, order, fmin(work, MOST_WORK), PGMB_SUM_ENTRY_BYTES);
 }
@@ -85,31 +90,52 @@ static double try_buckets(pgmb_job *job, const round_state *r, const pgmb_bucket
     return bound;
 }
 
-/* Anneals the best order so far. The one with the lower bound also makes the better proposal. */
-static pgmb_buckets choose_buckets(pgmb_job *job, const round_state *r)
+static void find_first_order(pgmb_job *job, pgmb_estimate *e)
+{
+    pgmb_ordering greedy = pgmb_ordering_of(job, &e->graph);
+    pgmb_order_depth_first(job, &e->graph, greedy.order);
+    memcpy(e->ordering.order, greedy.order, e->graph.model.n_variables * sizeof *greedy.order);
+    e->ordering.log2_largest = greedy.log2_largest;
+}
+
+static const uint32_t *annealed_order(pgmb_job *job, const round_state *r)
 {
     pgmb_estimate *e = r->estimate;
     size_t n = e->graph.model.n_variables;
-    if (isnan(e->ordering.log2_largest)) {
-        pgmb_ordering greedy = pgmb_ordering_of(job, &e->graph);
-        pgmb_order_depth_first(job, &e->graph, greedy.order);
-        memcpy(e->ordering.order, greedy.order, n * sizeof *greedy.order);
-        e->ordering.log2_largest = greedy.log2_largest;
-    }
-    pgmb_buckets known = plan_buckets(job, r, e->ordering.order);
-    if (!known.is_split || e->ordering.log2_largest > PGMB_HOPELESS_BITS)
-        return known;
-    uint32_t *order = PGMB_SCRATCH(job, uint32_t, n);
-    memcpy(order, e->ordering.order, n * sizeof *order);
+    uint32_t *order = memcpy(PGMB_SCRATCH(job, uint32_t, n), e->ordering.order, n * sizeof *order);
     double ticks = ANNEALING_SHARE * r->ticks;
     pgmb_anneal_order(job, &e->graph, ticks, &e->random, order);
     pgmb_allowance_spend(job, r->allowance, ticks);
-    pgmb_buckets annealed = plan_buckets(job, r, order);
-    double known_bound = try_buckets(job, r, &known);
-    if (known_bound <= try_buckets(job, r, &annealed))
-        return known;
-    memcpy(e->ordering.order, order, n * sizeof *order);
-    return annealed;
+    return order;
+}
+
+/* Of the best order so far and some others, the one with the least bound also makes the best
+ * proposal. A sweep is worth a pass only if it splits fewest buckets. */
+static pgmb_buckets choose_buckets(pgmb_job *job, const round_state *r)
+{
+    pgmb_estimate *e = r->estimate;
+    if (isnan(e->ordering.log2_largest))
+        find_first_order(job, e);
+    pgmb_buckets best = plan_buckets(job, r, e->ordering.order);
+    if (!best.is_split || e->ordering.log2_largest > PGMB_HOPELESS_BITS)
+        return best;
+    pgmb_buckets plans[3] = {best};
+    plans[1] = plan_buckets(job, r, annealed_order(job, r));
+    plans[2] = plan_buckets(job, r, e->graph.order); /* one front, which suits a lattice */
+    size_t least_splits = PGMB_MIN(best.n_splits, plans[1].n_splits);
+    double least_bound = INFINITY;
+    for (const pgmb_buckets *plan = plans; plan < plans + PGMB_COUNT(plans); plan++) {
+        bool is_sweep = plan->order == e->graph.order;
+        if (is_sweep && plan->n_splits >= least_splits)
+            continue;
+        double bound = try_buckets(job, r, plan) + (is_sweep ? SWEEP_HANDICAP : 0);
+        if (bound < least_bound)
+            best = *plan;
+        least_bound = fmin(least_bound, bound);
+    }
+    if (best.order != e->graph.order)
+        memmove(e->ordering.order, best.order, e->graph.model.n_variables * sizeof *best.order);
+    return best;
 }
 
 /* Without the variables whose buckets are split, the rest is no wider than the mini-buckets. */
@@ -170,14 +196,19 @@ static void publish(void *context, const pgmb_pool *pool)
     pgmb_best_estimate(e->log_z, pgmb_pool_blend_log_z(pool, e->unsampled_log_z));
 }
 
-/* Keeps marginals that are clearly nearer to the sample than the best so far. Returns their
- * distance. */
-static double offer_unsampled(pgmb_estimate *e, const pgmb_pool *pilot, const double *marginals)
+/* Keeps marginals that are clearly nearer to the sample than the best so far. */
+static void offer_unsampled(pgmb_estimate *e, const pgmb_pool *pilot, const double *marginals)
 {
-    double distance = pgmb_pool_distance(pilot, marginals);
-    if (CLEAR_RATIO * distance < pgmb_pool_distance(pilot, e->unsampled))
+    if (CLEAR_RATIO * pgmb_pool_distance(pilot, marginals) <
+        pgmb_pool_distance(pilot, e->unsampled))
         memcpy(e->unsampled, marginals, e->graph.n_states * sizeof *marginals);
-    return distance;
+}
+
+/* An erratic pilot cannot show a minor mode, and its own errors would pass for one. */
+static double misfit(const pgmb_pool *pilot, const double *marginals)
+{
+    return pgmb_pool_is_erratic(pilot) ? pgmb_pool_distance(pilot, marginals)
+                                       : sqrt(pgmb_pool_surprise(pilot, marginals));
 }
 
 /* Regions make a better proposal than the bound does, unless they settle on one of several modes.
@@ -186,13 +217,15 @@ static void try_regions(pgmb_job *job, const round_state *r, const pgmb_pool *pi
                         double *marginals)
 {
     pgmb_estimate *e = r->estimate;
-    double distance = offer_unsampled(e, pilot, marginals);
-    bool is_weak = pilot->spread < WEAK_SPREAD * (double)pgmb_monte_carlo_splits(r->sampler);
+    offer_unsampled(e, pilot, marginals);
+    double misfit_of_bound = misfit(pilot, marginals);
+    bool is_weak = pilot->spread < WEAK_SPREAD * (double)r->buckets.n_splits;
     pgmb_regions regions =
         pgmb_regions_of(job, &r->buckets, marginals, is_weak ? 1 : PARTIAL_INDEPENDENCE);
     pgmb_allowance share = pgmb_allowance_share(r->allowance, REGIONS_SHARE);
     pgmb_regions_propagate(job, &regions, &share, marginals);
-    if (offer_unsampled(e, pilot, marginals) <= CLEAR_RATIO * distance)
+    offer_unsampled(e, pilot, marginals);
+    if (misfit(pilot, marginals) <= CLEAR_RATIO * misfit_of_bound)
         return;
     pgmb_regions_undo(job, &regions);
     pgmb_allowance_spend(job, r->allowance, pgmb_pass_ticks(&r->buckets) / 2);
