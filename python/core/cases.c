@@ -1,6 +1,12 @@
 /* Rows of cases, from a spreadsheet or from columns. */
 #include "core.h"
 
+#include <math.h>
+
+enum {
+    N_RECENT_CELLS = 251 /* a prime, since addresses are aligned */
+};
+
 /* For "O&". */
 static int to_column_options(PyObject *dict, void *options)
 {
@@ -105,7 +111,66 @@ static PyObject *unknown_columns(py_call *call, PyObject *args)
     return py_str(pgmb_cases_unknown_columns(cases, model, &call->err) ? call->err.message : "");
 }
 
+/* ---- Columns of Python objects ---- */
+
+/* The cell's position in `cells`, to which it is added if it is new; or -1 for NaN. */
+static int32_t code_of(PyObject *cell, PyObject *cells, PyObject *codes)
+{
+    if (PyFloat_Check(cell) && isnan(PyFloat_AsDouble(cell)))
+        return -1;
+    /* A set of states or a list of weights has no hash, and gets a position of its own. */
+    bool has_hash = PyObject_Hash(cell) != -1;
+    PyErr_Clear();
+    PyObject *known = has_hash ? PyDict_GetItem(codes, cell) : NULL;
+    if (known)
+        return (int32_t)PyLong_AsLong(known);
+    Py_ssize_t code = PyList_Size(cells);
+    if (PyList_Append(cells, cell) == 0 && has_hash) {
+        PyObject *number = PyLong_FromSsize_t(code);
+        if (number)
+            PyDict_SetItem(codes, cell, number);
+        Py_XDECREF(number);
+    }
+    return (int32_t)code;
+}
+
+/* Like pandas.factorize, which would take a fifth of a prediction's time. Equal cells are mostly
+ * one object, so this looks at their addresses first. */
+static PyObject *factorize(py_call *call, PyObject *args)
+{
+    PyObject *objects = NULL, *buffer = NULL;
+    if (!PyArg_ParseTuple(args, "OO", &objects, &buffer))
+        return NULL;
+    size_t count = 0, n_codes = 0;
+    PyObject **column = (PyObject **)py_array(call, objects, sizeof(PyObject *), &count);
+    int32_t *codes = column ? py_array(call, buffer, sizeof *codes, &n_codes) : NULL;
+    PyObject *cells = codes ? py_keep(call, PyList_New(0)) : NULL;
+    PyObject *known = cells ? py_keep(call, PyDict_New()) : NULL;
+    if (!known)
+        return NULL;
+    struct {
+        const PyObject *cell;
+        int32_t code;
+    } recent[N_RECENT_CELLS] = {0};
+    for (size_t i = 0; i < count && i < n_codes; i++) {
+        size_t slot = (uintptr_t)column[i] % N_RECENT_CELLS;
+        if (recent[slot].cell != column[i]) {
+            recent[slot].cell = column[i];
+            recent[slot].code = code_of(column[i], cells, known);
+            if (PyErr_Occurred())
+                return NULL;
+        }
+        codes[i] = recent[slot].code;
+    }
+    return Py_NewRef(cells);
+}
+
 py_function py_case_functions[] = {
-    PY_FUNCTION(read_cases),       PY_FUNCTION(new_cases),       PY_FUNCTION(cases_to_samples),
-    PY_FUNCTION(cases_to_weights), PY_FUNCTION(unknown_columns), {0},
+    PY_FUNCTION(factorize),
+    PY_FUNCTION(read_cases),
+    PY_FUNCTION(new_cases),
+    PY_FUNCTION(cases_to_samples),
+    PY_FUNCTION(cases_to_weights),
+    PY_FUNCTION(unknown_columns),
+    {0},
 };

@@ -55,11 +55,11 @@ def coded(column: pandas.Series) -> tuple[list[str], NDArray[np.int32]]:
 
     if isinstance(column.dtype, pandas.CategoricalDtype):
         codes, cells = column.cat.codes, column.cat.categories
+    elif column.dtype == object or getattr(column.dtype, "storage", None) == "python":
+        codes = np.empty(len(column), np.int32)
+        cells = _core.factorize(np.ascontiguousarray(column.array, object), codes)
     else:
-        try:
-            codes, cells = pandas.factorize(column.array)
-        except TypeError:  # Sets of states and lists of weights have no hash.
-            codes, cells = np.arange(len(column)), column
+        codes, cells = pandas.factorize(column)
     texts = ["" if is_missing(cell) else evidence_text(cell) for cell in cells]
     return texts, np.asarray(codes, np.int32, order="C")
 

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import timeit
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -47,19 +48,21 @@ def time_single_queries(model: pgmbatch.Model, frame: pd.DataFrame, scratch: Pat
 
 
 def time_tables(command: str, path: str, frame: pd.DataFrame, scratch: Path) -> None:
+    model = pgmbatch.read(path)
+    frame = frame.drop(columns=model.variables[0])
     frame.to_csv(scratch / "cases.csv", index=False)
     texts = pd.read_csv(scratch / "cases.csv", dtype=str)
-    model = pgmbatch.read(path)
-    print("| Marginals of | Command, to CSV (s) | To HDF5 | `predict`, categorical | Text |")
-    print("|---|--:|--:|--:|--:|")
-    for query in None, model.variables[0]:
-        run = [command, path, "--cases", str(scratch / "cases.csv"), "-q", "-j", "1", "--force",
+    print("| Marginals of | Threads | Command, to CSV | To HDF5 | `predict`, categorical | Text |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for query, n_threads in product([None, model.variables[0]], [1, 2]):
+        run = [command, path, "--cases", "cases.csv", "-q", f"-j{n_threads}", "--force",
                *(["--query", query] if query else [])]
         times = [seconds(lambda: subprocess.check_call([*run, *output], cwd=scratch))
                  for output in (["--wide", "-o", "out.csv"], ["-o", "out.h5"])]
-        times += [seconds(lambda: model.predict(table, query, n_threads=1))
+        times += [seconds(lambda: model.predict(table, query, n_threads=n_threads))
                   for table in (frame, texts)]
-        cells = ["one variable" if query else "all", *(f"{time:.3f}" for time in times)]
+        cells = ["one variable" if query else "all", str(n_threads),
+                 *(f"{time:.3f}" for time in times)]
         print("|", " | ".join(cells), "|")
 
 

@@ -42,6 +42,11 @@ def test_many_rows_agree_with_single_queries() -> None:
         assert predicted.loc[row, list(model.variables)].to_dict() == result.map_assignment
 
 
+def test_cells_that_are_equal_but_not_one_object() -> None:
+    cells = [cell for _ in range(1000) for cell in ("YES".lower(), float("nan"), {"no"})]
+    close(lawn().predict({"wet": cells}, "rain"), RAIN_IF_WET * 1000)
+
+
 def test_a_bad_row_fails_alone() -> None:
     frame = pd.DataFrame({"wet": ["yes", "yse"]}, index=["good", "bad"])
     with pytest.warns(pgmbatch.Remark, match="1 of 2 rows have no answer; .* bad: .*'yse'"):
