@@ -148,6 +148,10 @@ PGMB_API pgmb_status pgmb_model_add_variable(pgmb_model *model, const char *name
 PGMB_API pgmb_status pgmb_model_add_factor(pgmb_model *model, const pgmb_factor *factor,
                                            pgmb_error *err);
 
+/* The same for a conditional table, which fails unless each row sums to within 1% of 1. */
+PGMB_API pgmb_status pgmb_model_add_conditional(pgmb_model *model, const pgmb_factor *factor,
+                                                pgmb_error *err);
+
 /* These append a factor of any number of variables, and never make its full table. A tuple may be
  * repeated, but not with another entry. Each distribution of effects sums to within 1% of 1. */
 PGMB_API pgmb_status pgmb_model_add_sparse_factor(pgmb_model *model,

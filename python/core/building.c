@@ -59,11 +59,14 @@ static PyObject *add_factor(py_call *call, PyObject *args)
     if (!PyArg_ParseTuple(args, "O&OOpp", to_change, &model, &scope, &table, &is_conditional,
                           &is_log))
         return NULL;
-    pgmb_factor factor = {.is_conditional = is_conditional, .is_log = is_log};
+    pgmb_factor factor = {.is_log = is_log};
     factor.scope = scope_of(call, scope, &factor.arity);
     if (factor.scope)
         factor.table = py_array(call, table, sizeof(double), &factor.n_entries);
-    return factor.table ? py_none(call, pgmb_model_add_factor(model, &factor, &call->err)) : NULL;
+    if (!factor.table)
+        return NULL;
+    return py_none(call, is_conditional ? pgmb_model_add_conditional(model, &factor, &call->err)
+                                        : pgmb_model_add_factor(model, &factor, &call->err));
 }
 
 static PyObject *share_factor(py_call *call, PyObject *args)

@@ -172,6 +172,15 @@ static PyObject *variable_named(py_call *call, PyObject *args)
     return Py_BuildValue("II", variable, pgmb_model_cardinality(given.model, variable));
 }
 
+static PyObject *states(py_call *call, PyObject *args)
+{
+    words given;
+    uint32_t variable = 0;
+    if (!parse_words(call, args, &given) || !find_variable(call, &given, &variable))
+        return NULL;
+    return states_of(given.model, variable);
+}
+
 static PyObject *observe(py_call *call, PyObject *args)
 {
     words given;
@@ -198,9 +207,15 @@ static PyObject *weigh(py_call *call, PyObject *args)
 }
 
 py_function py_looking_functions[] = {
-    PY_FUNCTION(describe),       PY_FUNCTION(variables),
-    PY_FUNCTION(factor),         PY_FUNCTION(scopes),
-    PY_FUNCTION(cases),          PY_FUNCTION(samples),
-    PY_FUNCTION(variable_named), PY_FUNCTION(observe),
-    PY_FUNCTION(weigh),          {0},
+    PY_FUNCTION(describe),
+    PY_FUNCTION(variables),
+    PY_FUNCTION(factor),
+    PY_FUNCTION(scopes),
+    PY_FUNCTION(cases),
+    PY_FUNCTION(samples),
+    PY_FUNCTION(variable_named),
+    PY_FUNCTION(states),
+    PY_FUNCTION(observe),
+    PY_FUNCTION(weigh),
+    {0},
 };

@@ -62,7 +62,8 @@ def position_of(name: str, choices: list[str], kind: str) -> int:
 
 
 def task_names(tasks: Tasks) -> list[str]:
-    return [name.strip() for name in tasks.split(",")] if isinstance(tasks, str) else list(tasks)
+    names = tasks.split(",") if isinstance(tasks, str) else tasks
+    return [str(name).strip() for name in names] or ["mar"]
 
 
 def threads(n_threads: int | None) -> int:
@@ -90,8 +91,21 @@ def is_set_of_states(value: Any) -> bool:
                                       and all(isinstance(member, str) for member in value))
 
 
+def is_weights_by_state(value: Any) -> bool:
+    """A dict, or a Series, whose order need not be that of the states."""
+    return hasattr(value, "items")
+
+
 def is_weights(value: Any) -> bool:
-    return np.ndim(value) > 0
+    return is_weights_by_state(value) or np.ndim(value) > 0
+
+
+def items_of(evidence: Evidence | None) -> Iterable[tuple[Variable, Any]]:
+    if evidence is None:
+        return ()
+    if not hasattr(evidence, "items"):
+        raise TypeError(f"evidence must map variables to states, not be {evidence!r}")
+    return evidence.items()
 
 
 def evidence_text(value: Any) -> str:
@@ -100,6 +114,8 @@ def evidence_text(value: Any) -> str:
         return value
     if is_set_of_states(value):
         return "|".join(map(text_of, value))
+    if is_weights_by_state(value):
+        raise TypeError("in a table or a batch, a likelihood is a list in the order of the states")
     if is_weights(value):
         return ":".join(map(repr, reals(value).tolist()))
     return text_of(value)
@@ -108,8 +124,7 @@ def evidence_text(value: Any) -> str:
 def settings(evidence: Evidence | None) -> list[str]:
     """As the command's -e and --do take them."""
     return [f"{text_of(variable)}={evidence_text(value)}"
-            for variable, value in ({} if evidence is None else evidence).items()
-            if not is_missing(value)]
+            for variable, value in items_of(evidence) if not is_missing(value)]
 
 
 def weights_of(model: _core.Handle, name: str, value: Any) -> tuple[int, Reals]:
@@ -117,6 +132,12 @@ def weights_of(model: _core.Handle, name: str, value: Any) -> tuple[int, Reals]:
     if is_set_of_states(value):
         weights = np.zeros(cardinality)
         weights[[_core.observe(model, name, text_of(member))[1] for member in value]] = 1
+    elif is_weights_by_state(value):
+        given = {_core.observe(model, name, text_of(state))[1]: weight
+                 for state, weight in value.items()}
+        if len(given) < cardinality:
+            raise _core.InputError(f"a likelihood for variable {name!r} needs every state")
+        weights = reals([given[state] for state in range(cardinality)])
     elif is_weights(value):
         weights = reals(value)
     else:
@@ -131,7 +152,7 @@ def split_evidence(model: _core.Handle,
                    evidence: Evidence | None) -> tuple[array[int], list[tuple[int, Reals]]]:
     """The observations, as pairs end to end, and the likelihoods."""
     observations, likelihoods = array("I"), []
-    for variable, value in ({} if evidence is None else evidence).items():
+    for variable, value in items_of(evidence):
         name = text_of(variable)
         if not isinstance(value, (str, int)):
             if is_set_of_states(value) or is_weights(value):

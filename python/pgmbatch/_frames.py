@@ -18,8 +18,8 @@ from ._records import FIELDS, JOINED, READERS, Record, key_of, stored_names
 if TYPE_CHECKING:
     import pandas
 
-# A DataFrame, a mapping from variables to columns, or the path of a spreadsheet.
-Table: TypeAlias = "pandas.DataFrame | Mapping[Any, Any] | Path"
+# A DataFrame, a mapping of columns, a list of rows, or the path of a spreadsheet.
+Table: TypeAlias = "pandas.DataFrame | Mapping[Any, Any] | Sequence[Mapping[Any, Any]] | Path"
 Samples: TypeAlias = "Table | NDArray[Any] | Sequence[Sequence[int]]"
 
 
@@ -76,7 +76,9 @@ def rows_of(table: Table, options: dict[str, Any]) -> Rows:
 
 
 def is_matrix(samples: Samples) -> bool:
-    return isinstance(samples, (np.ndarray, list, tuple))
+    if isinstance(samples, (list, tuple)):
+        return not (samples and isinstance(samples[0], Mapping))
+    return isinstance(samples, np.ndarray)
 
 
 def states_of_rows(model: _core.Handle, rows: Rows) -> NDArray[np.uint32]:

@@ -172,8 +172,8 @@ class Model:
 
     def states(self, variable: Variable) -> Sequence[State]:
         """Their names, or else their indices."""
-        index, count = _core.variable_named(self._handle, text_of(variable))
-        return tuple(self._names.state(index, state) for state in range(count))
+        states = _core.states(self._handle, text_of(variable))
+        return tuple(range(states) if isinstance(states, int) else states)
 
     @property
     def factors(self) -> Sequence[Factor]:
@@ -230,7 +230,8 @@ class Model:
                    log: bool = False) -> None:
         """Appends a copy of a table, which has an axis for each variable of the scope, or is flat.
 
-        A conditional table is for the last variable, given the others. With `log`, it holds logs.
+        A conditional table is for the last variable, given the others, and must sum to within 1% of
+        1 along its last axis. With `log`, the table holds logs.
         """
         found = [_core.variable_named(self._handle, text_of(name)) for name in listed(scope)]
         shape, entries = tuple(count for _, count in found), reals(table)
@@ -330,4 +331,9 @@ def read(path: Path, format: str | None = None, *, encoding: str | None = None,
     """
     options = {"format": format, "encoding": encoding, "factors_multiply": factors_multiply,
                "memory_bytes": memory_bytes}
-    return Model._of(_core.read_model(os.fsencode(path), options))
+    try:
+        return Model._of(_core.read_model(os.fsencode(path), options))
+    except _core.InputError:
+        if _core.open_bundle(os.fsencode(path)) is None:
+            raise
+    raise _core.InputError(f"{os.fspath(path)}: this is a bundle of models; use read_bundle")

@@ -112,9 +112,9 @@ class Solver:
     def query(self, evidence: Evidence | None = None) -> Result:
         """Answers one case, or raises the Error that says why it has no answer.
 
-        The evidence gives each of some variables a state; a set of states; a list or array with a
-        likelihood for each state; a text such as "a|b", "!a" or "0.8:0.2"; or None or NaN for
-        nothing.
+        The evidence gives each of some variables a state; a set of states; a list, array or dict
+        with a likelihood for each state; a text such as "a|b", "!a" or "0.8:0.2"; or None or NaN
+        for nothing.
         """
         return self._ask(evidence, only_plans=False)
 

@@ -2,6 +2,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/float_mode.h"
+#include "model/conditional.h"
 #include "model/limits.h"
 #include "model/names.h"
 #include "model/structure.h"
@@ -232,6 +233,24 @@ pgmb_status pgmb_model_add_factor(pgmb_model *model, const pgmb_factor *factor, 
     pgmb_factor copy = *factor;
     copy.table = memcpy(table, factor->table, factor->n_entries * sizeof *table);
     return append(model, copy, err);
+}
+
+pgmb_status pgmb_model_add_conditional(pgmb_model *model, const pgmb_factor *factor,
+                                       pgmb_error *err)
+{
+    PGMB_USE_OWN_FLOAT_MODE();
+    if (factor->arity == 0)
+        return pgmb_fail(err, PGMB_ERROR, "a conditional table needs a variable");
+    PGMB_TRY(check_shape(model, factor, err));
+    size_t row = pgmb_first_stray_row(model, factor);
+    if (row != PGMB_NO_ROW)
+        return pgmb_fail(err, PGMB_ERROR,
+                         "the probabilities of %s sum to %g, not 1; a conditional table is for the "
+                         "last variable of its scope",
+                         pgmb_label_row(model, factor, row).text, pgmb_row_sum(model, factor, row));
+    pgmb_factor table = *factor;
+    table.is_conditional = true;
+    return pgmb_model_add_factor(model, &table, err);
 }
 
 static pgmb_status share_structure(pgmb_model *model, uint32_t original, pgmb_factor factor,

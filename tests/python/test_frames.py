@@ -122,6 +122,6 @@ def test_learning_with_missing_values() -> None:
     assert "hidden, with no value in any sample: 'cloudy'" in str(caught[0].message)
     assert (fit.method, fit.converged, len(caught)) == ("em", False, 2)
     with pytest.raises(pgmbatch.InputError, match="row 1: .*'maybe'"):
-        pgmbatch.learn(lawn(), {"rain": ["yes", "maybe"]})
+        pgmbatch.learn(lawn(), [{"rain": "yes"}, {"rain": "maybe"}])
     with pytest.raises(pgmbatch.InputError, match="no samples"):
         pgmbatch.learn(pgmbatch.generate("chain", 4, n_samples=5), pd.DataFrame({0: []}))

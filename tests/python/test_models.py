@@ -74,6 +74,8 @@ def test_a_bad_factor_leaves_the_model_as_it_was() -> None:
         model.add_factor("b", [1, 1])
     with pytest.raises(pgmbatch.InputError, match="nan|NaN|finite"):
         model.add_factor("a", [1, np.nan])
+    with pytest.raises(pgmbatch.InputError, match=r"'d' given \('a0'\) sum to 1.2, not 1"):
+        model.add_factor(["a", "d"], [[0.9, 0.3], [0.1, 0.7]], conditional=True)
     with pytest.raises(pgmbatch.InputError, match="'a'"):
         model.add_variable("a", 2)
     assert (len(model.variables), len(model.factors)) == (4, 3)
@@ -137,6 +139,8 @@ def test_bundles(tmp_path: Path) -> None:
         pgmbatch.write_bundle(tmp_path / "b.h5", ((str(1 / n), lawn()) for n in (1, 0)))
     assert [path.name for path in tmp_path.iterdir()] == ["b.h5"]
     assert list(pgmbatch.read_bundle(tmp_path / "b.h5")) == list(bundle)
+    with pytest.raises(pgmbatch.InputError, match="use read_bundle"):
+        pgmbatch.read(tmp_path / "b.h5")
     with pytest.raises(pgmbatch.InputError, match="no bundle"):
         pgmbatch.read_bundle(DATASETS / "lawn.yaml")
 

@@ -4,6 +4,7 @@ import pickle
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import DATASETS, LAWN, close, lawn, marginal, random_model
 
@@ -44,6 +45,13 @@ def test_kinds_of_evidence(value: Any, weights: list[float]) -> None:
     close(result.log_z, np.log(table.sum()))
     close(result.marginals["c"], marginal(table, 2))
     close(model.predict({"b": [value]}, "c").to_numpy()[0], marginal(table, 2))
+
+
+def test_a_likelihood_by_state_may_come_in_any_order() -> None:
+    for value in {"no": 0.2, "yes": 0.8}, pd.Series({"no": 0.2, "yes": 0.8}):
+        close(lawn().query({"wet": value}).marginals["rain"], marginal(LAWN * [0.8, 0.2], 2))
+        with pytest.raises(TypeError, match="in the order of the states"):
+            pgmbatch.run(DATASETS / "lawn.yaml", evidence={"wet": value})
 
 
 def test_the_best_assignments() -> None:
@@ -140,6 +148,8 @@ def test_a_plan_says_what_is_too_large() -> None:
     ({"evidence": {"rain": [1, -1]}}, pgmbatch.InputError, "negative|from 0"),
     ({"evidence": {"rain": "no", "sprinkler": "off", "wet": "yes"}}, pgmbatch.ImpossibleError, ""),
     ({"evidence": {"rain": set()}}, pgmbatch.ImpossibleError, ""),
+    ({"evidence": {"rain": {"yes": 0.5}}}, pgmbatch.InputError, "needs every state"),
+    ({"evidence": ["rain"]}, TypeError, "must map variables to states"),
     ({"tasks": ["marginals"]}, pgmbatch.InputError, "choose from pr, mar"),
     ({"engine": "fast"}, pgmbatch.InputError, "choose from exact"),
     ({"query": ["rain", "rain"]}, pgmbatch.InputError, "twice"),

@@ -74,6 +74,18 @@ static void test_sizes_past_the_limits_are_refused_before_they_overflow(void)
     pgmb_model_free(model);
 }
 
+static void test_a_conditional_table_has_rows_that_sum_to_one(void)
+{
+    pgmb_model *model = new_weather();
+    pgmb_factor table = {(uint32_t[]){1, 2}, (double[]){0.9, 0.3, 0.1, 0.7}, 4, .arity = 2};
+    ASSERT_FAILS(pgmb_model_add_conditional(model, &table, &err),
+                 "'wind' given ('yes') sum to 1.2, not 1");
+    table.table = (double[]){0.9, 0.1, 0.33, 0.666};
+    ASSERT_OK(pgmb_model_add_conditional(model, &table, &err));
+    CU_ASSERT(pgmb_model_factor_count(model) == 1 && pgmb_model_factor(model, 0)->is_conditional);
+    pgmb_model_free(model);
+}
+
 static void test_factors_share_a_table(void)
 {
     pgmb_model *model = new_weather();
@@ -195,6 +207,7 @@ static void test_samples_are_checked_and_close_the_variables(void)
 CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_bad_factors_are_refused_and_leave_no_trace),
     PGMB_TEST(test_sizes_past_the_limits_are_refused_before_they_overflow),
+    PGMB_TEST(test_a_conditional_table_has_rows_that_sum_to_one),
     PGMB_TEST(test_factors_share_a_table),
     PGMB_TEST(test_names_are_distinct_and_all_or_none),
     PGMB_TEST(test_a_token_is_a_name_where_there_are_names),
