@@ -165,12 +165,22 @@ static void cap_costs(double *costs, size_t count, double cap)
         costs[i] = PGMB_MIN(costs[i], cap);
 }
 
+static bool has_forbidden(const pgmb_cost_network *network)
+{
+    for (uint32_t t = 0; t < network->n_tables; t++)
+        if (pgmb_largest(network->tables[t].costs, network->tables[t].n_entries) == INFINITY)
+            return true;
+    return pgmb_largest(network->unary, pgmb_n_states(network)) == INFINITY;
+}
+
 static const pgmb_cost_network *with_penalties(pgmb_job *job, const pgmb_cost_network *network)
 {
     double largest = largest_finite(network->unary, pgmb_n_states(network), 1);
     for (uint32_t t = 0; t < network->n_tables; t++)
         largest = largest_finite(network->tables[t].costs, network->tables[t].n_entries, largest);
     double penalty = PENALTY * largest;
+    if (!has_forbidden(network))
+        return network;
     pgmb_cost_network *soft = pgmb_network_copy(job, network);
     cap_costs(soft->unary, pgmb_n_states(soft), penalty);
     for (pgmb_cost_table *table = soft->tables; table < soft->tables + soft->n_tables; table++)

@@ -19,6 +19,7 @@ static pgmb_proof_outcome solve_component(const pgmb_proof *p, pgmb_network_part
     pgmb_cost_network *component =
         pgmb_presolve(pgmb_draft_of(job, &costs, *part), p->goal->wanted, p->goal->allowance);
     pgmb_search_goal goal = pgmb_goal_for(p->goal, component, p->goal->wanted.limit);
+    goal.stop_at = p->goal->stop_at + p->goal->paused;
     goal.deepens = p->is_root && p->goal->deepens;
     pgmb_proof_outcome result = PGMB_STOPPED;
     if (pgmb_prove(&goal, NULL))

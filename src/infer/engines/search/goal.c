@@ -13,7 +13,8 @@ pgmb_search_goal pgmb_goal_for(const pgmb_search_goal *like, const pgmb_cost_net
                               like->step_per_variable,
                               PGMB_SCRATCH(like->job, uint32_t, top->n_variables),
                               .cost = INFINITY,
-                              .limit = limit};
+                              .limit = limit,
+                              .stop_at = INFINITY};
 }
 
 void pgmb_goal_remember(pgmb_search_goal *goal, const uint32_t *assignment, double cost)
@@ -55,5 +56,6 @@ bool pgmb_goal_spend(pgmb_search_goal *goal, double ticks)
         goal->pause(goal);
         goal->paused += goal->allowance->spent - spent;
     }
-    return !goal->has_given_up && goal->wanted.limit >= goal->restart_limit;
+    return !goal->has_given_up && pgmb_goal_clock(goal) < goal->stop_at &&
+           goal->wanted.limit >= goal->restart_limit;
 }

@@ -32,6 +32,7 @@ struct pgmb_search_goal {
     double limit; /* the true one, below which `wanted` may lie for a while */
     bool deepens; /* the limit may be far above the best cost, so lower ones are tried first */
     double restart_limit; /* the search unwinds to its root once the limit is below this */
+    double stop_at;       /* the search unwinds when its clock gets there */
     bool has_given_up;
 };
 

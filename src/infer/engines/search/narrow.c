@@ -9,14 +9,33 @@ static const double COSTS_PER_LOG = 0x1p44;
 static const double SWEEPS_TO_GUESS = 10;
 static const double TICKS_PER_FACTOR = 1000; /* of planning and setting up */
 
+enum {
+    PROBE_SIZE = 3000, /* variables */
+    LEAST_PROBED = 2 * PROBE_SIZE,
+    HOPELESS_BITS = 56
+};
+
+/* A greedy order of a huge network takes many seconds, and a whole is no narrower than its parts.
+ */
+static bool has_hopeless_part(pgmb_job *job, const pgmb_model *outline)
+{
+    if (outline->n_variables < LEAST_PROBED)
+        return false;
+    pgmb_incidence incidence = pgmb_incidence_of(job, outline);
+    return pgmb_order_nearby(job, outline, incidence, outline->n_variables / 2, PROBE_SIZE)
+               .log2_largest > HOPELESS_BITS;
+}
+
 double pgmb_contraction_ticks(pgmb_search_goal *goal, const pgmb_cost_network *network)
 {
     pgmb_arena_mark mark = pgmb_job_mark(goal->job);
     pgmb_model outline = pgmb_outline_of_network(goal->job, network);
-    pgmb_cost_guess guess = pgmb_guess_cost(goal->job, &outline);
+    double work = has_hopeless_part(goal->job, &outline)
+                      ? INFINITY
+                      : pgmb_guess_cost(goal->job, &outline).contracting;
     pgmb_job_rewind(goal->job, mark);
     pgmb_allowance_spend(goal->job, goal->allowance, SWEEPS_TO_GUESS * network->sweep_ticks);
-    return guess.contracting / PGMB_WORK_PER_TICK + TICKS_PER_FACTOR * outline.n_factors;
+    return work / PGMB_WORK_PER_TICK + TICKS_PER_FACTOR * outline.n_factors;
 }
 
 typedef struct contraction {

@@ -2,8 +2,12 @@
 #ifndef PGMB_INFER_ENGINES_SEARCH_PROOF_H
 #define PGMB_INFER_ENGINES_SEARCH_PROOF_H
 
+#include "infer/bounds/costs/chains.h"
 #include "infer/bounds/costs/cycles.h"
 #include "infer/engines/search/goal.h"
+
+/* A network whose gap has become this much smaller starts afresh. */
+#define PGMB_NARROWING 0.6
 
 typedef enum pgmb_proof_outcome {
     PGMB_FINISHED, /* the network has no wanted assignment any more */
@@ -34,6 +38,24 @@ static inline void pgmb_note_bound(const pgmb_proof *proof, double bound)
 
 /* Searches a network that has some of the goal's assignments. Returns whether it finished. */
 bool pgmb_search_subtree(pgmb_search_goal *goal, const pgmb_cost_network *network, double weight);
+
+/* The same, but it stops after so many ticks, and counts for no share of the tree. */
+bool pgmb_search_briefly(pgmb_search_goal *goal, const pgmb_cost_network *network, double ticks);
+
+/* Sweeps of cost shifting, which can go on from turn to turn. */
+typedef struct pgmb_sweeping {
+    pgmb_shifted costs;
+    pgmb_chains chains;
+    unsigned n_sweeps;
+} pgmb_sweeping;
+
+pgmb_sweeping pgmb_sweeping_of(const pgmb_proof *proof);
+
+/* Doubles the number of sweeps, and offers the assignment that they then prefer. */
+pgmb_proof_outcome pgmb_sweep_on(pgmb_proof *proof, pgmb_sweeping *sweeping);
+
+/* Sweeps for as long as that pays, and presolves the result. */
+pgmb_proof_outcome pgmb_raise_bound(pgmb_proof *proof);
 
 /* Solves all components but the largest, which becomes the network. */
 pgmb_proof_outcome pgmb_split_components(pgmb_proof *proof);

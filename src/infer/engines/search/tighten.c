@@ -34,16 +34,10 @@ static bool search_core(const pgmb_proof *p, const pgmb_packing *packing, double
 {
     pgmb_search_goal *goal = p->goal;
     pgmb_arena_mark mark = pgmb_job_mark(goal->job);
-    pgmb_search_goal before = *goal;
-    pgmb_allowance slice = pgmb_allowance_slice(goal->allowance, ticks);
-    goal->allowance = &slice;
-    goal->pause = NULL;
     pgmb_shifted costs = pgmb_unshifted(pgmb_without_costly_cuts(packing, margin));
-    pgmb_cost_network *core = pgmb_presolve_whole(goal->job, &costs, goal->wanted, &slice);
+    pgmb_cost_network *core = pgmb_presolve_whole(goal->job, &costs, goal->wanted, goal->allowance);
     core->parent = p->network;
-    bool is_finished = pgmb_search_subtree(goal, core, 0);
-    goal->allowance = before.allowance;
-    goal->pause = before.pause;
+    bool is_finished = pgmb_search_briefly(goal, core, ticks);
     pgmb_job_rewind(goal->job, mark);
     return is_finished;
 }
