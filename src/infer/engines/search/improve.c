@@ -11,19 +11,15 @@ static const double FIRST_PATCH_SIZE = 10;
 static const double FIRST_PARENTS = 4;
 static const double PARENT_GROWTH = 0.25;
 static const double SWEEPS_IN_FIRST_WALK = 50;
-static const double WALK_GROWTH = 1.06; /* from round to round */
-static const double POOL_GROWTH = 1.3;  /* of the first walk, from pool to pool */
+static const double WALK_GROWTH = 1.1; /* from round to round */
 /* Of a walk's ticks. Patches get what annealing leaves, and a fusion comes on top. */
 static const double SHARE_OF_ANNEALING = 0.7;
 static const double SHARE_OF_FUSION = 0.5;
-/* Fresh starts differ in how hot they begin, by up to this. */
-static const double EXTRA_HEAT = 0.3;
 /* Two assignments are close if they differ in no more than this share of the variables. */
 static const double CLOSE_SHARE = 0.1;
 
 enum {
     POOL_SIZE = 12,
-    MOST_IDLE_ROUNDS = 20,
     LEAST_WALKERS = 4,
     MOST_WALKERS = 64
 };
@@ -55,10 +51,7 @@ struct pgmb_improver {
     double walk_ticks;
     double patch_size;
     size_t n_walks;
-    double first_walk_ticks; /* for this pool */
-    double n_parents;
-    size_t n_idle_rounds; /* since the best of the pool improved */
-    double known_cost;    /* the goal's, when it last had a turn */
+    double n_parents[2]; /* of a strict fusion, and of one that mixes freely */
 };
 
 pgmb_improver *pgmb_improver_of(pgmb_search_goal *goal)
@@ -77,10 +70,9 @@ pgmb_improver *pgmb_improver_of(pgmb_search_goal *goal)
     for (size_t i = 0; i < m->n_walkers; i++)
         m->walkers[i].candidate.assignment = PGMB_ZEROED(job, uint32_t, n);
     m->child.assignment = PGMB_SCRATCH(job, uint32_t, n);
-    m->walk_ticks = m->first_walk_ticks = SWEEPS_IN_FIRST_WALK * m->landscape.sweep_ticks;
+    m->walk_ticks = SWEEPS_IN_FIRST_WALK * m->landscape.sweep_ticks;
     m->patch_size = FIRST_PATCH_SIZE;
-    m->known_cost = INFINITY;
-    m->n_parents = FIRST_PARENTS;
+    m->n_parents[0] = m->n_parents[1] = FIRST_PARENTS;
     return m;
 }
 
@@ -140,8 +132,8 @@ static void take_walk(pgmb_job *job, void *context)
     if (w->walker->method != POLISHING) {
         pgmb_allowance share =
             pgmb_allowance_slice(&w->allowance, SHARE_OF_ANNEALING * w->allowance.ticks);
-        double chance = pgmb_random_uniform(&w->walker->random);
-        double heat = w->walker->method == FRESH_START ? 1 + EXTRA_HEAT * chance : chance;
+        double heat =
+            w->walker->method == FRESH_START ? 1 : pgmb_random_uniform(&w->walker->random);
         candidate->cost = INFINITY;
         pgmb_anneal_assignment(job, &m->landscape, heat, &share, &w->walker->random,
                                candidate->assignment);
@@ -188,12 +180,14 @@ static void fuse_with_pool(pgmb_improver *m, const pgmb_candidate *found)
 {
     if (found->cost == INFINITY || m->pool_size == 0)
         return;
+    bool mixes_freely = pgmb_random_below(&m->random, 2);
+    double *n_parents = &m->n_parents[mixes_freely];
     pgmb_candidate parents[POOL_SIZE + 1] = {*found};
     size_t count = 1;
     const pgmb_candidate *best = found;
     for (size_t i = 0; i < m->pool_size; i++) {
         if (pgmb_random_uniform(&m->random) * (double)(m->pool_size - i) >=
-            m->n_parents - (double)count)
+            *n_parents - (double)count)
             continue;
         parents[count++] = m->pool[i];
         best = m->pool[i].cost < best->cost ? &m->pool[i] : best;
@@ -204,26 +198,11 @@ static void fuse_with_pool(pgmb_improver *m, const pgmb_candidate *found)
     pgmb_search_goal like = *m->goal;
     like.allowance = &slice;
     double before = m->child.cost;
-    pgmb_fuse(&like, parents, count, &m->child);
-    m->n_parents =
-        slice.ticks > 0 ? fmin(m->n_parents + PARENT_GROWTH, POOL_SIZE) : fmax(m->n_parents - 1, 2);
+    pgmb_fuse(&like, parents, count, mixes_freely, &m->child);
+    *n_parents =
+        slice.ticks > 0 ? fmin(*n_parents + PARENT_GROWTH, POOL_SIZE) : fmax(*n_parents - 1, 2);
     if (m->child.cost < before)
         admit(m, &m->child);
-}
-
-/* A pool that has stopped improving is stuck around one assignment, and is given up for a new one.
- */
-static void end_round(pgmb_improver *m, double best_before)
-{
-    bool is_idle = m->pool_size == 0 || m->pool[0].cost >= best_before;
-    m->n_idle_rounds = is_idle ? m->n_idle_rounds + 1 : 0;
-    m->walk_ticks *= WALK_GROWTH;
-    if (m->n_idle_rounds < MOST_IDLE_ROUNDS)
-        return;
-    m->n_idle_rounds = 0;
-    m->pool_size = 0;
-    m->first_walk_ticks *= POOL_GROWTH;
-    m->walk_ticks = m->first_walk_ticks;
 }
 
 static void take_round(pgmb_improver *m)
@@ -232,7 +211,6 @@ static void take_round(pgmb_improver *m)
     for (size_t i = 0; i < m->n_walkers; i++)
         prepare_walker(m, &m->walkers[i]);
     pgmb_parallel_for(m->n_walkers, job->request->n_threads, run_walker, m);
-    double best_before = m->pool_size > 0 ? m->pool[0].cost : INFINITY;
     m->patch_size = 0;
     for (walker *w = m->walkers; w < m->walkers + m->n_walkers; w++) {
         m->patch_size += w->patch_size / (double)m->n_walkers;
@@ -243,16 +221,15 @@ static void take_round(pgmb_improver *m)
             fuse_with_pool(m, &w->candidate);
         admit(m, &w->candidate);
     }
-    end_round(m, best_before);
+    m->walk_ticks *= WALK_GROWTH;
 }
 
 void pgmb_improve(pgmb_improver *m, double ticks)
 {
     pgmb_search_goal *goal = m->goal;
-    if (goal->cost < m->known_cost)
+    if (goal->cost < (m->pool_size > 0 ? m->pool[0].cost : INFINITY))
         admit(m, &(pgmb_candidate){goal->assignment, goal->cost});
     double end = goal->allowance->spent + ticks;
     while (pgmb_allowance_spend(goal->job, goal->allowance, 0) && goal->allowance->spent < end)
         take_round(m);
-    m->known_cost = goal->cost;
 }

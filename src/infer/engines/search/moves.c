@@ -11,6 +11,11 @@ static const double PATCH_SHRINKAGE = 1.1;
 /* A patch is searched for this many times as long as it took to cut out. */
 static const double PATCH_EFFORT = 60;
 
+enum {
+    /* Tables of two states would be restricted by nothing else. */
+    MOST_RESTRICTED_ENTRIES = 8
+};
+
 typedef struct patchwork {
     const pgmb_search_goal *goal;
     pgmb_random *random;
@@ -141,7 +146,7 @@ static void keep_parents_entries(pgmb_job *job, const pgmb_cost_network *network
 }
 
 void pgmb_fuse(const pgmb_search_goal *goal, const pgmb_candidate *parents, size_t n_parents,
-               pgmb_candidate *child)
+               bool mixes_freely, pgmb_candidate *child)
 {
     pgmb_job *job = goal->job;
     const pgmb_cost_network *network = goal->top;
@@ -156,7 +161,8 @@ void pgmb_fuse(const pgmb_search_goal *goal, const pgmb_candidate *parents, size
         }
     }
     for (uint32_t t = 0; t < copy->n_tables; t++)
-        keep_parents_entries(job, network, &copy->tables[t], parents, n_parents);
+        if (!mixes_freely || copy->tables[t].n_entries <= MOST_RESTRICTED_ENTRIES)
+            keep_parents_entries(job, network, &copy->tables[t], parents, n_parents);
     pgmb_shifted costs = pgmb_unshifted(copy);
     pgmb_network_part whole = {
         {pgmb_all_indices(job, n), n}, NULL, copy->constant, pgmb_unset_indices(job, n)};

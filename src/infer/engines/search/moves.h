@@ -17,9 +17,9 @@ typedef struct pgmb_candidate {
 void pgmb_search_patches(const pgmb_search_goal *goal, pgmb_random *random, double *patch_size,
                          pgmb_candidate *candidate);
 
-/* Searches the assignments that have, in each table, an entry that one of the parents has. The
- * child starts as a copy of the best of them. */
+/* Searches the assignments in which each variable has the state of some parent. Unless they mix
+ * freely, so has each table its entry. The child starts as a copy of the best parent. */
 void pgmb_fuse(const pgmb_search_goal *goal, const pgmb_candidate *parents, size_t n_parents,
-               pgmb_candidate *child);
+               bool mixes_freely, pgmb_candidate *child);
 
 #endif
