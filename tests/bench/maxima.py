@@ -49,7 +49,8 @@ def timed(command: list[Any], directory: Path) -> tuple[float, str]:
 def race(command: Path, directory: Path, folder: str, rows: list[dict[str, str]]) -> None:
     ratios = {}
     for row in rows:
-        found = list((directory / folder).glob(row["model"] + (".uai" if folder == "map" else ".*")))
+        suffix = ".uai" if folder == "map" else ".wcsp"
+        found = list((directory / folder).glob(row["model"] + suffix))
         if not found or not row["peer_seconds"] or row["task"] != "map":
             continue
         ours, output = timed([command, found[0], "-t", "map", "-j", "1", "--format", "jsonl"],

@@ -118,6 +118,7 @@ static void test_search_agrees_with_brute_force(void)
 
 /* ---- Models that need every method ---- */
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is for reading.
 typedef struct design {
     uint32_t side; /* of a square with wrapped edges */
     uint32_t n_states;

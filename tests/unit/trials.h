@@ -13,6 +13,7 @@ typedef enum trial_shape {
     SHAPE_CANCELLING /* pairs of tables whose logs of 1e12 cancel */
 } trial_shape;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is for reading.
 typedef struct trial_recipe {
     trial_shape shape;
     double most_assignments;

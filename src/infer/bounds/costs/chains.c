@@ -136,6 +136,7 @@ static void visit(pgmb_shifted *s, const pgmb_cost_table *table, uint32_t exit, 
                   double limit, double *room)
 {
     axis_view axes[PGMB_MOST_COST_AXES];
+    axes[0] = (axis_view){0};
     double *costs = room + s->network->most_states;
     draw_in(s, table, axes, costs, room);
     double least = pgmb_least(costs, table->n_entries);

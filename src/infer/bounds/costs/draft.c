@@ -97,6 +97,8 @@ static void find_strides(const pgmb_draft *draft, const pgmb_cost_table *from,
 
 void pgmb_draft_add_into(pgmb_draft *draft, const pgmb_cost_table *from, pgmb_cost_table *to)
 {
+    if (to->arity == 0)
+        __builtin_unreachable();
     size_t strides[PGMB_MOST_COST_AXES];
     uint32_t states[PGMB_MOST_COST_AXES];
     find_strides(draft, from, to, strides);

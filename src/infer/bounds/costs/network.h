@@ -85,11 +85,13 @@ static inline void pgmb_poll_at(pgmb_job *job, size_t step)
 }
 
 /* Loops over a variable's links. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `link` is a name that is declared.
 #define PGMB_EACH_LINK(link, network, variable)                                                    \
     for (const pgmb_cost_link *                                                                    \
              link = (network)->links + (network)->first_link[variable],                            \
             *link##_end = (network)->links + (network)->first_link[(variable) + 1];                \
          link < link##_end; link++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline size_t pgmb_cost_entry(const pgmb_cost_network *network, const pgmb_cost_table *table,
                                      const uint32_t *assignment)

@@ -15,7 +15,7 @@ pgmb_solve pgmb_task_mmap;
 
 /* These note the effort of the largest plan, or fail as the tasks would, and answer nothing. */
 pgmb_solve pgmb_predict_exact;
-void pgmb_predict_mmap(pgmb_job *job, const pgmb_model *whole, pgmb_evidence evidence);
+void pgmb_predict_mmap(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence);
 
 /* Runs those of the exact engine's tasks whose pgmb_task bits are given. */
 void pgmb_exact_tasks(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,

@@ -224,12 +224,12 @@ static void take_round(pgmb_improver *m)
     m->walk_ticks *= WALK_GROWTH;
 }
 
-void pgmb_improve(pgmb_improver *m, double ticks)
+void pgmb_improve(pgmb_improver *improver, double ticks)
 {
-    pgmb_search_goal *goal = m->goal;
-    if (goal->cost < (m->pool_size > 0 ? m->pool[0].cost : INFINITY))
-        admit(m, &(pgmb_candidate){goal->assignment, goal->cost});
+    pgmb_search_goal *goal = improver->goal;
+    if (goal->cost < (improver->pool_size > 0 ? improver->pool[0].cost : INFINITY))
+        admit(improver, &(pgmb_candidate){goal->assignment, goal->cost});
     double end = goal->allowance->spent + ticks;
     while (pgmb_allowance_spend(goal->job, goal->allowance, 0) && goal->allowance->spent < end)
-        take_round(m);
+        take_round(improver);
 }
