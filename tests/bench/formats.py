@@ -77,21 +77,28 @@ def writable_formats(command: str) -> dict[str, bool]:
     return {name: "(write only)" not in rest for name, rest in rows if "(read only)" not in rest}
 
 
-def rates(command: str, source: Path, target: Path, name: str, is_readable: bool) -> list[str]:
+def read_rate(command: str, path: Path, size: float, is_readable: bool) -> str:
+    if not is_readable:
+        return "-"
+    return f"{size / min(read_seconds(command, path) for _ in range(REPEATS)):.0f}"
+
+
+def rates(command: str, source: Path, target: Path, name: str,
+          is_readable: bool) -> tuple[str, str, str]:
+    """The size, and the rates of reading and of writing."""
     write_seconds(command, source, target, name.partition(".")[0])
     size = megabytes(target)
     writing = min(write_seconds(command, source, target, name) for _ in range(REPEATS))
-    reading = "-"
-    if is_readable:
-        reading = f"{size / min(read_seconds(command, target) for _ in range(REPEATS)):.0f}"
-    return [f"{size:.1f}", reading, f"{size / writing:.0f}"]
+    return f"{size:.1f}", read_rate(command, target, size, is_readable), f"{size / writing:.0f}"
 
 
 def row(command: str, work: Path, name: str, is_readable: bool, target: str = "out") -> list[str]:
+    """Writing small models is left out, since its time is that of creating files."""
     for family in [*FAMILIES, "3-sat"]:
         try:
-            return [family] + [cell for size in SIZES for cell in rates(
-                command, work / f"{family}-{size}.h5", work / target, name, is_readable)]
+            large, small = (rates(command, work / f"{family}-{size}.h5", work / target, name,
+                                  is_readable) for size in SIZES)
+            return [family, *large, *small[:2]]
         except subprocess.CalledProcessError as failure:
             if "can hold it" not in failure.stderr:
                 raise
@@ -101,8 +108,8 @@ def row(command: str, work: Path, name: str, is_readable: bool, target: str = "o
 def main() -> None:
     command, *chosen = sys.argv[1:]
     print(f"| Format | Models | One large: MB | read MB/s | write MB/s "
-          f"| {SMALL_MODELS} small: MB | read MB/s | write MB/s |")
-    print("|---|---|" + "--:|" * 6)
+          f"| {SMALL_MODELS} small: MB | read MB/s |")
+    print("|---|---|" + "--:|" * 5)
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         for family, options in FAMILIES.items():

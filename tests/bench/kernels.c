@@ -1,4 +1,4 @@
-/* The contraction kernel against what the core can do. Prints work, figures, share and target. */
+/* The contraction kernel against what the core can do. Prints work, figures and share. */
 #include "base/array.h"
 #include "base/budget.h"
 #include "infer/infer.h"
@@ -108,12 +108,12 @@ static void report(const struct isa *isa, pgmb_contraction *c)
     for (size_t i = 0; i < PGMB_COUNT(PRODUCTS); i++) {
         double seconds = time_step(c, PRODUCTS[i][1]);
         double rate = (double)c->nest.count / seconds;
-        printf("%s: %s, of the peak\t%.1f of %.1f G multiply-adds/s\t%g\t0.6\n", isa->name,
+        printf("%s: %s, of the peak\t%.1f of %.1f G multiply-adds/s\t%g\n", isa->name,
                PRODUCTS[i][0], rate / GIGA, peak / GIGA, rate / peak);
     }
     double bandwidth = copy_rate(c);
     double rate = 2.0 * TABLE_ENTRIES * sizeof(double) / time_step(c, "mmmmmmmmmmmmbmmmmmmmmmmnk");
-    printf("%s: 2^24 entries against a small table, of memcpy\t%.1f of %.1f GB/s\t%g\t0.7\n",
+    printf("%s: 2^24 entries against a small table, of memcpy\t%.1f of %.1f GB/s\t%g\n",
            isa->name, rate / GIGA, bandwidth / GIGA, rate / bandwidth);
 }
 

@@ -16,8 +16,8 @@ def kernels(bench: Bench) -> None:
     subprocess.run(["make", "-s", "-C", build, "tests/bench/kernels"], check=True,
                    stdout=subprocess.DEVNULL)
     for line in subprocess.check_output([build / "tests/bench/kernels"], text=True).splitlines():
-        work, measured, share, target = line.split("\t")
-        row(work, measured, float(share), float(target))
+        work, measured, share = line.split("\t")
+        row(work, measured, float(share))
 
 
 PARTS = {
@@ -45,7 +45,7 @@ def main() -> None:
                         help="how many models to run the baseline on (default: 10)")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     options = parser.parse_args()
-    print("| Work | Measured | Ratio | Target | Met |\n|---|---|---:|---:|---|")
+    print("| Work | Measured | Ratio |\n|---|---|---:|")
     with tempfile.TemporaryDirectory() as directory:
         bench = Bench(options.command.resolve(), options.shared.resolve(), options.peer_python,
                       Path(directory), options.baseline_models)

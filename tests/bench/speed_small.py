@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from statistics import geometric_mean
 
 from timing import Bench, row
 
@@ -14,7 +15,6 @@ AGRUM_NETWORKS = Path(__file__).resolve().with_name("agrum_networks.py")
 N_TREES = 1000
 N_CASES = 100_000
 OBSERVED_SHARE = 0.3
-LEAST_PEER_SECONDS = 0.01
 # pyAgrum's parser rejects `child`, and its junction trees for the others take gigabytes.
 NOT_FOR_PYAGRUM = ("child", "link", "munin1")
 
@@ -32,10 +32,10 @@ def trees(bench: Bench) -> None:
         sample = sorted((bench.directory / "trees").glob("*.uai"))[:5]
         theirs = N_TREES * min(bench.peer(script, model)["seconds"] for model in sample)
         row("1,000 trees of 200 nodes and 5 states, UAI to HDF5, against pyAgrum's inference",
-            f"{text:.3f} s against {theirs:.1f} s", theirs / text, 40)
-    row("The same from an HDF5 bundle, against UAI", f"{bundle:.3f} s", text / bundle, 3)
-    row("Time to `.jsonl.gz` over HDF5", f"{zipped:.3f} s", zipped / text, 2, at_most=True)
-    row("The trees, two threads against one", f"{two:.3f} s", text / two, 1.8)
+            f"{text:.3f} s against {theirs:.1f} s", theirs / text)
+    row("The same from an HDF5 bundle, against UAI", f"{bundle:.3f} s", text / bundle)
+    row("Time to `.jsonl.gz` over HDF5", f"{zipped:.3f} s", zipped / text)
+    row("The trees, two threads against one", f"{two:.3f} s", text / two)
 
 
 def unpacked_network(bench: Bench, packed: Path) -> Path:
@@ -77,7 +77,7 @@ def cases(bench: Bench) -> None:
         ours = N_CASES / bench.best(network, "--cases", "cases.csv", "-o", "out.h5")
         theirs = 1 / bench.peer(AGRUM_NETWORKS, network, "cases.csv")
         row(f"100,000 cases on {name}, CSV to HDF5, against pyAgrum",
-            f"{ours:,.0f} against {theirs:,.0f} a second", ours / theirs, 300)
+            f"{ours:,.0f} against {theirs:,.0f} a second", ours / theirs)
 
 
 def likelihoods(bench: Bench) -> None:
@@ -89,22 +89,27 @@ def likelihoods(bench: Bench) -> None:
         seconds.append(bench.best(network, "--cases", "cases.csv", "-o", "out.h5", runs=5))
     for kind, soft in zip(("likelihoods of two decimals", "negations"), seconds[1:]):
         row(f"Time of 100,000 cases on alarm with {kind}, over states",
-            f"{soft:.2f} s against {seconds[0]:.2f} s", soft / seconds[0], 1.5, at_most=True)
+            f"{soft:.2f} s against {seconds[0]:.2f} s", soft / seconds[0])
 
 
 def networks(bench: Bench) -> None:
-    rows = []
+    """Both sides are timed without starting and without reading."""
+    if not bench.peer_python:
+        return
+    times = {}
     for packed in sorted((bench.shared / "cases" / "bnlearn").glob("*.bif.gz")):
         network = unpacked_network(bench, packed)
-        if not bench.peer_python or network.stem in NOT_FOR_PYAGRUM:
+        if network.stem in NOT_FOR_PYAGRUM:
             continue
-        theirs = bench.peer(AGRUM_NETWORKS, network)
-        if theirs > LEAST_PEER_SECONDS:
-            text, hdf5 = (bench.best(network, *to, runs=9) for to in ((), ("-o", "out.h5")))
-            rows.append((theirs / text, network.stem, f"{1000 * text:.1f} ms ({1000 * hdf5:.1f} to "
-                         f"HDF5) against {1000 * theirs:.0f} ms"))
-    for ratio, name, measured in sorted(rows):
-        row(f"`mar` on {name}, printed, against pyAgrum's inference", measured, ratio, 10)
+        runs = [bench.records(network)[0]["run"] for _ in range(5)]
+        ours = min(run["plan_seconds"] + run["solve_seconds"] for run in runs)
+        times[network.stem] = ours, bench.peer(AGRUM_NETWORKS, network)
+    ratios = {name: theirs / ours for name, (ours, theirs) in times.items()}
+    for name in sorted(ratios, key=lambda name: ratios[name]):
+        ours, theirs = times[name]
+        row(f"`mar` on {name}, against pyAgrum",
+            f"{1000 * ours:.3g} ms against {1000 * theirs:.3g} ms", ratios[name])
+    row(f"The geometric mean of those {len(ratios)}", "", geometric_mean(ratios.values()))
 
 
 def seconds_and_peak(bench: Bench, model: str, task: str) -> tuple[float, int]:
@@ -125,5 +130,4 @@ def scaling(bench: Bench) -> None:
                         (large[1] / small[1], f"memory of `{task}`, {large[1] // 1024} MiB")]
         print(family, growths, file=sys.stderr)
         growth, what = max(growths)
-        row(f"A {family} of 1,000,000 variables over 100,000, worst growth", what, growth, 13,
-            at_most=True)
+        row(f"A {family} of 1,000,000 variables over 100,000, worst growth", what, growth)

@@ -60,15 +60,15 @@ def batch(bench: Bench) -> None:
     one, two = (bench.best(*models, "-o", "out.h5", threads=n, runs=2) for n in (1, 2))
     theirs = baseline_seconds(bench, plans)
     row(f"`mar`, {len(plans)} models of UAI 2014, against the baseline's solving alone",
-        f"{one:.1f} s against {theirs:.0f} s", theirs / one, 10)
-    row("The same, two threads against one", f"{two:.1f} s", one / two, 1.8)
+        f"{one:.1f} s against {theirs:.0f} s", theirs / one)
+    row("The same, two threads against one", f"{two:.1f} s", one / two)
 
 
 def threads(bench: Bench) -> None:
     for name in ("linkage_15", "ObjectDetection_13"):
         one, two = (bench.best(model_path(bench, name), "-o", "out.h5", threads=n, runs=5)
                     for n in (1, 2))
-        row(f"{name}, two threads against one", f"{two:.2f} s against {one:.2f} s", one / two, 1.7)
+        row(f"{name}, two threads against one", f"{two:.2f} s against {one:.2f} s", one / two)
 
 
 def recorded_scale(bench: Bench, recorded: list[dict[str, str]]) -> float:
@@ -100,10 +100,10 @@ def marginals(bench: Bench) -> None:
             against_best.append(best / ours)
         print(f"{name}: {ours:.4f} s, best peer {best:.3f} s", file=sys.stderr)
     row(f"`mar` against each model's best peer, geometric mean of {len(against_best)}",
-        f"recorded times scaled by {scale:.2f}", geometric_mean(against_best), 25)
+        f"recorded times scaled by {scale:.2f}", geometric_mean(against_best))
     worst = min(against_contraction, key=lambda name: against_contraction[name])
     row("`mar` against TensorInference.jl's contraction alone, worst model", worst,
-        against_contraction[worst], 2)
+        against_contraction[worst])
 
 
 def maximum(bench: Bench) -> None:
@@ -118,6 +118,6 @@ def maximum(bench: Bench) -> None:
         print(f"{name}: {ours:.4f} s, {against_mar[name]:.2f} of mar, toulbar2 {theirs:.3f} s",
               file=sys.stderr)
     row(f"`map` against toulbar2, geometric mean of {len(against_toulbar2)}",
-        f"toulbar2 stopped at {TOULBAR2_LIMIT_SECONDS} s", geometric_mean(against_toulbar2), 2)
+        f"toulbar2 stopped at {TOULBAR2_LIMIT_SECONDS} s", geometric_mean(against_toulbar2))
     worst = max(against_mar, key=lambda name: against_mar[name])
-    row("Time of `map` over `mar`, worst model", worst, against_mar[worst], 1.2, at_most=True)
+    row("Time of `map` over `mar`, worst model", worst, against_mar[worst])

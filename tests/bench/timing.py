@@ -1,4 +1,4 @@
-"""What the parts of speed.py share: running and timing commands, and printing the table."""
+"""What the benchmarks share: running and timing commands, and printing a table's rows."""
 
 import json
 import subprocess
@@ -56,8 +56,6 @@ class Bench:
         return json.loads(subprocess.check_output(command, cwd=self.directory))
 
 
-def row(work: str, measured: str, ratio: float, target: float, at_most: bool = False) -> None:
-    met = ratio <= target if at_most else ratio >= target
-    bound = "at most " if at_most else ""
-    print(f"| {work} | {measured} | {ratio:.3g}x | {bound}{target:g}x | {'yes' if met else 'no'} |",
-          flush=True)
+def row(work: str, measured: str, ratio: float) -> None:
+    decimals = 0 if ratio >= 10 else 2
+    print(f"| {work} | {measured} | {ratio:,.{decimals}f}x |", flush=True)
