@@ -113,8 +113,8 @@ static void report(const struct isa *isa, pgmb_contraction *c)
     }
     double bandwidth = copy_rate(c);
     double rate = 2.0 * TABLE_ENTRIES * sizeof(double) / time_step(c, "mmmmmmmmmmmmbmmmmmmmmmmnk");
-    printf("%s: 2^24 entries against a small table, of memcpy\t%.1f of %.1f GB/s\t%g\n",
-           isa->name, rate / GIGA, bandwidth / GIGA, rate / bandwidth);
+    printf("%s: 2^24 entries against a small table, of memcpy\t%.1f of %.1f GB/s\t%g\n", isa->name,
+           rate / GIGA, bandwidth / GIGA, rate / bandwidth);
 }
 
 int main(void)

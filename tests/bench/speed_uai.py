@@ -87,23 +87,19 @@ def recorded_scale(bench: Bench, recorded: list[dict[str, str]]) -> float:
 def marginals(bench: Bench) -> None:
     recorded = table(bench.shared / "peers" / "recorded.tsv")
     scale = recorded_scale(bench, recorded)
-    against_best, against_contraction = [], {}
+    against_best = []
     for times in recorded:
         name = times["model"]
         ours = bench.best(model_path(bench, name), "-o", "out.h5")
         peers = [number(times[peer]) for peer in ("merlin", "libdai", "pyagrum")]
         if contraction := number(times["tensorinference_contract"]):
             peers.append(float(times["tensorinference_search"]) + contraction)
-            against_contraction[name] = scale * contraction / ours
         best = scale * min((seconds for seconds in peers if seconds is not None), default=0)
         if best > LEAST_PEER_SECONDS:
             against_best.append(best / ours)
         print(f"{name}: {ours:.4f} s, best peer {best:.3f} s", file=sys.stderr)
     row(f"`mar` against each model's best peer, geometric mean of {len(against_best)}",
         f"recorded times scaled by {scale:.2f}", geometric_mean(against_best))
-    worst = min(against_contraction, key=lambda name: against_contraction[name])
-    row("`mar` against TensorInference.jl's contraction alone, worst model", worst,
-        against_contraction[worst])
 
 
 def maximum(bench: Bench) -> None:
