@@ -32,6 +32,8 @@ typedef struct pgmb_job {
     void (*rival)(struct pgmb_job *job, void *context, pgmb_outlook outlook);
     void *rival_context;
 
+    const uint32_t *suggested_order; /* of elimination, for the planner to try too; or NULL */
+
     double late_at; /* when to wrap up, on pgmb_now's clock, or 0 */
     bool was_late;
     double planning_since; /* on pgmb_now's clock, or 0 */

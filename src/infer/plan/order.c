@@ -123,9 +123,8 @@ pgmb_greedy_result pgmb_order_greedy(pgmb_job *job, const pgmb_model *model,
     return order_greedily(job, model, heuristic, random, order, n_done, operations);
 }
 
-pgmb_greedy_result pgmb_glance_at_order(pgmb_job *job, const pgmb_model *model)
+pgmb_greedy_result pgmb_glance_at_order(pgmb_job *job, const pgmb_model *model, uint32_t *order)
 {
-    uint32_t *order = PGMB_SCRATCH(job, uint32_t, model->n_variables);
     uint32_t n_peeled = pgmb_peel(job, model, order).n_peeled;
     if (n_peeled == model->n_variables)
         return (pgmb_greedy_result){-INFINITY, 0, 0};
@@ -150,7 +149,8 @@ pgmb_cost_guess pgmb_guess_cost(pgmb_job *job, const pgmb_model *model)
     if (pgmb_plan_cache_find_guess(job->workspace->plans, key, &guess.contracting))
         return guess;
     pgmb_arena_mark mark = pgmb_job_mark(job);
-    guess.contracting = pgmb_annealed_cost(pgmb_glance_at_order(job, model).log2_largest);
+    uint32_t *order = PGMB_SCRATCH(job, uint32_t, model->n_variables);
+    guess.contracting = pgmb_annealed_cost(pgmb_glance_at_order(job, model, order).log2_largest);
     pgmb_job_rewind(job, mark);
     pgmb_plan_cache_add_guess(job->workspace->plans, key, guess.contracting);
     return guess;

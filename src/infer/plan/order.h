@@ -31,9 +31,9 @@ pgmb_greedy_result pgmb_order_greedy(pgmb_job *job, const pgmb_model *model,
 pgmb_greedy_result pgmb_order_nearby(pgmb_job *job, const pgmb_model *model,
                                      pgmb_incidence incidence, uint32_t centre, uint32_t count);
 
-/* Of one order by minimum fill, which stops as soon as it is hopeless. Without loops, the largest
- * clique is -inf. */
-pgmb_greedy_result pgmb_glance_at_order(pgmb_job *job, const pgmb_model *model);
+/* Writes one order by minimum fill, which stops as soon as it is hopeless. Without loops, the
+ * largest clique is -inf. */
+pgmb_greedy_result pgmb_glance_at_order(pgmb_job *job, const pgmb_model *model, uint32_t *order);
 
 /* A guess at what a plan will cost, from the largest clique of a greedy order. */
 double pgmb_annealed_cost(double log2_largest);

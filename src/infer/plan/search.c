@@ -127,7 +127,7 @@ static void try_greedy_orders(search *s, pgmb_incidence incidence, uint32_t *ord
             pgmb_order_greedy(s->job, s->model, heuristic, &s->random, order, n_peeled);
         s->effort += GRAPH_EFFORT * result.operations + NODE_EFFORT * s->model->n_variables;
         bool is_hopeless = result.log2_largest > PGMB_HOPELESS_BITS;
-        if (is_hopeless && i == 0)
+        if (is_hopeless && isinf(s->cost) && i == 0)
             refuse(s->job, "over", result.log2_largest, result.log2_largest);
         if (i == 0) {
             s->outlook.feared = pgmb_annealed_cost(log2(result.entries));
@@ -242,6 +242,9 @@ static pgmb_plan search_or_recall(pgmb_job *job, const pgmb_model *model, double
     }
     pgmb_incidence incidence = pgmb_incidence_of(job, model);
     refuse_if_a_part_is_hopeless(job, model, incidence, n_peeled);
+    if (job->suggested_order)
+        consider(&s, &(pgmb_plan){.tree = pgmb_tree_from_order(job, model, incidence,
+                                                               job->suggested_order)});
     try_greedy_orders(&s, incidence, order, n_peeled);
     anneal_in_rounds(&s);
     pgmb_plan_check_work(job, s.work, s.stored);

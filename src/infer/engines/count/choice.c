@@ -99,6 +99,9 @@ double pgmb_contract_or_count(pgmb_job *job, const pgmb_model *model, pgmb_evide
     } else if (status != PGMB_OK) {
         job->limit = limit;
         job->error = refusal;
+        if (status == PGMB_TOO_LARGE)
+            pgmb_error_format(&job->error, NULL, 0, "%s, and a search did not finish",
+                              refusal.message);
         pgmb_job_unwind(job, status);
     }
     return c.count.log_z;

@@ -4,14 +4,13 @@
 #include "infer/contract/program/evaluate.h"
 #include "infer/core/indexing.h"
 #include "infer/engines/count/gates.h"
-#include "infer/engines/count/narrow.h"
+#include "infer/engines/count/steer.h"
 #include "infer/engines/count/tighten.h"
 #include "infer/reduce/barren.h"
 #include "infer/reduce/simplify.h"
 
 static const double TICKS_PER_FACTOR = 100; /* of simplifying */
 static const double MOST_TICKS_TO_TIGHTEN = 1e9;
-static const double TICKS_BETWEEN_LOOKS = 2e5;
 
 static const double SHARE_FOR_TABLES = 0.25; /* of the memory; the rest is the cache's */
 /* Other threads wait for memory that a search has reserved, so it takes no more than it is likely
@@ -54,46 +53,6 @@ static void read_marginals(const pgmb_reduction *r, const pgmb_formula *f, const
     }
 }
 
-/* Its progress is reviewed each time that the search has doubled in length. */
-typedef struct progress {
-    double started;
-    double reviewed;
-    double n_stuck; /* by then */
-} progress;
-
-/* Each frame that has been in its first branch since the last review has a second yet to come.
- * Those are often much shorter, so the search is given up only if even several times its recent
- * pace would not clear them. */
-static bool is_hopeless(progress *p, const pgmb_counter *counter, const pgmb_allowance *allowance)
-{
-    const double first_review = 5e7;
-    const double benefit_of_doubt = 5;
-    const double always_allowed = 20;
-    double length = allowance->spent - p->started;
-    if (length < fmax(first_review, 2 * (p->reviewed - p->started)))
-        return false;
-    double n_stuck = 0;
-    for (uint32_t i = 1; i < counter->frames.count; i++)
-        n_stuck += counter->frames.items[i].branch == 0 &&
-                   counter->frames.items[i].started < p->started + length / 2;
-    double pace = 1 + fabs(p->n_stuck - n_stuck);
-    double doublings_left = log2(1 + pgmb_allowance_left(allowance) / length);
-    *p = (progress){p->started, allowance->spent, n_stuck};
-    return n_stuck > always_allowed + benefit_of_doubt * pace * doublings_left;
-}
-
-static bool count_all(search *s, pgmb_counter *counter)
-{
-    double ticks = TICKS_BETWEEN_LOOKS / s->contractor.eagerness;
-    progress p = {s->allowance->spent, s->allowance->spent, 0};
-    pgmb_counting state = PGMB_COUNTING;
-    while ((state = pgmb_counter_run(counter, ticks)) == PGMB_COUNTING)
-        if (!pgmb_contract_if_due(&s->contractor, counter) ||
-            is_hopeless(&p, counter, s->allowance))
-            return false;
-    return state == PGMB_COUNTED;
-}
-
 /* Reserves memory for the cache, which it returns, and for the contractor's tables. */
 static pgmb_block take_memory(pgmb_job *job, search *s, const pgmb_formula *f)
 {
@@ -102,7 +61,8 @@ static pgmb_block take_memory(pgmb_job *job, search *s, const pgmb_formula *f)
     double bytes = fmax(all - pgmb_bytes_to_search(f->n_atoms, f->literals.count), all / 2);
     s->contractor.memory_bytes = (size_t)(SHARE_FOR_TABLES * bytes);
     s->contractor.budget = pgmb_budget_new(s->contractor.memory_bytes);
-    if (!s->contractor.budget)
+    s->contractor.plans = pgmb_plan_cache_new();
+    if (!s->contractor.budget || !s->contractor.plans)
         pgmb_job_unwind(job, pgmb_fail_memory(&job->error));
     size_t cache_bytes = (size_t)bytes - s->contractor.memory_bytes;
     return (pgmb_block){pgmb_job_take_block(job, (size_t)all),
@@ -120,7 +80,7 @@ static void count_formula(pgmb_job *job, search *s, const pgmb_reduction *r, pgm
     pgmb_block block = take_memory(job, s, f);
     pgmb_counter counter;
     pgmb_counter_start(&counter, &sat, f, &branching, s->count->marginals, block);
-    s->is_done = count_all(s, &counter);
+    s->is_done = pgmb_steer(&counter, &branching, &s->contractor);
 
     pgmb_wide total = pgmb_counter_total(&counter);
     if (s->is_done)
@@ -151,11 +111,12 @@ static void count_model(pgmb_job *job, void *context)
 bool pgmb_count_by_search(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                           pgmb_allowance *allowance, pgmb_count *count)
 {
-    search s = {model, evidence, allowance, count, .contractor = {.caution = 1, .discount = 1}};
+    search s = {model, evidence, allowance, count, .contractor = {.caution = 1}};
     s.contractor.eagerness = count->eagerness > 0 ? count->eagerness : 1;
     count->log_z = -INFINITY;
     pgmb_status status = pgmb_job_run(job, count_model, &s);
     pgmb_budget_free(s.contractor.budget);
+    pgmb_plan_cache_free(s.contractor.plans);
     if (status != PGMB_OK)
         pgmb_job_unwind(job, status);
     return s.is_done;

@@ -1,5 +1,8 @@
 #include "infer/engines/count/counter.h"
 
+/* The components of a very deep search may take this much beside the cache, as a share of it. */
+static const double SHARE_FOR_STACK = 1.0 / 16;
+
 enum {
     TICKS_PER_BRANCH = 100
 };
@@ -253,6 +256,8 @@ bool pgmb_counter_settle(pgmb_counter *c, uint32_t frame, pgmb_wide count, const
 static pgmb_counting step(pgmb_counter *c)
 {
     const pgmb_frame *frame = top_of(c);
+    if (c->splitter.stack.count > c->most_words)
+        return PGMB_OUT_OF_ROOM;
     if (c->waiting.count > frame->first_waiting)
         descend(c);
     else if (c->frames.count == 1)
@@ -296,8 +301,19 @@ void pgmb_counter_start(pgmb_counter *c, pgmb_sat *sat, const pgmb_formula *f,
                         pgmb_cache_of(f, wants_marginals, block.bytes, block.size),
                         .is_weighted = has_weights(f),
                         .masses = PGMB_SCRATCH(job, double, 3 * (size_t)f->n_atoms)};
+    double bytes = fmax((double)block.size, pgmb_bytes_to_search(f->n_atoms, f->literals.count));
+    c->most_words = (size_t)(SHARE_FOR_STACK * bytes) / sizeof(pgmb_node_word);
     pgmb_list_push(job, &c->items, 0); /* so that the list has an address */
     c->items.count = 0;
+    push_frame(c, whole, PGMB_NONE);
+}
+
+void pgmb_counter_restart(pgmb_counter *c)
+{
+    pgmb_component whole = c->frames.items[0].component;
+    c->frames.count = c->waiting.count = c->items.count = 0;
+    c->splitter.stack.count = whole.end;
+    pgmb_sat_backtrack(c->sat, 0);
     push_frame(c, whole, PGMB_NONE);
 }
 

@@ -39,6 +39,7 @@ typedef struct pgmb_counter {
     PGMB_LIST(pgmb_component) waiting; /* of the frames' current branches */
     pgmb_index_list items;             /* of their branches, if marginals are wanted */
     double *masses;                    /* for pgmb_cache_flow */
+    size_t most_words;                 /* on the splitter's stack */
     uint64_t n_decisions;
     uint64_t n_emptied;
 } pgmb_counter;
@@ -57,6 +58,9 @@ void pgmb_counter_start(pgmb_counter *counter, pgmb_sat *sat, const pgmb_formula
 /* Goes on for about so many ticks of the solver's allowance. It may be called again only if it is
  * still counting. */
 pgmb_counting pgmb_counter_run(pgmb_counter *counter, double ticks);
+
+/* Starts again from the top, with the cache and the learnt clauses. */
+void pgmb_counter_restart(pgmb_counter *counter);
 
 /* Stops searching a frame's component, whose count has been found in another way; as have the
  * probabilities of its literals, in `masses`, if they are wanted. False if the cache is too small.

@@ -5,11 +5,11 @@
 #include "infer/engines/count/counter.h"
 
 typedef struct pgmb_contractor {
-    pgmb_budget *budget; /* of its own, since the job's block is the cache's */
+    pgmb_budget *budget;    /* of its own, since the job's block is the cache's */
+    pgmb_plan_cache *plans; /* likewise, since they depend on the order that is suggested */
     size_t memory_bytes;
     double eagerness; /* 1, but in tests */
     double caution;   /* a component is priced after this many times the cost of setting it up */
-    double discount;  /* what plans have cost, as a share of their greedy orders */
     uint64_t n_contracted;
 } pgmb_contractor;
 

@@ -4,6 +4,8 @@
 #include "infer/core/attempt.h"
 #include "infer/core/indexing.h"
 
+static const double TICKS_TO_SHORTEN = 6e4; /* at most, for each literal that may go */
+
 enum {
     MOST_CONFLICTS = 40,    /* for one question */
     LONGEST_SHORTENED = 32, /* literals */
@@ -104,6 +106,19 @@ static void remove_atoms(pgmb_sat *s, pgmb_formula *f)
 
 /* ---- Shorter clauses ---- */
 
+static bool is_long(const pgmb_clause *clause)
+{
+    return pgmb_is_hard(clause) && clause->size > 2 && clause->size <= LONGEST_SHORTENED;
+}
+
+static double count_long_literals(const pgmb_formula *f)
+{
+    double count = 0;
+    for (uint32_t c = 0; c < f->clauses.count; c++)
+        count += is_long(&f->clauses.items[c]) ? f->clauses.items[c].size : 0;
+    return count;
+}
+
 /* Returns whether any clause has become binary. */
 static bool shorten_clauses(pgmb_sat *s, pgmb_formula *f)
 {
@@ -111,7 +126,7 @@ static bool shorten_clauses(pgmb_sat *s, pgmb_formula *f)
     for (uint32_t c = 0; c < f->clauses.count && pgmb_sat_pay(s); c++) {
         pgmb_clause *clause = &f->clauses.items[c];
         pgmb_literal *literals = pgmb_literals_of(f, clause);
-        if (!pgmb_is_hard(clause) || clause->size > LONGEST_SHORTENED)
+        if (!is_long(clause))
             continue;
         for (uint32_t i = clause->size; i-- > 0 && clause->size > 2;) {
             if (!is_implied(s, literals, clause->size, i))
@@ -129,6 +144,9 @@ void pgmb_tighten(pgmb_job *job, pgmb_formula *f, pgmb_allowance *allowance)
     if (!pgmb_find_witness(&s, job, f, allowance))
         return;
     remove_atoms(&s, f);
-    if (pgmb_find_witness(&s, job, f, allowance) && shorten_clauses(&s, f))
+    pgmb_allowance shortening =
+        pgmb_allowance_slice(allowance, TICKS_TO_SHORTEN * count_long_literals(f));
+    if (shortening.ticks > 0 && pgmb_find_witness(&s, job, f, &shortening) &&
+        shorten_clauses(&s, f))
         remove_atoms(&s, f);
 }

@@ -1,0 +1,11 @@
+/* Watching over a count as it goes on. */
+#ifndef PGMB_INFER_ENGINES_COUNT_STEER_H
+#define PGMB_INFER_ENGINES_COUNT_STEER_H
+
+#include "infer/engines/count/narrow.h"
+
+/* Runs the counter to its end, contracting what is due, and improving the tree that it branches
+ * along in step with the time spent. False if it runs out of effort or room, or is hopeless. */
+bool pgmb_steer(pgmb_counter *counter, pgmb_branching *branching, pgmb_contractor *contractor);
+
+#endif
