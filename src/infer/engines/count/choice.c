@@ -20,6 +20,7 @@ typedef struct contest {
     pgmb_count count;
     double tried; /* the largest allowance that search has had */
     bool is_counted;
+    bool ran_out; /* of that allowance, rather than giving up */
 } contest;
 
 static void search_for(pgmb_job *job, contest *c, double ticks)
@@ -30,6 +31,7 @@ static void search_for(pgmb_job *job, contest *c, double ticks)
         return;
     c->tried = allowance.ticks;
     c->is_counted = pgmb_count_by_search(job, c->model, c->evidence, &allowance, &c->count);
+    c->ran_out = allowance.ticks <= 0;
 }
 
 /* Whether it has a zero, and one other value. */
@@ -82,6 +84,14 @@ static void contract(pgmb_job *job, void *context)
                          : pgmb_exact_log_z(job, c->model, c->evidence);
 }
 
+/* The limit that is worth raising for a search that did not finish. */
+static pgmb_limit limit_of_search(const contest *c)
+{
+    if (c->count.lacked_memory)
+        return PGMB_LIMIT_MEMORY;
+    return c->ran_out ? PGMB_LIMIT_WORK : PGMB_LIMIT_NONE;
+}
+
 double pgmb_contract_or_count(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                               double *marginals)
 {
@@ -97,7 +107,7 @@ double pgmb_contract_or_count(pgmb_job *job, const pgmb_model *model, pgmb_evide
     if (c.is_counted) {
         job->effort.work = job->effort.memory_bytes = job->effort.width = 0;
     } else if (status != PGMB_OK) {
-        job->limit = limit;
+        job->limit = limit == PGMB_LIMIT_NONE ? limit_of_search(&c) : limit;
         job->error = refusal;
         if (status == PGMB_TOO_LARGE)
             pgmb_error_format(&job->error, NULL, 0, "%s, and a search did not finish",

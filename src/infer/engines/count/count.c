@@ -16,6 +16,7 @@ static const double SHARE_FOR_TABLES = 0.25; /* of the memory; the rest is the c
 /* Other threads wait for memory that a search has reserved, so it takes no more than it is likely
  * to fill under the default limit on work. */
 static const double USUAL_BYTES = 0x1p31;
+static const double LEAST_BYTES = 0x1p12;
 
 bool pgmb_has_zeros(const pgmb_model *model)
 {
@@ -53,19 +54,31 @@ static void read_marginals(const pgmb_reduction *r, const pgmb_formula *f, const
     }
 }
 
+/* Where a job's memory is limited as a whole, half of what is left stays for learnt clauses and
+ * the like. */
+static double bytes_to_reserve(const pgmb_job *job, const pgmb_formula *f)
+{
+    const pgmb_request *request = job->request;
+    double usual = USUAL_BYTES * fmax(1, request->max_work / PGMB_DEFAULT_MAX_WORK);
+    double all = fmin(usual, (double)request->memory_bytes);
+    double bytes = fmax(all - pgmb_bytes_to_search(f->n_atoms, f->literals.count), all / 2);
+    size_t taken = job->workspace->scratch.total_bytes + job->workspace->answers.total_bytes;
+    if (request->most_job_bytes > 0)
+        bytes = fmin(bytes, ((double)request->most_job_bytes - (double)taken) / 2);
+    return fmax(bytes, LEAST_BYTES);
+}
+
 /* Reserves memory for the cache, which it returns, and for the contractor's tables. */
 static pgmb_block take_memory(pgmb_job *job, search *s, const pgmb_formula *f)
 {
-    double usual = USUAL_BYTES * fmax(1, job->request->max_work / PGMB_DEFAULT_MAX_WORK);
-    double all = fmin(usual, (double)job->request->memory_bytes);
-    double bytes = fmax(all - pgmb_bytes_to_search(f->n_atoms, f->literals.count), all / 2);
+    double bytes = bytes_to_reserve(job, f);
     s->contractor.memory_bytes = (size_t)(SHARE_FOR_TABLES * bytes);
     s->contractor.budget = pgmb_budget_new(s->contractor.memory_bytes);
     s->contractor.plans = pgmb_plan_cache_new();
     if (!s->contractor.budget || !s->contractor.plans)
         pgmb_job_unwind(job, pgmb_fail_memory(&job->error));
     size_t cache_bytes = (size_t)bytes - s->contractor.memory_bytes;
-    return (pgmb_block){pgmb_job_take_block(job, (size_t)all),
+    return (pgmb_block){pgmb_job_take_block(job, (size_t)bytes),
                         s->count->cache_bytes ? s->count->cache_bytes : cache_bytes};
 }
 
@@ -80,7 +93,9 @@ static void count_formula(pgmb_job *job, search *s, const pgmb_reduction *r, pgm
     pgmb_block block = take_memory(job, s, f);
     pgmb_counter counter;
     pgmb_counter_start(&counter, &sat, f, &branching, s->count->marginals, block);
-    s->is_done = pgmb_steer(&counter, &branching, &s->contractor);
+    pgmb_counting end = pgmb_steer(&counter, &branching, &s->contractor);
+    s->is_done = end == PGMB_COUNTED;
+    s->count->lacked_memory = end == PGMB_OUT_OF_ROOM;
 
     pgmb_wide total = pgmb_counter_total(&counter);
     if (s->is_done)
@@ -101,11 +116,13 @@ static void count_model(pgmb_job *job, void *context)
         model = pgmb_without_barren(job, s->model, s->evidence, (pgmb_indices){0});
     pgmb_reduction r = pgmb_simplify_fully(job, &model, s->evidence);
     pgmb_allowance_spend(job, s->allowance, TICKS_PER_FACTOR * model.n_factors);
-    if (!s->count->marginals && 1)
+    if (!s->count->marginals)
         r.model = pgmb_without_idle_gates(job, &r.model, s->allowance);
     pgmb_formula formula;
     if (pgmb_encode(job, &r.model, false, s->allowance, &formula))
         count_formula(job, s, &r, &formula);
+    else
+        s->count->lacked_memory = s->allowance->ticks > 0;
 }
 
 bool pgmb_count_by_search(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
@@ -114,12 +131,14 @@ bool pgmb_count_by_search(pgmb_job *job, const pgmb_model *model, pgmb_evidence 
     search s = {model, evidence, allowance, count, .contractor = {.caution = 1}};
     s.contractor.eagerness = count->eagerness > 0 ? count->eagerness : 1;
     count->log_z = -INFINITY;
+    count->lacked_memory = false;
     pgmb_status status = pgmb_job_run(job, count_model, &s);
     pgmb_budget_free(s.contractor.budget);
     pgmb_plan_cache_free(s.contractor.plans);
-    if (status != PGMB_OK)
+    if (status != PGMB_OK && status != PGMB_TOO_LARGE)
         pgmb_job_unwind(job, status);
-    return s.is_done;
+    count->lacked_memory |= status == PGMB_TOO_LARGE;
+    return status == PGMB_OK && s.is_done;
 }
 
 static void read_witness(const pgmb_reduction *r, const pgmb_formula *f, uint32_t *assignment)

@@ -19,14 +19,15 @@ typedef struct pgmb_count {
     double eagerness; /* to contract; a component's search counts this many times */
 
     /* What it took. */
+    bool lacked_memory;
     uint64_t n_decisions;
     uint64_t n_contracted;
     uint64_t n_emptied; /* times that the cache was full */
 } pgmb_count;
 
-/* Finds log Z(e), and the marginals if there is room for them. False if the allowance runs out, or
- * if the search is plainly not going to finish within it. Fails the job as impossible if Z(e) is
- * zero. The job must hold no block. */
+/* Finds log Z(e), and the marginals if there is room for them. False if the allowance or the memory
+ * runs out, or if the search is plainly not going to finish within it. Fails the job as impossible
+ * if Z(e) is zero. The job must hold no block. */
 bool pgmb_count_by_search(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                           pgmb_allowance *allowance, pgmb_count *count);
 

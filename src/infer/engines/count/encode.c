@@ -73,7 +73,7 @@ static void grow_along(encoder *e, uint32_t variable, size_t stride)
 static bool fits(const pgmb_job *job, double n_atoms, double n_literals)
 {
     return n_atoms + n_literals < MOST_ITEMS &&
-           pgmb_bytes_to_search(n_atoms, n_literals) <= (double)job->request->memory_bytes / 2;
+           pgmb_bytes_to_search(n_atoms, n_literals) <= (double)job->request->memory_bytes;
 }
 
 static bool cover(encoder *e, size_t entry, pgmb_wide penalty)

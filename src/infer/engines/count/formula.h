@@ -89,7 +89,7 @@ static inline pgmb_literal *pgmb_literals_of(const pgmb_formula *formula, const 
 static inline double pgmb_bytes_to_search(double n_atoms, double n_literals)
 {
     const double per_atom = 600;
-    const double per_literal = 200;
+    const double per_literal = 100;
     return per_atom * n_atoms + per_literal * n_literals;
 }
 
@@ -107,7 +107,7 @@ pgmb_formula pgmb_formula_substitute(pgmb_job *job, const pgmb_formula *formula,
                                      const pgmb_literal *images);
 
 /* The formula of a model; or with `only_zeros`, its hard clauses alone. False if the allowance
- * runs out, or the formula would take over half of the request's memory. */
+ * runs out, or the formula would not fit the request's memory. */
 bool pgmb_encode(pgmb_job *job, const pgmb_model *model, bool only_zeros, pgmb_allowance *allowance,
                  pgmb_formula *formula);
 

@@ -82,17 +82,18 @@ static bool review(progress *p, pgmb_branching *b)
     return true;
 }
 
-bool pgmb_steer(pgmb_counter *counter, pgmb_branching *branching, pgmb_contractor *contractor)
+pgmb_counting pgmb_steer(pgmb_counter *counter, pgmb_branching *branching,
+                         pgmb_contractor *contractor)
 {
     progress p = {counter, .started = counter->sat->allowance->spent};
     pgmb_counting state = PGMB_COUNTING;
     while ((state = pgmb_counter_run(counter, TICKS_BETWEEN_LOOKS / contractor->eagerness)) ==
            PGMB_COUNTING) {
         if (!pgmb_contract_if_due(contractor, counter))
-            return false;
+            return PGMB_OUT_OF_ROOM;
         bool is_due = length_of(&p) >= fmax(FIRST_REVIEW / contractor->eagerness, 2 * p.reviewed);
         if (is_due && !review(&p, branching))
-            return false;
+            return PGMB_OUT_OF_EFFORT;
     }
-    return state == PGMB_COUNTED;
+    return state;
 }

@@ -5,7 +5,8 @@
 #include "infer/engines/count/narrow.h"
 
 /* Runs the counter to its end, contracting what is due, and improving the tree that it branches
- * along in step with the time spent. False if it runs out of effort or room, or is hopeless. */
-bool pgmb_steer(pgmb_counter *counter, pgmb_branching *branching, pgmb_contractor *contractor);
+ * along in step with the time spent. A hopeless count ends as out of effort. */
+pgmb_counting pgmb_steer(pgmb_counter *counter, pgmb_branching *branching,
+                         pgmb_contractor *contractor);
 
 #endif
