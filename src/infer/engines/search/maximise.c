@@ -24,6 +24,11 @@ static const double SHARE_WHEN_HOPELESS = 4;
 static const double TICKS_OF_HEAD_START = 2e7; /* in which the least share holds */
 static const double TURN_GROWTH = 0.2;
 
+/* Only the planner can tell how narrow a network is. It is asked about the top one when contraction
+ * might take under half of so many times the proof's effort, and again when that has grown as much.
+ */
+static const double CONTRACTION_EFFORTS = 4;
+
 /* A proof is hopeless if, after this long, doubling its effort has closed less than this share of
  * the gap, and at its pace it would need this many allowances. */
 static const double TICKS_BEFORE_JUDGING = 5e7;
@@ -41,11 +46,14 @@ typedef struct maximiser {
 
     /* In ticks. */
     double improving;   /* spent in local search */
-    double proving;     /* spent otherwise, up to the last turn */
+    double proving;     /* spent on the proof, up to the last turn */
+    double resumed_at;  /* spent in all, after the last turn */
     double credit;      /* that local search is owed */
     double improved_at; /* `improving`, when it last found something */
     double judged_at;   /* `proving`, when the gap was last noted */
     double judged_gap;
+    double contract_at; /* `proving`, at the next try; 0 until that is guessed */
+    bool is_contracted;
     bool is_stalled;
 } maximiser;
 
@@ -132,13 +140,27 @@ static bool is_hopeless(maximiser *m)
     return m->proving > TICKS_BEFORE_JUDGING && m->is_stalled && m->proving > goal->progress * most;
 }
 
+static void try_contracting(maximiser *m)
+{
+    pgmb_search_goal *goal = &m->goal;
+    if (m->contract_at == 0)
+        m->contract_at = 2 * pgmb_hoped_contraction_ticks(goal, goal->top) / CONTRACTION_EFFORTS;
+    if (m->proving < m->contract_at)
+        return;
+    m->contract_at = CONTRACTION_EFFORTS * m->proving;
+    m->is_contracted = pgmb_try_contracting(goal, goal->top, CONTRACTION_EFFORTS * m->proving);
+    goal->has_given_up |= m->is_contracted;
+}
+
 static void pause_to_improve(pgmb_search_goal *goal)
 {
     maximiser *m = goal->context;
-    double spent = goal->allowance->spent;
-    double turn = spent - m->improving - m->proving;
+    double turn = goal->allowance->spent - m->resumed_at;
     m->proving += turn;
     report_bound(m, goal->bound);
+    if (!m->search.listen)
+        try_contracting(m);
+    double spent = goal->allowance->spent;
     double share = m->improving < 2 * m->improved_at && m->proving > TICKS_OF_HEAD_START
                        ? SHARE_WHILE_IMPROVING
                        : LEAST_SHARE;
@@ -155,7 +177,8 @@ static void pause_to_improve(pgmb_search_goal *goal)
     m->credit -= goal->allowance->spent - spent;
     m->improving += goal->allowance->spent - spent;
     m->improved_at = goal->cost < before ? m->improving : m->improved_at;
-    goal->next_pause = goal->allowance->spent + TURN_GROWTH * m->proving;
+    m->resumed_at = goal->allowance->spent;
+    goal->next_pause = m->resumed_at + TURN_GROWTH * m->proving;
 }
 
 static void start(pgmb_job *job, maximiser *m)
@@ -188,7 +211,8 @@ static bool search_once(pgmb_job *job, maximiser *m)
     pgmb_arena_mark mark = pgmb_job_mark(job);
     start(job, m);
     const pgmb_cost_network *rest = NULL;
-    bool is_finished = pgmb_prove(&m->goal, &rest);
+    m->is_contracted = false;
+    bool is_finished = pgmb_prove(&m->goal, &rest) || m->is_contracted;
     report_bound(m, is_finished ? INFINITY : m->goal.bound);
     if (!is_finished && !m->is_too_coarse && m->search.ends_by_contracting) {
         pgmb_contract_network(&m->goal, rest);
@@ -203,7 +227,7 @@ bool pgmb_maximise(pgmb_job *job, pgmb_search search)
 {
     if (!search.listen)
         search.threshold = search.best->value;
-    maximiser m = {search, .proving = search.allowance->spent, .judged_gap = INFINITY};
+    maximiser m = {search, .resumed_at = search.allowance->spent, .judged_gap = INFINITY};
     double spent = search.allowance->spent;
     bool is_finished = search_once(job, &m);
     while (m.is_too_coarse && pgmb_allowance_spend(job, search.allowance, 0))

@@ -6,6 +6,11 @@
 
 /* Dividing costs by this keeps them exact, and makes logs of an everyday size. */
 static const double COSTS_PER_LOG = 0x1p44;
+/* Past a quick contraction, the best plans cost about this power of what a greedy order suggests.
+ */
+static const double QUICK_TICKS = 1.5e6;
+static const double HOPED_POWER = 0.35;
+static const double MOST_PLANNING_TICKS_PER_FACTOR = 1e5;
 static const double SWEEPS_TO_GUESS = 10;
 static const double TICKS_PER_FACTOR = 1000; /* of planning and setting up */
 
@@ -36,6 +41,12 @@ double pgmb_contraction_ticks(pgmb_search_goal *goal, const pgmb_cost_network *n
     pgmb_job_rewind(goal->job, mark);
     pgmb_allowance_spend(goal->job, goal->allowance, SWEEPS_TO_GUESS * network->sweep_ticks);
     return work / PGMB_WORK_PER_TICK + TICKS_PER_FACTOR * outline.n_factors;
+}
+
+double pgmb_hoped_contraction_ticks(pgmb_search_goal *goal, const pgmb_cost_network *network)
+{
+    double ticks = pgmb_contraction_ticks(goal, network);
+    return fmin(ticks, QUICK_TICKS * pow(ticks / QUICK_TICKS, HOPED_POWER));
 }
 
 typedef struct contraction {
@@ -74,10 +85,11 @@ bool pgmb_try_contracting(pgmb_search_goal *goal, const pgmb_cost_network *netwo
     contraction c = {network, PGMB_SCRATCH(goal->job, uint32_t, network->n_variables), false};
     pgmb_allowance slice = pgmb_allowance_slice(goal->allowance, ticks);
     bool is_done = pgmb_allowance_try(goal->job, &slice, contract_if_possible, &c);
-    /* A planner that finds nothing takes about as long as the run was allowed. */
-    double planning = is_done ? slice.spent : fmin(ticks, slice.ticks);
-    pgmb_allowance_spend(goal->job, goal->allowance,
-                         planning + TICKS_PER_FACTOR * (network->n_tables + network->n_variables));
+    /* A planner that finds nothing takes up to as long as the run was allowed. */
+    double n_factors = (double)network->n_tables + network->n_variables;
+    double planning =
+        is_done ? slice.spent : fmin(slice.ticks, MOST_PLANNING_TICKS_PER_FACTOR * n_factors);
+    pgmb_allowance_spend(goal->job, goal->allowance, planning + TICKS_PER_FACTOR * n_factors);
     if (is_done && c.is_possible)
         pgmb_goal_offer(goal, network, c.assignment);
     return is_done;

@@ -7,6 +7,9 @@
 /* The ticks that contraction should take, judging by a greedy order. */
 double pgmb_contraction_ticks(pgmb_search_goal *goal, const pgmb_cost_network *network);
 
+/* The same if the planner does as well as it ever does, as on pedigrees. */
+double pgmb_hoped_contraction_ticks(pgmb_search_goal *goal, const pgmb_cost_network *network);
+
 /* Offers a best assignment, if there is any. Fails the job if the network is too large. */
 void pgmb_contract_network(pgmb_search_goal *goal, const pgmb_cost_network *network);
 
