@@ -26,18 +26,39 @@ static inline void least_of_pair(const pgmb_shifted *s, const pgmb_cost_link *li
 {
     const double *unary = pgmb_unary_of(s, link->other);
     const double *shifts = s->shifts + link->other_shifts;
+    const double *own_shifts = s->shifts + link->shifts;
     const double *row = link->other_rows;
-    for (size_t state = 0; state < cardinality; state++)
-        least[state] = INFINITY;
-    for (uint32_t i = 0; i < s->network->cardinalities[link->other]; i++, row += cardinality) {
+    size_t n_rows = s->network->cardinalities[link->other];
+    pgmb_fill(least, cardinality, INFINITY);
+    for (size_t i = 0; i < n_rows; i++, row += cardinality) {
+        double shift = shifts[i];
         if (unary[i] == INFINITY)
             continue;
 #pragma omp simd
         for (size_t state = 0; state < cardinality; state++)
-            least[state] = PGMB_MIN(least[state], row[state] - shifts[i]);
+            least[state] = PGMB_MIN(least[state], row[state] - shift);
     }
+#pragma omp simd
     for (size_t state = 0; state < cardinality; state++)
-        least[state] -= s->shifts[link->shifts + state];
+        least[state] -= own_shifts[state];
+}
+
+/* The same with the two minima in registers, and without a branch. */
+static inline void least_of_binary(const pgmb_shifted *s, const pgmb_cost_link *link, double *least)
+{
+    const double *unary = pgmb_unary_of(s, link->other);
+    const double *shifts = s->shifts + link->other_shifts;
+    const double *row = link->other_rows;
+    size_t n_rows = s->network->cardinalities[link->other];
+    double first = INFINITY;
+    double second = INFINITY;
+    for (size_t i = 0; i < n_rows; i++, row += 2) {
+        double shift = unary[i] == INFINITY ? -INFINITY : shifts[i];
+        first = PGMB_MIN(first, row[0] - shift);
+        second = PGMB_MIN(second, row[1] - shift);
+    }
+    least[0] = first - s->shifts[link->shifts];
+    least[1] = second - s->shifts[link->shifts + 1];
 }
 
 static inline void least_of(const pgmb_shifted *s, const pgmb_cost_link *link, size_t cardinality,
@@ -46,7 +67,7 @@ static inline void least_of(const pgmb_shifted *s, const pgmb_cost_link *link, s
     if (link->other == PGMB_NONE)
         pgmb_least_costs(s, &s->network->tables[link->table], link->axis, 0, least);
     else if (cardinality == 2)
-        least_of_pair(s, link, 2, least);
+        least_of_binary(s, link, least);
     else
         least_of_pair(s, link, cardinality, least);
 }
@@ -57,10 +78,20 @@ static void collect(pgmb_shifted *s, const pgmb_cost_link *link, uint32_t v, dou
     double *unary = pgmb_unary_of(s, v);
     double *shifts = s->shifts + link->shifts;
     least_of(s, link, cardinality, least);
+#pragma omp simd
     for (size_t state = 0; state < cardinality; state++) {
-        unary[state] += least[state];
-        shifts[state] += unary[state] < INFINITY ? least[state] : 0;
+        double cost = least[state];
+        double total = unary[state] + cost;
+        unary[state] = total;
+        shifts[state] += total != INFINITY ? cost : 0;
     }
+}
+
+static inline void give(double *shifts, const double *gifts, size_t cardinality)
+{
+#pragma omp simd
+    for (size_t state = 0; state < cardinality; state++)
+        shifts[state] -= gifts[state];
 }
 
 /* Collects from the tables that the sweep has changed, and shares the result among those that it
@@ -95,8 +126,7 @@ static void visit(pgmb_shifted *s, uint32_t v, unsigned behind, double limit, do
     }
     PGMB_EACH_LINK (link, network, v) {
         if (sides_of(network, link, v) & ahead)
-            for (size_t state = 0; state < cardinality; state++)
-                s->shifts[link->shifts + state] -= gifts[state];
+            give(s->shifts + link->shifts, gifts, cardinality);
     }
 }
 

@@ -28,6 +28,8 @@ static const double TURN_GROWTH = 0.2;
  * might take under half of so many times the proof's effort, and again when that has grown as much.
  */
 static const double CONTRACTION_EFFORTS = 4;
+/* It waits longer for a proof that has only this share of its gap left. */
+static const double NEARLY_DONE = 0.03;
 
 /* A proof is hopeless if, after this long, doubling its effort has closed less than this share of
  * the gap, and at its pace it would need this many allowances. */
@@ -143,6 +145,10 @@ static bool is_hopeless(maximiser *m)
 static void try_contracting(maximiser *m)
 {
     pgmb_search_goal *goal = &m->goal;
+    bool is_nearly_done =
+        goal->limit - goal->bound < NEARLY_DONE * (goal->limit - goal->top->constant);
+    if (is_nearly_done && m->proving < TICKS_BEFORE_JUDGING * CONTRACTION_EFFORTS)
+        return;
     if (m->contract_at == 0)
         m->contract_at = 2 * pgmb_hoped_contraction_ticks(goal, goal->top) / CONTRACTION_EFFORTS;
     if (m->proving < m->contract_at)
