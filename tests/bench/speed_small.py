@@ -96,7 +96,7 @@ def networks(bench: Bench) -> None:
     """Both sides are timed without starting and without reading."""
     if not bench.peer_python:
         return
-    times = {}
+    times: dict[str, tuple[float, float]] = {}
     for packed in sorted((bench.shared / "cases" / "bnlearn").glob("*.bif.gz")):
         network = unpacked_network(bench, packed)
         if network.stem in NOT_FOR_PYAGRUM:
