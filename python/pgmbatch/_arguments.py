@@ -44,7 +44,7 @@ def text_of(label: Any) -> str:
 
 
 def listed(items: Variables) -> list[Any]:
-    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+    return [items] if isinstance(items, str) or not isinstance(items, Iterable) else list(items)
 
 
 def joined(names: Variables | None) -> str | None:
@@ -151,9 +151,10 @@ def weights_of(model: _core.Handle, name: str, value: Any) -> tuple[int, Reals]:
 def split_evidence(model: _core.Handle,
                    evidence: Evidence | None) -> tuple[array[int], list[tuple[int, Reals]]]:
     """The observations, as pairs end to end, and the likelihoods."""
-    observations, likelihoods = array("I"), []
+    observations: list[int] = []
+    likelihoods = []
     for variable, value in items_of(evidence):
-        name = text_of(variable)
+        name = variable if type(variable) is str else text_of(variable)
         if not isinstance(value, (str, int)):
             if is_set_of_states(value) or is_weights(value):
                 likelihoods.append(weights_of(model, name, value))
@@ -161,12 +162,12 @@ def split_evidence(model: _core.Handle,
             if is_missing(value):
                 continue
         try:
-            observations.extend(_core.observe(model, name, text_of(value)))
+            observations += _core.observe(model, name, str(value))
             continue
         except _core.InputError:
             pass  # It may be a likelihood. If not, the same error comes again.
         likelihoods.append(weights_of(model, name, value))
-    return observations, likelihoods
+    return array("I", observations), likelihoods
 
 
 def solver_options(
