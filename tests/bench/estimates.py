@@ -99,7 +99,8 @@ def study(bench: Bench, baseline: Bench, family: str) -> Study:
     anytime = {}
     for timeout in TIMEOUTS:
         record = answer(bench, model, str(timeout), "--engine", "anytime", "--timeout", timeout)
-        assert record["log_z_lower"] <= truth["log_z"] <= record["log_z_upper"], family
+        lower = -math.inf if record["log_z_lower"] is None else record["log_z_lower"]
+        assert lower <= truth["log_z"] <= record["log_z_upper"], family
         anytime[timeout] = judge(record, truth)
     return Study(truth["run"]["work"], [min(errors) for errors in zip(*others)], anytime)
 

@@ -140,32 +140,56 @@ static bool try_counting(pgmb_job *job, search_try *t, pgmb_best *log_z, pgmb_an
     return true;
 }
 
+/* What follows the first estimate. */
+typedef struct sequel {
+    exact_try *exact;
+    const pgmb_model *relevant;
+    double search_share;
+    pgmb_allowance *allowance;
+    pgmb_estimate *estimate;
+    pgmb_answer *answer;
+    bool is_exact;
+} sequel;
+
+static bool try_exactly_again(pgmb_job *job, const sequel *s)
+{
+    double affordable = ticks_for_second_run(s->allowance) * work_per_tick(s->exact);
+    if (s->exact->work > HOPED_GAIN * fmin(affordable, job->request->max_work))
+        return false;
+    pgmb_allowance insurance = pgmb_allowance_share(s->allowance, INSURANCE_SHARE);
+    pgmb_estimate_improve(job, s->estimate, &insurance);
+    return try_exactly(job, s->exact, s->allowance, ticks_for_second_run(s->allowance),
+                       SECOND_SHARE, s->answer);
+}
+
+static void prove_or_improve(pgmb_job *job, void *context)
+{
+    sequel *s = context;
+    search_try t = {s->relevant, s->exact->evidence,
+                    pgmb_allowance_share(s->allowance, s->search_share), .count.log_z = -INFINITY};
+    s->is_exact = (s->search_share > 0 && try_counting(job, &t, s->estimate->log_z, s->answer)) ||
+                  try_exactly_again(job, s);
+    if (!s->is_exact)
+        pgmb_estimate_improve(job, s->estimate, s->allowance);
+}
+
 void pgmb_anytime_sums(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                        pgmb_allowance *allowance, pgmb_answer *answer)
 {
-    exact_try t = {model, evidence, .tasks = job->request->tasks & (PGMB_TASK_PR | PGMB_TASK_MAR)};
+    unsigned tasks = job->request->tasks & (PGMB_TASK_PR | PGMB_TASK_MAR);
+    exact_try t = {model, evidence, tasks, .work = INFINITY};
     bool has_failed = pgmb_is_fallback(job, PGMB_ENGINE_ANYTIME);
     double run_ticks = FIRST_WORK_SHARE * pgmb_allowance_left(allowance);
     if (!has_failed && try_exactly(job, &t, allowance, run_ticks, FIRST_TIME_SHARE, answer))
         return;
-    pgmb_model relevant = t.tasks & PGMB_TASK_MAR
+    pgmb_model relevant = tasks & PGMB_TASK_MAR
                               ? pgmb_model_for_query(job, model, &evidence, 1)
                               : pgmb_without_barren(job, model, evidence, (pgmb_indices){0});
     double search_share = has_failed ? 0 : share_for_search(&relevant);
     pgmb_allowance rest = pgmb_allowance_share(allowance, 1 - search_share);
     pgmb_estimate *estimate = pgmb_estimate_new(job, &relevant, evidence, &rest);
-    search_try searching = {&relevant, evidence, pgmb_allowance_share(allowance, search_share),
-                            .count.log_z = -INFINITY};
-    if (search_share > 0 && try_counting(job, &searching, estimate->log_z, answer))
-        return;
-    double affordable =
-        fmin(ticks_for_second_run(allowance) * work_per_tick(&t), job->request->max_work);
-    if (!has_failed && t.work <= HOPED_GAIN * affordable) {
-        pgmb_allowance insurance = pgmb_allowance_share(allowance, INSURANCE_SHARE);
-        pgmb_estimate_improve(job, estimate, &insurance);
-        if (try_exactly(job, &t, allowance, ticks_for_second_run(allowance), SECOND_SHARE, answer))
-            return;
-    }
-    pgmb_estimate_improve(job, estimate, allowance);
-    pgmb_estimate_answer(job, estimate, answer);
+    sequel s = {&t, &relevant, search_share, allowance, estimate, answer, false};
+    pgmb_allowance_run(job, allowance, prove_or_improve, &s);
+    if (!s.is_exact)
+        pgmb_estimate_answer(job, estimate, answer);
 }

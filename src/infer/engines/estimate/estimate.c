@@ -2,7 +2,6 @@
 
 #include "base/sum.h"
 #include "infer/bounds/meanfield.h"
-#include "infer/core/attempt.h"
 #include "infer/engines/bp/bethe.h"
 #include "infer/engines/count/count.h"
 #include "infer/engines/estimate/round.h"
@@ -162,13 +161,10 @@ static void run_round(pgmb_job *job, void *context)
     pgmb_run_round(job, i->estimate, i->allowance);
 }
 
-/* Runs a body until the allowance's time is up at the latest, or until it is refused. */
-static void run_within(pgmb_job *job, pgmb_job_body *body, pgmb_estimate *e,
-                       pgmb_allowance allowance)
+/* The body aims for its share, and is cut short only when the whole allowance's time is up. */
+static void run_within(pgmb_job *job, pgmb_job_body *body, pgmb_estimate *e, pgmb_allowance share)
 {
-    pgmb_job_pace(job, allowance.parent->until - pgmb_now());
-    pgmb_try_before_late(job, body, &(improving){e, &allowance});
-    pgmb_job_pace(job, INFINITY);
+    pgmb_allowance_run(job, share.parent, body, &(improving){e, &share});
 }
 
 void pgmb_estimate_improve(pgmb_job *job, pgmb_estimate *e, pgmb_allowance *allowance)
