@@ -16,7 +16,7 @@ typedef struct command {
 
 /* The first is the default. */
 static const command commands[] = {
-    {"run", pgmb_command_run, "infer over model files and directory trees (the default)"},
+    {"run", pgmb_command_run, "answer queries on models, directories and archives (the default)"},
     {"info", pgmb_command_info, "validate models; show sizes, width, predicted work and memory"},
     {"convert", pgmb_command_convert, "change the format of a model, or of a tree of them"},
     {"merge", pgmb_command_merge, "join shards, change a result's format, or print it"},
