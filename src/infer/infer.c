@@ -219,7 +219,7 @@ static void add_cheap_log_z(pgmb_workspace *workspace, const pgmb_model *model,
                             pgmb_answer *answer)
 {
     const double cheap_work = 0x1p26; /* a few hundredths of a second */
-    if (answer->status != PGMB_OK || answer->log_z.present)
+    if (answer->status != PGMB_OK || answer->log_z.present || answer->effort.work > cheap_work)
         return;
     pgmb_request summing = *request;
     summing.tasks = PGMB_TASK_PR;
