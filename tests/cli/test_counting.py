@@ -20,24 +20,28 @@ def different(a, b, n_states):
 
 def latin_squares(n):
     cells = itertools.combinations(range(n * n), 2)
-    return uai([n] * (n * n), [different(a, b, n) for a, b in cells if a // n == b // n or a % n == b % n])
+    pairs = [(a, b) for a, b in cells if a // n == b // n or a % n == b % n]
+    return uai([n] * (n * n), [different(a, b, n) for a, b in pairs])
 
 
 def at_most_one(weights):
     """At most one of the variables is 1, by a table for each pair."""
     pairs = itertools.combinations(range(len(weights)), 2)
-    factors = [(pair, [1, 1, 1, 0]) for pair in pairs] + [([v], [1, w]) for v, w in enumerate(weights)]
+    factors = [(pair, [1, 1, 1, 0]) for pair in pairs]
+    factors += [([v], [1, w]) for v, w in enumerate(weights)]
     return uai([2] * len(weights), factors)
 
 
 def grid(n, corner):
-    pairs = [(v, v + 1) for v in range(n * n) if (v + 1) % n] + [(v, v + n) for v in range(n * n - n)]
-    return uai([2] * (n * n), [(pair, [2, 1, 1, corner if pair == (0, 1) else 3]) for pair in pairs])
+    pairs = [(v, v + 1) for v in range(n * n) if (v + 1) % n]
+    pairs += [(v, v + n) for v in range(n * n - n)]
+    factors = [(pair, [2, 1, 1, corner if pair == (0, 1) else 3]) for pair in pairs]
+    return uai([2] * (n * n), factors)
 
 
 class Counting(CommandTest):
     def test_latin_squares(self):
-        """There are 161,280 of order 5, and by symmetry a cell is uniform over what is left to it."""
+        """There are 161,280 of order 5, and the marginals follow by symmetry."""
         self.write("a.uai", latin_squares(5))
         (record,) = self.records("a.uai", "-t", "pr,mar", "-e", "0=2", "--memory", "32M")
         self.assertEqual(record["status"], "ok")
@@ -51,7 +55,7 @@ class Counting(CommandTest):
         (record,) = self.records("a.uai", "-t", "pr")
         self.assertClose(record["log_z"], math.log(1e300) + math.log(7260))
         (record,) = self.records("a.uai", "-t", "mar", "--query", "119,0")
-        self.assertClose(record["marginals"], [[1 - 120 / 7260, 120 / 7260], [1 - 1 / 7260, 1 / 7260]])
+        self.assertClose(record["marginals"], [[1 - p, p] for p in (120 / 7260, 1 / 7260)])
 
     def test_a_contradiction_that_takes_search_is_impossible(self):
         """Five pigeons have four holes, beside a clique that no contraction can take."""
@@ -75,7 +79,8 @@ class Counting(CommandTest):
 
     def test_a_search_obeys_the_timeout(self):
         self.write("a.uai", latin_squares(9))
-        (record,) = self.records("a.uai", "-t", "pr", "--timeout", "0.05", "--max-work", "2^60", status=1)
+        limits = ["--timeout", "0.05", "--max-work", "2^60"]
+        (record,) = self.records("a.uai", "-t", "pr", *limits, status=1)
         self.assertEqual(record["status"], "timeout")
 
 
