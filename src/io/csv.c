@@ -152,6 +152,9 @@ pgmb_status pgmb_csv_set_header(pgmb_csv *csv, pgmb_csv_row row, const char *cel
     return reserve_column(csv, "weight_column", options->weight_column, &csv->weight_column, err);
 }
 
+_Static_assert(sizeof(pgmb_csv_row) == 2 * sizeof(size_t) + 2 * sizeof(uint32_t),
+               "a row has no padding, which would reach the file uninitialised");
+
 static pgmb_status store_last_page(pgmb_csv *csv, pgmb_error *err)
 {
     int descriptor = csv->stored_bytes ? csv->descriptor : pgmb_scratch_open();

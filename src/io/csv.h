@@ -20,8 +20,10 @@ enum {
 typedef struct pgmb_csv_row {
     size_t line;
     uint32_t n_cells;
-    uint32_t size;    /* up to the next row */
-    bool is_unclosed; /* a quote on its line is never closed; it has the cells before that */
+    uint32_t size; /* up to the next row */
+    /* A quote on its line is never closed; it has the cells before that. A bool would leave
+     * padding. */
+    size_t is_unclosed;
 } pgmb_csv_row;
 
 typedef struct pgmb_column {
