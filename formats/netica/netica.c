@@ -127,6 +127,10 @@ static pgmb_status declare_node(reader *in, const pgmb_netica_node *node)
         return pgmb_network_drop_utility(&in->network, pgmb_span_of_token(node->name));
     if (is_left_out(in, node))
         return PGMB_OK;
+    if (field_is(in, node, PGMB_NETICA_KIND, "DISCONNECTED"))
+        return fail_at_node(in, node, "is of kind %s",
+                            "DISCONNECTED: it stands for a node of another net, so this is only "
+                            "a fragment; connect it in Netica, and save the whole net");
     if (node->values[PGMB_NETICA_KIND] && !field_is(in, node, PGMB_NETICA_KIND, "NATURE"))
         return fail_at_node(in, node, "is of kind %.*s; only NATURE is supported",
                             PGMB_TOKEN_TEXT(scanner->token));

@@ -84,7 +84,7 @@ class NetworkTest(FactorFormatTest):
         states = "states = (a, b);"
         self.assertAllRefused("bad.dne", [(with_node(node), 16, cause) for node, cause in [
             (f"node X {{ kind = DECISION; {states} }};", "of kind DECISION"),
-            (f"param X {{ kind = DISCONNECTED; {states} }};", "of kind DISCONNECTED"),
+            (f"param X {{ kind = DISCONNECTED; {states} }};", "only a fragment"),
             ("node X { discrete = FALSE; };", "continuous"),
             (f'node X {{ {states} equation = "X () = a"; }};', "only an equation"),
             (f"node X {{ {states} probs = (@undef, 1); }};", "the rest of a missing row"),
