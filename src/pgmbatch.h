@@ -540,9 +540,9 @@ PGMB_API void pgmb_result_copy_indices(const pgmb_result *result, pgmb_quantity 
 /* How the predictions of a target fared, over the cases that have a truth and an answer. */
 typedef struct pgmb_scores {
     size_t n_scored;
-    size_t n_without_truth;
-    size_t n_unanswered; /* that have a truth */
-    double accuracy;     /* these three are means; NaN if no case is scored */
+    size_t n_without_truth; /* that have a prediction */
+    size_t n_unanswered;
+    double accuracy; /* these three are means; NaN if no case is scored */
     double log_loss;
     double brier; /* of the squared errors summed over the states, so from 0 to 2 */
 } pgmb_scores;

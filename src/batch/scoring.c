@@ -4,24 +4,11 @@
 #include "base/hash.h"
 #include "infer/core/request.h"
 
-#include <string.h>
-
-enum {
-    MOST_CONFUSED_STATES = 256
-};
-
 pgmb_status pgmb_scoring_open(pgmb_scoring *scoring, uint32_t n_states, pgmb_arena *arena,
                               pgmb_error *err)
 {
-    *scoring = (pgmb_scoring){true, {.n_states = n_states}, PTHREAD_MUTEX_INITIALIZER};
-    if (n_states > MOST_CONFUSED_STATES)
-        return PGMB_OK;
-    size_t n_cells = (size_t)n_states * n_states;
-    size_t *confusion = pgmb_arena_alloc(arena, n_cells, sizeof *confusion);
-    if (!confusion)
-        return pgmb_fail_memory(err);
-    scoring->totals.confusion = memset(confusion, 0, n_cells * sizeof *confusion);
-    return PGMB_OK;
+    *scoring = (pgmb_scoring){true, {0}, PTHREAD_MUTEX_INITIALIZER};
+    return pgmb_score_start_confusion(&scoring->totals, n_states, arena, err);
 }
 
 void pgmb_scoring_close(pgmb_scoring *scoring)

@@ -12,7 +12,7 @@ typedef struct pgmb_scoring {
     pthread_mutex_t lock;
 } pgmb_scoring;
 
-/* The confusion matrix is in the arena, and is left out for a target of very many states. */
+/* The confusion matrix is in the arena. */
 pgmb_status pgmb_scoring_open(pgmb_scoring *scoring, uint32_t n_states, pgmb_arena *arena,
                               pgmb_error *err);
 void pgmb_scoring_close(pgmb_scoring *scoring);

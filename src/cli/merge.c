@@ -2,6 +2,7 @@
 
 #include "batch/answered.h"
 #include "batch/guard.h"
+#include "cli/scores.h"
 #include "infer/infer.h"
 #include "results/record_list.h"
 #include "results/shards.h"
@@ -26,6 +27,7 @@ typedef struct merger {
     pgmb_record_list group;
     size_t group_bytes;
     pgmb_piece piece;
+    cli_score_reader scores;
     pgmb_arena arena;
 } merger;
 
@@ -70,6 +72,8 @@ static pgmb_status merge_all(merger *merge, cli_operands paths, pgmb_error *err)
     PGMB_TRY(pgmb_result_writer_open(&merge->output, &merge->writer, err));
     while (record) {
         merge->has_answers |= pgmb_status_is_answer(record->answer.status);
+        if (!merge->is_quiet)
+            PGMB_TRY(cli_scores_read(&merge->scores, record, err));
         PGMB_TRY(add_record(merge, record, err));
         PGMB_TRY(pgmb_shards_next(merge->inputs, &record, err));
     }
@@ -95,7 +99,8 @@ int pgmb_command_merge(int argc, char **argv)
         {"force", 0, NULL, "go on although earlier answers would be lost",
          .flag = &merge.output.force},
         {"partial", 0, NULL, "go on although shards are missing", .flag = &merge.is_partial},
-        {"quiet", 'q', NULL, "no note on shards without records", .flag = &merge.is_quiet},
+        {"quiet", 'q', NULL, "no scores, and no note on shards without records",
+         .flag = &merge.is_quiet},
         {0},
     };
     const cli_syntax syntax = {
@@ -112,6 +117,9 @@ int pgmb_command_merge(int argc, char **argv)
         return cli_usage_error("%s", err.message);
 
     pgmb_status status = merge_all(&merge, paths, &err);
+    cli_scores_end_reading(&merge.scores);
+    if (status == PGMB_OK)
+        cli_scores_print();
     pgmb_result_writer_free(merge.writer);
     pgmb_shards_free(merge.inputs);
     pgmb_piece_free(&merge.piece);

@@ -88,6 +88,39 @@ void cli_scores_add(size_t position, const pgmb_record *common, const pgmb_score
     }
 }
 
+static void end_model(cli_score_reader *reader)
+{
+    if (reader->common.records.count == 0)
+        return;
+    cli_scores_add(reader->n_models++, reader->common.records.items, &reader->totals);
+    pgmb_record_list_clear(&reader->common);
+    reader->totals = (pgmb_score_totals){0};
+}
+
+pgmb_status cli_scores_read(cli_score_reader *reader, const pgmb_record *record, pgmb_error *err)
+{
+    pgmb_record_list *common = &reader->common;
+    if (common->records.count > 0 &&
+        !pgmb_record_continues(record, pgmb_record_path(common->records.items)))
+        end_model(reader);
+    if (!record->target.present)
+        return PGMB_OK;
+    if (common->records.count == 0)
+        PGMB_TRY(pgmb_record_list_add(common, record, err));
+    /* Only a record with an answer shows how many states the target has. */
+    uint32_t n_states = (uint32_t)pgmb_target_marginal(record).count;
+    if (reader->totals.n_states == 0 && n_states > 0)
+        PGMB_TRY(pgmb_score_start_confusion(&reader->totals, n_states, &common->arena, err));
+    pgmb_score_add(&reader->totals, pgmb_score_case(record));
+    return PGMB_OK;
+}
+
+void cli_scores_end_reading(cli_score_reader *reader)
+{
+    end_model(reader);
+    pgmb_record_list_free(&reader->common);
+}
+
 static int compare_positions(const void *a, const void *b)
 {
     size_t first = ((const scored_model *)a)->position;

@@ -1,8 +1,14 @@
 #include "results/scores.h"
 
+#include "base/error.h"
 #include "results/grid.h"
 
 #include <math.h>
+#include <string.h>
+
+enum {
+    MOST_CONFUSED_STATES = 256
+};
 
 pgmb_reals pgmb_target_marginal(const pgmb_record *record)
 {
@@ -24,8 +30,10 @@ pgmb_case_score pgmb_score_case(const pgmb_record *record)
     pgmb_reals marginal = pgmb_target_marginal(record);
     pgmb_case_score score = {state_of(record->answer.truth), state_of(record->answer.prediction), 0,
                              0};
-    if (score.truth >= marginal.count || score.prediction >= marginal.count)
+    if (score.prediction >= marginal.count)
         return (pgmb_case_score){score.truth, PGMB_NONE, 0, 0};
+    if (score.truth >= marginal.count)
+        return (pgmb_case_score){PGMB_NONE, score.prediction, 0, 0};
     score.log_loss = -log(marginal.values[score.truth]);
     for (size_t s = 0; s < marginal.count; s++) {
         double error = marginal.values[s] - (s == score.truth);
@@ -34,14 +42,29 @@ pgmb_case_score pgmb_score_case(const pgmb_record *record)
     return score;
 }
 
+pgmb_status pgmb_score_start_confusion(pgmb_score_totals *totals, uint32_t n_states,
+                                       pgmb_arena *arena, pgmb_error *err)
+{
+    totals->n_states = n_states;
+    if (n_states > MOST_CONFUSED_STATES)
+        return PGMB_OK;
+    size_t n_cells = (size_t)n_states * n_states;
+    size_t *confusion = pgmb_arena_alloc(arena, n_cells, sizeof *confusion);
+    if (!confusion)
+        return pgmb_fail_memory(err);
+    totals->confusion = memset(confusion, 0, n_cells * sizeof *confusion);
+    return PGMB_OK;
+}
+
 void pgmb_score_add(pgmb_score_totals *totals, pgmb_case_score score)
 {
-    if (score.truth == PGMB_NONE) {
-        totals->n_without_truth++;
-        return;
-    }
+    /* A row that could not be read has neither, whatever its cells hold. */
     if (score.prediction == PGMB_NONE) {
         totals->n_unanswered++;
+        return;
+    }
+    if (score.truth == PGMB_NONE) {
+        totals->n_without_truth++;
         return;
     }
     totals->n_scored++;

@@ -17,17 +17,22 @@ pgmb_reals pgmb_target_marginal(const pgmb_record *record);
 
 pgmb_case_score pgmb_score_case(const pgmb_record *record);
 
-/* Set the last two fields, and zero the rest. */
+/* Start from a zeroed one. */
 typedef struct pgmb_score_totals {
     size_t n_scored;
     size_t n_right;
-    size_t n_without_truth;
-    size_t n_unanswered; /* of those with a truth */
+    size_t n_without_truth; /* of those with a prediction */
+    size_t n_unanswered;
     pgmb_sum log_loss;
     pgmb_sum brier;
     size_t *confusion; /* a row for each true state, a column for each predicted one; or NULL */
     uint32_t n_states;
 } pgmb_score_totals;
+
+/* Call it before a case is scored. The matrix is in the arena, and is left out for a target of very
+ * many states. */
+pgmb_status pgmb_score_start_confusion(pgmb_score_totals *totals, uint32_t n_states,
+                                       pgmb_arena *arena, pgmb_error *err);
 
 void pgmb_score_add(pgmb_score_totals *totals, pgmb_case_score score);
 

@@ -50,6 +50,27 @@ class Target(EvaluationTest):
                       f"Brier score {brier:.4f}; 1 without a truth; 1 without a prediction", said)
         self.assertRegex(said, r"prediction +yes +no\n +yes +1 +1\n +no +1 +1\n")
 
+    def test_a_bad_row_lacks_a_prediction_and_not_a_truth(self):
+        self.write("cases.csv", "name,ill,test\nAda,yes,pos\nBo,yes,oops\n")
+        said = self.command(*self.run_options, "--target", "ill", status=1).stderr
+        self.assertRegex(said, r"Brier score [0-9.]+; 1 without a prediction")
+
+    def test_merge_scores_each_model_over_all_shards(self):
+        self.write("n.yaml", MODEL)
+        self.write("cases.csv", "name,ill,test\nFay,no,void\n" + SHEET.split("\n", 1)[1] * 200)
+        for suffix in "h5", "jsonl":
+            parts = [f"1.{suffix}", f"2.{suffix}"]
+            for shard, part in enumerate(parts, 1):
+                self.command("n.yaml", *self.run_options, "--target", "ill", "--shard",
+                             f"{shard}/2", "-o", part)
+            said = self.command("merge", *parts, "-o", "all.csv").stderr
+            log_loss = -sum(map(math.log, [0.75, 0.25, 17 / 18, 0.25])) / 4
+            for model in "m.yaml", "n.yaml":
+                self.assertRegex(said, rf"{model}: accuracy 0.5000 \(400 of 800\), log loss "
+                                       rf"{log_loss:.4f}, .*; 200 without a truth; 201 without a "
+                                       r".*\n.* of ill:\n.*\n +yes +200 +200\n +no +200 +200\n")
+            self.assertEqual(self.command("merge", *parts, "-q", "-o", "all.csv").stderr, "")
+
     def test_it_joins_the_query_and_the_tasks(self):
         record = self.records(*self.run_options, "--target", "ILL", "--query", "test",
                               "-t", "map")[3]
