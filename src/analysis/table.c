@@ -99,7 +99,9 @@ static void put_latex_headings(const pgmb_table_writer *table)
 {
     pgmb_sink *out = table->out;
     const pgmb_table_column *columns = table->columns.items;
-    pgmb_sink_text(out, "% This needs \\usepackage{booktabs}.\n\\begin{tabular}{");
+    pgmb_sink_text(out,
+                   "% This needs \\usepackage{booktabs}. Names beyond the Latin alphabet need\n"
+                   "% XeLaTeX or LuaLaTeX, and a font that has their letters.\n\\begin{tabular}{");
     for (size_t i = 0; i < table->columns.count; i++)
         pgmb_sink_char(out, columns[i].is_text ? 'l' : 'r');
     pgmb_sink_text(out, "}\n\\toprule\n");

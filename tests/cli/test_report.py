@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import string
 import subprocess
 import unittest
 from xml.etree import ElementTree
@@ -157,6 +158,20 @@ class ReportTest(CommandTest):
         self.assertIn(rf"\multicolumn{{4}}{{c}}{{{escaped}}} \\", latex)
         self.assertIn(rf"{escaped} & 4 & 0 & ok & $1.5 \times 10^{{-7}}$ & ", latex)
         self.command("report", "tables/runs.csv", "--tables", "tables", "-o", "r.html", status=2)
+
+    @unittest.skipUnless(shutil.which("pdflatex"), "pdflatex is not installed")
+    def test_latex_compiles_the_tables(self):
+        names = [string.punctuation.replace("/", ""), "[1] é--ß", "*a\tb"]
+        self.save("odd.jsonl", [record(name, 1.5e-7, log_z=-2.5, label=names[0]) for name in names])
+        self.report("odd.jsonl", "ours.jsonl", "--reference", "odd.jsonl", "--tables", "tables")
+        tables = "".join(rf"\input{{tables/{stem}}}\par"
+                         for stem in ("runs", "quality", "families", "models"))
+        self.write("paper.tex", r"\documentclass{article}\usepackage{booktabs}"
+                                rf"\begin{{document}}{tables}\end{{document}}")
+        done = subprocess.run(["pdflatex", "-draftmode", "-halt-on-error", "paper.tex"],
+                              cwd=self.dir, stdin=subprocess.DEVNULL, capture_output=True,
+                              text=True, errors="replace", timeout=300)
+        self.assertEqual(done.returncode, 0, done.stdout)
 
     def times(self, rows):
         self.write("peer.csv", "model,seconds,status\n" + rows)
