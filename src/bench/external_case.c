@@ -3,6 +3,8 @@
 
 #include "base/size_label.h"
 #include "bench/follower.h"
+#include "formats/common/registry.h"
+#include "io/path.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -16,6 +18,10 @@ static const double FIRST_LOOK_SECONDS = 0.01;
 static const double LOOK_SPACING = 0.05;
 static const double REST_PER_SECOND_OF_LOOKING = 20;
 static const double MOST_WAIT_SECONDS = 0.05; /* before seeing whether the batch is cancelled */
+
+/* Solvers round logs, toulbar2 to seven decimals. Up to this divisor, a cost of 1 stands well above
+ * the sum of those errors. */
+static const double MOST_DIVISOR_FOR_PROOF = 1024;
 
 enum {
     STDERR_TAIL_BYTES = 2000,
@@ -37,6 +43,16 @@ typedef struct solver_run {
 } solver_run;
 
 /* ---- Running ---- */
+
+/* NULL unless the solver may get a copy of the model's own file. By the time of a second case, that
+ * might have changed. */
+static const char *original_of(const pgmb_batch_item *item)
+{
+    bool is_own_file = !item->entry.bundle && !pgmb_path_is_stream(item->entry.name);
+    bool is_fresh = item->cases.count == 1;
+    return is_own_file && is_fresh && item->loaded.format == &pgmb_format_uai ? item->entry.name
+                                                                              : NULL;
+}
 
 static pgmb_status ask(solver_run *run, const pgmb_case *given, pgmb_workspace *workspace,
                        pgmb_error *err)
@@ -66,8 +82,9 @@ static pgmb_status ask(solver_run *run, const pgmb_case *given, pgmb_workspace *
         question,  has_file ? launch->answer_path : launch->stdout_path,
         has_file,  &run->summing,
         workspace, .scored = {*given, question->query, .deadline = run->item->deadline}};
-    return pgmb_write_solver_input(question, &run->slot->input, uses[PGMB_PLACEHOLDER_EVIDENCE],
-                                   run->arena, err);
+    pgmb_input_options input = {uses[PGMB_PLACEHOLDER_EVIDENCE], original_of(run->item)};
+    return pgmb_write_solver_input(question, &run->slot->input, input, run->arena,
+                                   &run->follower.rescaling, err);
 }
 
 static void follow(solver_run *run)
@@ -189,7 +206,7 @@ static bool copy_answer(solver_run *run)
     double *rounding = &run->record->run.solver.rounding;
     switch (run->question.task) {
     case PGMB_TASK_PR:
-        answer->log_z = solution->log_z;
+        answer->log_z = run->follower.value;
         *rounding = solution->log_z_rounding;
         return true;
     case PGMB_TASK_MAR:
@@ -234,6 +251,13 @@ static pgmb_status accept_answer(solver_run *run, bool has_ended_well, pgmb_erro
     bool is_proven = has_ended_well && follower->last.is_final && claims_proof(run);
     if (is_proven && follower->value.present && follower->value.value == -INFINITY)
         return pgmb_fail(message, PGMB_IMPOSSIBLE, "the solver proved that nothing is possible");
+    if (is_proven && follower->rescaling.divisor > MOST_DIVISOR_FOR_PROOF) {
+        is_proven = false;
+        add_remark(message,
+                   "the solver's proof does not count, since the costs were scaled down so far "
+                   "that it may have rounded small ones away",
+                   "");
+    }
     if (has_ended_well && !follower->last.is_final)
         add_remark(message, "the solver's last answer is incomplete, so this is an earlier one",
                    "");

@@ -63,6 +63,7 @@ static void evaluate(pgmb_follower *follower, double most_work, double seconds)
     pgmb_task task = follower->question->task;
     pgmb_real *value = &follower->value;
     *value = solution->log_z;
+    value->value += follower->rescaling.log_shift;
     if (task == PGMB_TASK_MAP || task == PGMB_TASK_MMAP) {
         pgmb_solver summing = *follower->summing;
         summing.request.max_work = fmin(summing.request.max_work, most_work);

@@ -3,6 +3,7 @@
 #define PGMB_BENCH_FOLLOWER_H
 
 #include "analysis/scoring.h"
+#include "bench/rescaling.h"
 #include "bench/solver_output.h"
 #include "io/sink.h"
 
@@ -20,7 +21,8 @@ typedef struct pgmb_follower {
     bool is_answer_file;
     const pgmb_solver *summing; /* scores assignments */
     pgmb_workspace *workspace;
-    pgmb_scored scored; /* but for its states */
+    pgmb_scored scored;       /* but for its states */
+    pgmb_rescaling rescaling; /* of the solver's file */
 
     pgmb_last_answer last;
     pgmb_error fault;    /* why there is no answer */

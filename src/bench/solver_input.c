@@ -1,5 +1,6 @@
 #include "bench/solver_input.h"
 
+#include "bench/follower.h"
 #include "formats/common/registry.h"
 #include "formats/common/save.h"
 #include "formats/common/sidecar.h"
@@ -58,10 +59,25 @@ static pgmb_status add_evidence(pgmb_model *view, pgmb_evidence evidence,
     return PGMB_OK;
 }
 
-static pgmb_status write_files(const pgmb_question *question, const pgmb_model *model,
-                               const pgmb_input_paths *paths, pgmb_sink *text, pgmb_error *err)
+/* Fills the sink with a file that is nothing but MARKOV and numbers. Under BAYES, our reader mends
+ * some tables. */
+static bool take_plain_file(const char *path, pgmb_sink *text)
 {
-    PGMB_TRY(pgmb_write_model(model, &pgmb_format_uai, &(pgmb_write_options){0}, text, err));
+    static const char header[] = "MARKOV";
+    const char *start = pgmb_read_tail(path, SIZE_MAX, text);
+    if (strncmp(start, header, strlen(header)) != 0)
+        return false;
+    size_t length = strlen(header) + strspn(start + strlen(header), "0123456789.e+- \n");
+    text->size = start[length] == '\0' ? length : 0;
+    return text->size > 0;
+}
+
+static pgmb_status write_files(const pgmb_question *question, const pgmb_model *model,
+                               const char *original, const pgmb_input_paths *paths, pgmb_sink *text,
+                               pgmb_error *err)
+{
+    if (!original || !take_plain_file(original, text))
+        PGMB_TRY(pgmb_write_model(model, &pgmb_format_uai, &(pgmb_write_options){0}, text, err));
     PGMB_TRY(save(text, paths->model, err));
     pgmb_write_evidence(&question->evidence, 1, text);
     PGMB_TRY(save(text, paths->evidence, err));
@@ -69,20 +85,30 @@ static pgmb_status write_files(const pgmb_question *question, const pgmb_model *
     return save(text, paths->query, err);
 }
 
-pgmb_status pgmb_write_solver_input(const pgmb_question *question, const pgmb_input_paths *paths,
-                                    bool reads_evidence, pgmb_arena *arena, pgmb_error *err)
+static pgmb_status make_view(const pgmb_question *question, bool reads_evidence, pgmb_arena *arena,
+                             pgmb_model *view, pgmb_rescaling *rescaling, pgmb_error *err)
 {
-    pgmb_model view = *question->model;
-    if (pgmb_expand_tables(&view, pgmb_format_uai.keeps, arena, err) != PGMB_OK ||
-        pgmb_divide_tables(&view, arena, err) != PGMB_OK ||
-        pgmb_convert_tables(&view, pgmb_format_uai.keeps, arena, err) != PGMB_OK)
+    *view = *question->model;
+    PGMB_TRY(pgmb_expand_tables(view, pgmb_format_uai.keeps, arena, err));
+    PGMB_TRY(pgmb_divide_tables(view, arena, err));
+    view->structures = NULL;
+    pgmb_evidence untold = reads_evidence ? (pgmb_evidence){0} : question->evidence;
+    PGMB_TRY(add_evidence(view, untold, question->likelihoods, arena, err));
+    PGMB_TRY(pgmb_rescale_tables(view, question->task, arena, rescaling, err));
+    return pgmb_convert_tables(view, pgmb_format_uai.keeps, arena, err);
+}
+
+pgmb_status pgmb_write_solver_input(const pgmb_question *question, const pgmb_input_paths *paths,
+                                    pgmb_input_options options, pgmb_arena *arena,
+                                    pgmb_rescaling *rescaling, pgmb_error *err)
+{
+    pgmb_model view;
+    if (make_view(question, options.reads_evidence, arena, &view, rescaling, err) != PGMB_OK)
         return pgmb_fail(err, PGMB_ERROR, "the solver's UAI file cannot hold the model: %s",
                          err->message);
-    view.structures = NULL;
-    pgmb_evidence untold = reads_evidence ? (pgmb_evidence){0} : question->evidence;
-    PGMB_TRY(add_evidence(&view, untold, question->likelihoods, arena, err));
+    const char *original = view.factors == question->model->factors ? options.original : NULL;
     pgmb_sink text = {0};
-    pgmb_status status = write_files(question, &view, paths, &text, err);
+    pgmb_status status = write_files(question, &view, original, paths, &text, err);
     pgmb_sink_free(&text);
     return status;
 }

@@ -114,6 +114,38 @@ class AnswersTest(BenchTest):
         self.assertEqual(record["run"]["stderr"].split()[-3:], ["2", "0.25", "3"])
         self.assertClose(record["map_log_value"], math.log(PRODUCTS[0, 1] * 3))
 
+    def test_only_a_plain_file_that_needs_no_change_is_copied(self):
+        plain = "MARKOV 1 2 1 1 0 2 1.50 3e0"
+        written = "MARKOV 1 2 1 1 0 2 1.5 3"
+        for text, options, wanted in [
+            (plain, [], plain), (plain + " # note", [], written), (plain + "\r\n", [], written),
+            (plain, ["-e", "0=1"], "MARKOV 1 2 2 1 0 1 0 2 1.5 3 2 0 1"),
+            ("MARKOV 1 2 1 1 0 2 0 0", ["--from", "lg"], "MARKOV 1 2 1 1 0 2 1 1"),
+        ]:
+            self.write("models/a.uai", text)
+            (record,) = self.bench('echo MAP 1 1; cat "$1" >&2; echo spoilt >"$1"', "map", *options,
+                                   arguments="{model}")
+            self.assertEqual(record["run"]["stderr"].split(), wanted.split())
+            self.assertEqual((self.dir / "models/a.uai").read_bytes(), text.encode())
+
+    def test_large_costs_are_shifted_or_scaled(self):
+        """The solver is pgm-batch itself. The model has one variable, with these two costs."""
+        def solve(costs, task, *options, status=0):
+            self.write("a.wcsp", "a 1 2 1 99999999999\n2\n1 0 0 2\n0 %d\n1 %d\n" % costs)
+            script = (f'{shlex.quote(str(COMMAND))} "$1" -t {task} --format uai -o "$TMPDIR/o" '
+                      '&& cat "$TMPDIR"/o/*')
+            return self.records("bench", "a.wcsp", "-t", task, "--proven", ".", *options,
+                                "--solver", self.solver(script), status=status)[0]
+
+        self.assertClose(solve((5001, 5000), "pr")["log_z"], math.log(1 + 1 / math.e) - 5000)
+        self.assertClose(solve((5001, 5000), "mar")["marginals"][0][0], 1 / (1 + math.e))
+        self.assertIn("differ by 9000", solve((9007, 7), "pr", status=1)["message"])
+        for costs, status in ((9007, 7), "ok"), ((10 ** 9, 7), "approximate"):
+            record = solve(costs, "map")
+            self.assertEqual((record["status"], record["map_log_value"]), (status, -7))
+        # A likelihood is scaled with the costs: its log of 691 does not make up for 800.
+        self.assertEqual(solve((800, 0), "map", "-e", "0=1:1e-300")["map_assignment"], [1])
+
     def test_printed_digits_are_no_disagreement(self):
         self.command("models", "-t", "pr", "-o", "right.h5")
         for log10_z, status in (("1.69897", 0), ("1.69899", 1)):
