@@ -204,8 +204,7 @@ static pgmb_status dsc_read(const pgmb_source *source, const pgmb_read_options *
 static bool is_identifier(const char *name)
 {
     static const char *const keywords[] = {"belief", "network", "node", "probability", NULL};
-    return strspn(name, PGMB_LETTERS "_") > 0 && name[strspn(name, PGMB_WORD_BYTES ".-")] == '\0' &&
-           !pgmb_name_is_among(name, keywords);
+    return pgmb_name_is_identifier(name, PGMB_WORD_BYTES ".-", keywords);
 }
 
 static void write_table(const pgmb_export *out, const pgmb_factor *table)

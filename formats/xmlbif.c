@@ -49,7 +49,7 @@ static pgmb_status scan_row(pgmb_network *network, pgmb_scanner *scanner, void *
     return pgmb_network_scan_rows(network, scanner, *(size_t *)row, 1);
 }
 
-/* Of an ENTRY or a DEFAULT. */
+/* Reads the row of probabilities in an ENTRY or a DEFAULT element. */
 static pgmb_status read_row(pgmb_network *network, const pgmb_xml_element *parent, size_t row)
 {
     const pgmb_xml_element *table = NULL;

@@ -22,8 +22,7 @@ static bool is_identifier(const char *name)
     static const char *const keywords[] = {"network",  "variable", "probability",
                                            "property", "type",     "discrete",
                                            "default",  "table",    NULL};
-    return strspn(name, PGMB_LETTERS "_") > 0 && !name[strspn(name, PGMB_WORD_BYTES ".-")] &&
-           !pgmb_name_is_among(name, keywords);
+    return pgmb_name_is_identifier(name, PGMB_WORD_BYTES ".-", keywords);
 }
 
 static void write_table(const pgmb_export *out, const pgmb_factor *table)

@@ -10,8 +10,7 @@ static bool is_identifier(const char *name)
     static const char *const keywords[] = {
         "net",      "node",  "potential", "discrete", "continuous", "decision", "utility",
         "function", "class", "instance",  "temporal", "states",     "data",     NULL};
-    return strspn(name, PGMB_LETTERS "_") > 0 && name[strspn(name, PGMB_WORD_BYTES)] == '\0' &&
-           !pgmb_name_is_among(name, keywords);
+    return pgmb_name_is_identifier(name, PGMB_WORD_BYTES, keywords);
 }
 
 static void write_repeated(pgmb_sink *sink, char byte, uint32_t count)

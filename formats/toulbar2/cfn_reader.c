@@ -54,7 +54,7 @@ pgmb_status pgmb_cfn_expect_tag(pgmb_cfn_reader *reader, const char *tag)
     return pgmb_scan_unexpected(scanner, what);
 }
 
-/* Of a number that has been parsed: 1.25 has two decimals, and so has 125e-2. */
+/* Counts the decimals of a number that has been parsed: 1.25 has two, and so has 125e-2. */
 void pgmb_cfn_count_decimals(pgmb_cfn_reader *reader, pgmb_token number)
 {
     const int base = 10;

@@ -19,7 +19,7 @@ static pgmb_status refuse(const pgmb_yaml_reader *in, const pgmb_yaml_node *at, 
     return in->model->refusal ? PGMB_OK : pgmb_fail_memory(in->err);
 }
 
-/* Of a table that is flat or nested. */
+/* Finds an entry by its flat index, whether the table is written flat or nested. */
 static pgmb_yaml_node *entry_at(const pgmb_yaml_reader *in, pgmb_yaml_node *table, size_t n_entries,
                                 size_t index)
 {

@@ -9,7 +9,7 @@ static PyObject *new_model(py_call *call, PyObject *args)
     return py_own(call, status, PY_MODEL, model);
 }
 
-/* For "O&". */
+/* A converter for the format "O&" of PyArg_ParseTuple. */
 static int to_change(PyObject *handle, void *model)
 {
     return (*(pgmb_model **)model = py_model_to_change(handle)) != NULL;

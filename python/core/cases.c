@@ -7,7 +7,7 @@ enum {
     N_RECENT_CELLS = 251 /* a prime, since addresses are aligned */
 };
 
-/* For "O&". */
+/* A converter for the format "O&" of PyArg_ParseTuple. */
 static int to_column_options(PyObject *dict, void *options)
 {
     return py_column_options(dict, options);

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-/* For "O&". */
+/* A converter for the format "O&" of PyArg_ParseTuple. */
 static int to_file_options(PyObject *dict, void *options)
 {
     return py_file_options(dict, options);

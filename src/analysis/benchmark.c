@@ -70,7 +70,7 @@ bool pgmb_benchmark_has_model(const pgmb_benchmark *benchmark, const char *name)
            find_model(benchmark, &without_trials, BY_FILE_NAME, name) != SIZE_MAX;
 }
 
-/* Its directory below the root, or else its name up to the first digit. */
+/* A model's family is its directory below the root, or else its name up to the first digit. */
 static const char *family_of(const char *name, pgmb_arena *arena)
 {
     size_t length = (size_t)(pgmb_path_base(name) - name);

@@ -31,7 +31,7 @@ typedef enum pgmb_placing {
     PGMB_N_RANKS
 } pgmb_placing;
 
-/* From a row of a trace. */
+/* The value that a run had reached at some time, from a row of its trace. */
 typedef struct pgmb_moment {
     double seconds;
     double value;

@@ -16,7 +16,7 @@ static size_t count_valued(const pgmb_benchmark_run *run, pgmb_objective objecti
     return count;
 }
 
-/* Of MAP and marginal MAP, the one that more trials have. */
+/* Chooses whether runs are ranked by MAP or by marginal MAP: whichever more trials have. */
 static void choose_maximum(pgmb_benchmark *benchmark)
 {
     size_t n_map = 0;

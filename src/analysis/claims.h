@@ -50,7 +50,7 @@ typedef struct pgmb_case_sum {
 } pgmb_case_sum;
 
 void pgmb_case_sum_add(pgmb_case_sum *total, pgmb_real value);
-/* To have a value in more cases counts before all else. */
+/* A sum over more cases exceeds one over fewer. Over equally many, the sums decide. */
 bool pgmb_case_sum_exceeds(pgmb_case_sum a, pgmb_case_sum b, pgmb_real tolerance);
 
 #endif

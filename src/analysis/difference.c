@@ -144,7 +144,7 @@ static uint64_t *sorted_variables(pgmb_indices query, size_t n_rows)
     return words;
 }
 
-/* Under different queries, the variables that both have. */
+/* Where the queries differ, compares just the variables that are in both. */
 static void compare_shared_variables(const pair *both, const pgmb_grid *ours,
                                      const pgmb_grid *theirs)
 {
@@ -316,7 +316,7 @@ static void compare_statuses(const pair *both)
             note_evidence(both);
         return;
     }
-    /* Nor do maxima over different queries. */
+    /* Marginal MAP values over different queries cannot refute each other. */
     if (!difference->reference_values[PGMB_OBJECTIVE_MMAP].present && ours != PGMB_IMPOSSIBLE &&
         theirs != PGMB_IMPOSSIBLE)
         claims[0].lower[PGMB_OBJECTIVE_MMAP] = claims[1].lower[PGMB_OBJECTIVE_MMAP] = -INFINITY;

@@ -11,7 +11,7 @@ enum {
     N_STATUSES = PGMB_ERROR + 1
 };
 
-/* Of one measure, over the trials that have it. */
+/* A summary of one measure, over the trials that have it. */
 typedef struct statistic {
     size_t count;
     double sum;

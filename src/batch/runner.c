@@ -63,7 +63,7 @@ static share share_of(const runner *run, size_t position)
     return (share){(about->shard - 1 + n_shards - dealt) % n_shards, n_shards};
 }
 
-/* Of `count` items in blocks of `size`, how many are in the share. */
+/* Counts the items in our share, when `count` of them are dealt out in blocks of `size`. */
 static size_t count_in_share(share ours, size_t count, size_t size)
 {
     size_t n_blocks = pgmb_divide_up(count, size);

@@ -149,7 +149,7 @@ static pgmb_status add_archive(const char *path, const struct stat *file, pgmb_w
     return status;
 }
 
-/* Also sets the length of the part of the path that names it. */
+/* Opens the archive that a path leads into, and sets `length` to that of the archive's own path. */
 static pgmb_status open_archive(const char *path, pgmb_walk_filter *filter, pgmb_archive **opened,
                                 size_t *length, pgmb_error *err)
 {

@@ -35,7 +35,7 @@ static inline const char *append_digits(const char *text, const char *end, uint6
 
 /* Eight bytes of text, the first lowest, with each digit replaced by its value. */
 typedef struct word {
-    uint64_t lanes;
+    uint64_t values;
     size_t n_digits; /* at its start */
 } word;
 
@@ -49,10 +49,10 @@ static inline uint64_t load_bytes(const char *text)
 static inline word load_word(const char *text)
 {
     const uint64_t each_byte = 0x0101010101010101;
-    uint64_t lanes = load_bytes(text) ^ '0' * each_byte;
+    uint64_t values = load_bytes(text) ^ '0' * each_byte;
     /* The top bit of each byte above 9, moved down so that a ninth byte has one too. */
-    uint64_t others = (lanes | (lanes + (0x80 - 10) * each_byte)) & 0x80 * each_byte;
-    return (word){lanes, (size_t)(__builtin_ctzll(others >> 7 | 1ULL << 63) + 1) / 8};
+    uint64_t others = (values | (values + (0x80 - 10) * each_byte)) & 0x80 * each_byte;
+    return (word){values, (size_t)(__builtin_ctzll(others >> 7 | 1ULL << 63) + 1) / 8};
 }
 
 /* Neighbouring digits join into pairs, then fours, then eights. */
@@ -60,10 +60,10 @@ static inline uint64_t append_word(uint64_t number, word digits)
 {
     static const uint32_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
     size_t half_shift = 4 * (WORD_BYTES - digits.n_digits);
-    uint64_t lanes = digits.lanes << half_shift << half_shift;
-    lanes = (lanes * (1 + (10 << 8)) >> 8) & 0x00ff00ff00ff00ff;
-    lanes = (lanes * (1 + (100 << 16)) >> 16) & 0x0000ffff0000ffff;
-    return number * tens[digits.n_digits] + (lanes * (1 + (10000ULL << 32)) >> 32);
+    uint64_t values = digits.values << half_shift << half_shift;
+    values = (values * (1 + (10 << 8)) >> 8) & 0x00ff00ff00ff00ff;
+    values = (values * (1 + (100 << 16)) >> 16) & 0x0000ffff0000ffff;
+    return number * tens[digits.n_digits] + (values * (1 + (10000ULL << 32)) >> 32);
 }
 
 /* As append_digits, for long runs. Doubles in full have 15, 16 or 17 digits at random, so nothing

@@ -71,7 +71,7 @@ static bool starts_block_comment(const pgmb_scanner *scanner, const char *text)
     return scanner->syntax->block_comments && text[0] == '/' && text[1] == '*';
 }
 
-/* At the start of a word. */
+/* Whether the word that starts at `text` is a lone "c", with which DIMACS opens a comment. */
 static bool starts_dimacs_comment(const pgmb_scanner *scanner, const char *text)
 {
     return scanner->syntax->dimacs_comments && (*text == 'c' || *text == 'C') &&

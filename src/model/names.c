@@ -99,7 +99,7 @@ uint32_t pgmb_match_state(const pgmb_model *model, uint32_t variable, const char
     return match(model, pgmb_state_list(model, variable), (pgmb_span){token, length});
 }
 
-/* As far as a message would show it. */
+/* Whether the part of the token that a message would show is valid UTF-8. */
 static bool is_utf8(pgmb_span token)
 {
     pgmb_label start;

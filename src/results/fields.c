@@ -212,7 +212,8 @@ bool pgmb_field_get(const pgmb_field *field, const pgmb_record *record, pgmb_fie
     return field->shape == PGMB_SHAPE_PAIRS ? list.count > 0 : list.values != NULL;
 }
 
-/* Of its model. Shards take turns at its blocks of cases, so each starts with one of the first. */
+/* Whether no record of its model comes before it in the file. Shards take turns at a model's blocks
+ * of cases, so each shard starts with one of the first n_shards blocks. */
 static bool is_first_in_file(const pgmb_record *record)
 {
     return record->case_index % PGMB_SHARD_BLOCK == 0 &&

@@ -147,7 +147,7 @@ void pgmb_solver_close(pgmb_solver *solver)
     pgmb_arena_free(&solver->arena);
 }
 
-/* Of states that tie, the first. */
+/* Predicts the target's most probable state, or the first of several that tie. */
 static void predict_target(const pgmb_solver *solver, pgmb_answer *answer)
 {
     pgmb_real_rows rows = answer->marginals;

@@ -33,11 +33,11 @@ bool pgmb_name_is_quotable(const char *name)
     return true;
 }
 
-bool pgmb_name_is_among(const char *name, const char *const *words)
+bool pgmb_name_is_identifier(const char *name, const char *bytes, const char *const *keywords)
 {
-    while (*words && strcmp(name, *words) != 0)
-        words++;
-    return *words != NULL;
+    while (*keywords && strcmp(name, *keywords) != 0)
+        keywords++;
+    return !*keywords && strspn(name, PGMB_LETTERS "_") > 0 && name[strspn(name, bytes)] == '\0';
 }
 
 /* Reads one character of valid UTF-8. */

@@ -35,7 +35,8 @@ pgmb_status pgmb_spell(pgmb_spelling *spelling, const pgmb_model *model,
 
 /* Whether it has no control character, quotation mark or backslash. */
 bool pgmb_name_is_quotable(const char *name);
-/* Whether it is in a NULL-terminated list. */
-bool pgmb_name_is_among(const char *name, const char *const *words);
+/* Whether it starts with a letter or an underscore, has only these bytes, and is none of the
+ * keywords, whose list ends with NULL. */
+bool pgmb_name_is_identifier(const char *name, const char *bytes, const char *const *keywords);
 
 #endif

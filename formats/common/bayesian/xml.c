@@ -19,7 +19,7 @@ enum {
     PROBED_BYTES = 64 << 10,
     /* Expat recurses once for each entity that refers to another. */
     MOST_ENTITIES = 1024,
-    /* And it goes through an element's declared attributes each time that it meets the element. */
+    /* Expat goes through an element's declared attributes each time that it meets the element. */
     MOST_DECLARED_ATTRIBUTES = 64
 };
 

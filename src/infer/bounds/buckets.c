@@ -62,7 +62,7 @@ static int compare_widest_first(const void *a, const void *b)
     return (first->arrival > second->arrival) - (first->arrival < second->arrival);
 }
 
-/* Of the first n_drafts, the one that has room and grows least; or n_drafts. */
+/* Returns the draft that has room for the scope and grows least by it, or n_drafts if none has. */
 static size_t best_fit(const planner *p, size_t n_drafts, pgmb_indices scope)
 {
     size_t best = n_drafts;

@@ -72,7 +72,7 @@ static uint32_t scope_at(quotient *q, uint32_t edge)
     return s;
 }
 
-/* Of a variable that is out of the queue. Returns how many. */
+/* Lists the neighbours of a variable that has left the queue, and returns their number. */
 static uint32_t list_neighbours(quotient *q, pgmb_indices edges)
 {
     uint32_t count = 0;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Of its least costs, what a table gives back to a variable that leaves the chain. */
+/* A table gives this share of its least costs back to a variable that leaves the chain. */
 static const double SHARE_GIVEN_BACK = 0.5;
 static const double TICKS_PER_AXIS = 30;
 static const double TICKS_PER_ENTRY = 3;

@@ -6,7 +6,7 @@
 
 static const double TICKS_PER_MEMBER = 2;
 static const double TICKS_PER_CYCLE = 8;
-/* Of all that was added up, far more than its rounding errors. */
+/* A bound is lowered by this share of the size of its terms, which far exceeds their rounding. */
 static const double ROUNDING = 0x1p-44;
 
 /* A low stiffness finds the loads quickly, and a high one keeps them within the weights. */

@@ -5,7 +5,7 @@
 static const double TICKS_PER_VISIT = 60;
 static const double TICKS_PER_TABLE = 25;
 static const double TICKS_PER_ENTRY = 1.5;
-/* It stops after this many times the work of copying the network, so hubs cannot make it slow. */
+/* Presolving may take this many times the work of copying the network, so hubs cannot slow it. */
 static const double MOST_PASSES = 40;
 static const double LEAST_TICKS = 1e6;
 

@@ -16,7 +16,7 @@ typedef struct pgmb_shifted {
 /* With its own unary costs and shifts, for a linked network. */
 pgmb_shifted pgmb_shifted_of(pgmb_job *job, const pgmb_cost_network *network);
 
-/* Only for reading. */
+/* A view of the network with no costs shifted, which must not be written to. */
 static inline pgmb_shifted pgmb_unshifted(const pgmb_cost_network *network)
 {
     return (pgmb_shifted){network, network->constant, .unary = network->unary};

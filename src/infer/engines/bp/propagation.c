@@ -6,7 +6,7 @@
 #include "infer/kernels/isa.h"
 #include "infer/kernels/logs.h"
 
-/* It has converged when an iteration moves no belief by more than this. */
+/* Propagation has converged when an iteration moves no belief by more than this. */
 #define TOLERANCE 1e-9
 /* A table of values is used as it stands if its largest entry is within this factor of 1. */
 #define MODEST_SCALE 0x1p40
@@ -216,7 +216,7 @@ static double measure_change(pgmb_propagation *p, const schedule *s, uint64_t si
     return change;
 }
 
-/* The same for logs below their peak, and relative above 1. */
+/* Returns the largest change of a belief's log, taken from its peak, and relative above 1. */
 static double measure_log_change(pgmb_propagation *p)
 {
     const pgmb_log_graph *graph = p->beliefs.graph;

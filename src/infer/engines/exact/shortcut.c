@@ -36,17 +36,6 @@ bool pgmb_answer_exactly_within(pgmb_job *job, const pgmb_model *model, pgmb_evi
     return pgmb_try_within_work(job, fmin(work, job->request->max_work), call_exact, &call);
 }
 
-bool pgmb_answer_exactly_for(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
-                             unsigned tasks, pgmb_allowance *allowance, pgmb_answer *answer)
-{
-    pgmb_answer before = *answer;
-    bool is_done = pgmb_allowance_try(job, allowance, call_exact,
-                                      &(exact_call){model, evidence, tasks, answer});
-    if (!is_done)
-        *answer = before;
-    return is_done;
-}
-
 void pgmb_answer_incumbent(pgmb_job *job, const pgmb_log_graph *graph, const pgmb_incumbent *best,
                            pgmb_answer *answer)
 {

@@ -25,10 +25,6 @@ bool pgmb_answer_exactly(pgmb_job *job, const pgmb_model *model, pgmb_evidence e
 bool pgmb_answer_exactly_within(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                                 double work, pgmb_answer *answer);
 
-/* The same for these tasks, within an allowance. */
-bool pgmb_answer_exactly_for(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
-                             unsigned tasks, pgmb_allowance *allowance, pgmb_answer *answer);
-
 /* Sets the MAP assignment, and its true value in the source model. */
 void pgmb_answer_incumbent(pgmb_job *job, const pgmb_log_graph *graph, const pgmb_incumbent *best,
                            pgmb_answer *answer);

@@ -11,7 +11,7 @@
 
 static const double TICKS_PER_FACTOR = 1500; /* of planning and setting up */
 static const double TICKS_PER_ENTRY = 30;    /* of a border's table */
-/* Of what is left of an allowance, for one component. */
+/* One component may take this share of what is left of an allowance. */
 static const double SHARE_OF_COMPONENT = 0.25;
 
 pgmb_mixed_model pgmb_mixed_model_of(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence)

@@ -22,7 +22,7 @@
 #define SAMPLING_PASSES 200 /* the cost of so many, where that is less */
 /* What the search before the mini-buckets of maxima may take. */
 #define SEARCH_TICKS 2e8
-/* Of a timeout, what the exact engine may take to show that no bucket need be split. */
+/* The exact engine may take this share of a timeout to show that no bucket need be split. */
 #define SHARE_OF_EXACT 0.4
 /* Half of what `ok` promises of a log, relative above 1. */
 #define TOLERANCE 5e-10
