@@ -41,6 +41,29 @@ static void test_search_beats_sweeping_a_grid(void)
     fixture_free(&f);
 }
 
+/* A cube of side 6 has an order whose front never holds over 30 variables. Annealing a greedy order
+ * takes far longer than this limit allows to come near it. */
+static void test_a_cube_is_swept_from_a_corner(void)
+{
+    const uint32_t side = 6;
+    const uint32_t size = side * side * side;
+    for (uint64_t seed = 0; seed < 3; seed++) {
+        fixture f = fixture_new(size, 2);
+        for (uint32_t v = 0; v < size; v++) {
+            for (uint32_t stride = 1; stride < size; stride *= side) {
+                if (v / stride % side > 0)
+                    fixture_pair(&f, v - stride, v, EDGE);
+            }
+        }
+        f.request.seed = seed;
+        f.request.max_work = 1e6;
+        pgmb_answer answer;
+        pgmb_predict(&f.workspace, &f.model, &f.request, NO_EVIDENCE, &answer);
+        CU_ASSERT(answer.effort.work > 0 && answer.effort.work < exp2(31) * size / 2);
+        fixture_free(&f);
+    }
+}
+
 static void test_a_refusal_says_what_is_needed(void)
 {
     fixture f = grid_of(70, 70);
@@ -106,6 +129,7 @@ static void test_a_passed_deadline_stops_the_job(void)
 CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_a_star_takes_linear_work),
     PGMB_TEST(test_search_beats_sweeping_a_grid),
+    PGMB_TEST(test_a_cube_is_swept_from_a_corner),
     PGMB_TEST(test_a_refusal_says_what_is_needed),
     PGMB_TEST(test_threads_change_no_digit),
     PGMB_TEST(test_a_square_grid_is_sliced_to_fit),

@@ -238,12 +238,12 @@ static bool hold_contest(contest *k, pgmb_choice none)
 }
 
 /* A step with little arithmetic waits for memory, and the prefetcher follows few streams best. */
-static size_t tile_rows_of(const pgmb_choice *c)
+static size_t tile_rows_of(const pgmb_choice *c, const pgmb_nest *nest)
 {
     const size_t least_lanes = 64;
     size_t columns = c->counts[pgmb_choice_group(c, PGMB_COLUMNS)];
-    bool streams = c->lanes >= least_lanes && !c->packed[pgmb_choice_table(c, PGMB_X)] &&
-                   columns <= PGMB_TILE_ROWS &&
+    bool streams = nest->count >= LEAST_STREAMED_WORK && c->lanes >= least_lanes &&
+                   !c->packed[pgmb_choice_table(c, PGMB_X)] && columns <= PGMB_TILE_ROWS &&
                    columns * c->counts[PGMB_TERMS] <= MOST_STREAMED_PRODUCTS;
     return streams ? 1 : PGMB_TILE_ROWS;
 }
@@ -252,7 +252,7 @@ static void fill_layout(const pgmb_choice *c, pgmb_nest *nest, pgmb_layout *layo
 {
     layout->swapped = c->swapped;
     layout->is_wide = c->is_wide;
-    layout->tile_rows = tile_rows_of(c);
+    layout->tile_rows = tile_rows_of(c, nest);
     layout->form = pgmb_choice_form(c);
     for (int t = 0; t < PGMB_TABLES; t++) {
         layout->packed[t] = c->packed[pgmb_choice_table(c, t)];

@@ -25,13 +25,21 @@ static inline double pgmb_entry_cost(double entries)
         {0x1p16, 4},   /* L2 */
         {0x1p19, 6},   /* L3 */
         {0x1p21, 10},  /* L3, if no one else is using it */
-        {0x1p23, 24},  /* pages that earlier models have used */
-        {INFINITY, 32} /* fresh pages, which have to be cleared */
+        {INFINITY, 24} /* main memory */
     };
     size_t level = 0;
     while (entries > LEVELS[level].most_entries)
         level++;
     return LEVELS[level].cost;
+}
+
+/* Of having the system supply and clear the pages for so many entries and their adjoints. That is
+ * paid once, however many slices then use them, and earlier models will have paid for some. */
+static inline double pgmb_fresh_memory_cost(double entries)
+{
+    const double entries_at_hand = 0x1p22;
+    const double fresh_entry_cost = 120;
+    return fresh_entry_cost * fmax(entries - entries_at_hand, 0);
 }
 
 #endif

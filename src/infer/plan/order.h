@@ -31,6 +31,12 @@ pgmb_greedy_result pgmb_order_greedy(pgmb_job *job, const pgmb_model *model,
 pgmb_greedy_result pgmb_order_nearby(pgmb_job *job, const pgmb_model *model,
                                      pgmb_incidence incidence, uint32_t centre, uint32_t count);
 
+/* Completes an order breadth first from `start`, which is not among the given variables. On a
+ * lattice, such a sweep is far better than a greedy order. Returns log2 of the most entries that
+ * its front has, which bounds its tables. */
+double pgmb_order_sweep(pgmb_job *job, const pgmb_model *model, pgmb_incidence incidence,
+                        uint32_t start, uint32_t *order, uint32_t n_done);
+
 /* Writes one order by minimum fill, which stops as soon as it is hopeless. Without loops, the
  * largest clique is -inf. */
 pgmb_greedy_result pgmb_glance_at_order(pgmb_job *job, const pgmb_model *model, uint32_t *order);

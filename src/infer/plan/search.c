@@ -1,4 +1,4 @@
-/* The search for a plan: greedy orders, then annealing, then slicing.
+/* The search for a plan: greedy orders and sweeps, then annealing, then slicing.
  *
  * Effort is counted, never timed, so that a plan is the same on every run. Its unit is that of
  * cost. */
@@ -26,6 +26,7 @@ static const double GREEDY_SHARE = 0.03;
 
 enum {
     MOST_GREEDY_ORDERS = 8,
+    MOST_SWEEP_ORDERS = 4,
     PROBE_SIZE = 12000, /* variables: a square grid of them is hopeless */
     LEAST_PROBED = 4 * PROBE_SIZE,
     FIRST_SWEEPS = 30,
@@ -140,6 +141,21 @@ static void try_greedy_orders(search *s, pgmb_incidence incidence, uint32_t *ord
     }
 }
 
+/* Each sweep starts where the last one ended, which leads to the far corners of the model. */
+static void try_sweep_orders(search *s, pgmb_incidence incidence, uint32_t *order,
+                             uint32_t n_peeled)
+{
+    uint32_t n_variables = s->model->n_variables;
+    for (int i = 0; i < MOST_SWEEP_ORDERS && effort_left(s, SEARCH_SHARE) > s->effort; i++) {
+        uint32_t start = order[n_variables - 1];
+        if (pgmb_order_sweep(s->job, s->model, incidence, start, order, n_peeled) > log2(s->cost))
+            continue;
+        pgmb_arena_mark mark = pgmb_job_mark(s->job);
+        consider(s, &(pgmb_plan){.tree = pgmb_tree_from_order(s->job, s->model, incidence, order)});
+        pgmb_job_rewind(s->job, mark);
+    }
+}
+
 static void anneal(search *s, const pgmb_plan *plan, pgmb_annealing annealing)
 {
     pgmb_arena_mark mark = pgmb_job_mark(s->job);
@@ -188,7 +204,7 @@ static double sliced_cost(const search *s, const pgmb_plan *plan, const pgmb_sha
     double cost = shapes->work + fusions.overhead + pgmb_entry_cost(entries) * entries;
     for (uint32_t node = plan->tree.n_leaves; node < pgmb_tree_n_nodes(plan->tree); node++)
         cost += shapes->of[node].work < PGMB_LEAST_VECTOR_WORK ? STEP_COST : VECTOR_STEP_COST;
-    return cost * pgmb_plan_n_slices(s->model, plan);
+    return cost * pgmb_plan_n_slices(s->model, plan) + pgmb_fresh_memory_cost(entries);
 }
 
 /* Slicing can pay for itself by keeping the tables in cache. Slices one variable after another,
@@ -246,6 +262,7 @@ static pgmb_plan search_or_recall(pgmb_job *job, const pgmb_model *model, double
         consider(&s, &(pgmb_plan){.tree = pgmb_tree_from_order(job, model, incidence,
                                                                job->suggested_order)});
     try_greedy_orders(&s, incidence, order, n_peeled);
+    try_sweep_orders(&s, incidence, order, n_peeled);
     anneal_in_rounds(&s);
     pgmb_plan_check_work(job, s.work, s.stored);
     expect_work(&s, s.cost);
