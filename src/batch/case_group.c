@@ -178,8 +178,9 @@ static pgmb_spool_frame frame_of(const work *job)
     return frame;
 }
 
-static pgmb_status prepare(work *job, pgmb_error *err)
+static pgmb_status prepare(work *job, const pgmb_deadline *deadline, pgmb_error *err)
 {
+    job->worker->piece.deadline = deadline;
     job->hash_text = pgmb_hex_of(job->hash);
     return pgmb_piece_prepare(&job->worker->piece, &job->model->plan->output, job->records,
                               job->group.n_cases, err);
@@ -245,7 +246,7 @@ static pgmb_status deliver_failure(work *job, pgmb_status status, pgmb_error *er
     PGMB_TRY(start_records(job, err));
     for (size_t i = 0; i < job->group.n_cases; i++)
         job->records[i].answer = (pgmb_answer){.status = status, .message = cause.message};
-    PGMB_TRY(prepare(job, err));
+    PGMB_TRY(prepare(job, NULL, err));
     return deliver(job, false, err);
 }
 
@@ -340,7 +341,9 @@ static pgmb_status make_piece(work *job, size_t *offset, bool *is_reused, pgmb_e
         PGMB_TRY(solve(job, err));
         job->hash = hashes[is_approximate(job)];
     }
-    return prepare(job, err);
+    /* An approximation may use all of its time, and what an earlier run answered is never lost. */
+    bool is_timed = !*is_reused && !is_approximate(job);
+    return prepare(job, is_timed ? &item->deadline : NULL, err);
 }
 
 pgmb_status pgmb_group_run(pgmb_worker *worker, pgmb_model_run *model, pgmb_case_group group,

@@ -20,7 +20,7 @@ const pgmb_codec pgmb_codecs[] = {
 
 enum {
     GZIP_LEVEL = 1,
-    LARGEST_GZIP_BYTES = 1 << 30, /* ISA-L counts in 32 bits */
+    LARGEST_GZIP_BYTES = 32 << 20, /* in one member, between two looks at the deadline */
     /* What cannot be compressed is stored, with 5 bytes for each 64K and 18 for the frame. */
     BYTES_PER_ADDED_BYTE = 1 << 10,
     FRAME_BYTES = 64
@@ -72,7 +72,7 @@ static bool write_gzip_member(pgmb_sink *sink, const char *bytes, uint32_t size)
 static bool write_gzip(pgmb_sink *sink, const char *bytes, size_t size)
 {
     for (; size > LARGEST_GZIP_BYTES; size -= LARGEST_GZIP_BYTES, bytes += LARGEST_GZIP_BYTES)
-        if (!write_gzip_member(sink, bytes, LARGEST_GZIP_BYTES))
+        if (!pgmb_sink_goes_on(sink) || !write_gzip_member(sink, bytes, LARGEST_GZIP_BYTES))
             return false;
     return write_gzip_member(sink, bytes, (uint32_t)size);
 }

@@ -82,7 +82,7 @@ char *pgmb_sink_reserve(pgmb_sink *sink, size_t size)
 
 void pgmb_sink_write(pgmb_sink *sink, const void *bytes, size_t size)
 {
-    for (size_t done = 0; done < size;) {
+    for (size_t done = 0; done < size && pgmb_sink_goes_on(sink);) {
         size_t piece = PGMB_MIN(size - done, FLUSH_BYTES);
         char *room = pgmb_sink_reserve(sink, piece);
         if (!room)
@@ -142,7 +142,7 @@ static void separate(pgmb_sink *sink, const char *separator)
 
 void pgmb_sink_doubles(pgmb_sink *sink, const double *values, size_t count, const char *separator)
 {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && pgmb_sink_goes_on(sink); i++) {
         separate(sink, i ? separator : "");
         pgmb_sink_double(sink, values[i]);
     }
@@ -150,7 +150,7 @@ void pgmb_sink_doubles(pgmb_sink *sink, const double *values, size_t count, cons
 
 void pgmb_sink_indices(pgmb_sink *sink, const uint32_t *values, size_t count, const char *separator)
 {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && pgmb_sink_goes_on(sink); i++) {
         separate(sink, i ? separator : "");
         pgmb_sink_unsigned(sink, values[i]);
     }

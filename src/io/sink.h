@@ -3,8 +3,11 @@
 #ifndef PGMB_IO_SINK_H
 #define PGMB_IO_SINK_H
 
+#include "base/deadline.h"
 #include "io/atomic.h"
 #include "io/compression.h"
+
+#include <errno.h>
 
 /* A zeroed sink collects in memory: take `bytes` and `size`, and set `size` to 0 to reuse it. */
 struct pgmb_sink {
@@ -16,6 +19,8 @@ struct pgmb_sink {
     pgmb_compression compression;
     bool has_flushed;
     pgmb_atomic_file file;
+    const pgmb_deadline *deadline; /* for pgmb_sink_goes_on; may be NULL */
+    size_t size_at_last_look;
 };
 
 /* Starts an atomic file, or stdout for "-". End it with pgmb_sink_commit or pgmb_sink_free. */
@@ -32,6 +37,19 @@ void pgmb_sink_free(pgmb_sink *sink);
 
 /* Room for `size` more bytes, or NULL on failure. Add what you fill to sink->size. */
 char *pgmb_sink_reserve(pgmb_sink *sink, size_t size);
+
+/* For long loops: false once the sink has failed. It looks at its deadline after every few
+ * megabytes, so a short text is never cut off, and fails with ETIMEDOUT if that has passed. */
+static inline bool pgmb_sink_goes_on(pgmb_sink *sink)
+{
+    const size_t bytes_per_look = 4 << 20;
+    if (sink->size >= sink->size_at_last_look + bytes_per_look) {
+        sink->size_at_last_look = sink->size;
+        if (!sink->failure && pgmb_deadline_passed(sink->deadline))
+            sink->failure = ETIMEDOUT;
+    }
+    return !sink->failure;
+}
 
 static inline void pgmb_sink_char(pgmb_sink *sink, char byte)
 {

@@ -47,7 +47,7 @@ static void put_list(pgmb_sink *out, const pgmb_field *field, const pgmb_field_v
                      size_t start, size_t end)
 {
     pgmb_sink_char(out, '[');
-    for (size_t i = start; i < end; i++)
+    for (size_t i = start; i < end && pgmb_sink_goes_on(out); i++)
         put_element(out, field->element, value->elements, i);
     close_with(out, ']');
 }

@@ -57,7 +57,7 @@ static void put_distributions(const pgmb_render *render, const pgmb_grid *grid)
             state_width = PGMB_MAX(state_width, PGMB_MIN(state, WIDEST_PADDING / 2));
         }
     }
-    for (size_t row = 0; row < grid->n_rows; row++) {
+    for (size_t row = 0; row < grid->n_rows && pgmb_sink_goes_on(out); row++) {
         pgmb_caption variable =
             pgmb_variable_caption(grid->record, pgmb_query_variable(grid->record, row));
         pgmb_sink_text(out, "\n    ");
@@ -81,6 +81,8 @@ static void put_distributions(const pgmb_render *render, const pgmb_grid *grid)
 static void put_joint(const pgmb_render *render, const pgmb_grid *grid)
 {
     for (size_t entry = 0; entry < grid->value.n_elements; entry++) {
+        if (!pgmb_sink_goes_on(render->out))
+            return;
         pgmb_cell cell = pgmb_grid_cell(grid, 0, entry, render->captions);
         if (entry == 0 && cell.variable.name) {
             pgmb_sink_char(render->out, ' ');
@@ -96,6 +98,8 @@ static void put_joint(const pgmb_render *render, const pgmb_grid *grid)
 static void put_row(const pgmb_render *render, const pgmb_grid *grid, size_t row)
 {
     for (size_t column = 0; column < pgmb_grid_row_length(grid, row); column++) {
+        if (!pgmb_sink_goes_on(render->out))
+            return;
         pgmb_cell cell = pgmb_grid_cell(grid, row, column, render->captions);
         if (pgmb_grid_is_assignment(grid)) {
             put_choice(render, cell.variable, cell.state);
@@ -119,7 +123,7 @@ static void put_grid(const pgmb_render *render, const pgmb_grid *grid)
     } else if (grid->field->meaning == PGMB_MEANS_QUERY_TABLE) {
         put_joint(render, grid);
     } else {
-        for (size_t row = 0; row < grid->n_rows; row++) {
+        for (size_t row = 0; row < grid->n_rows && pgmb_sink_goes_on(render->out); row++) {
             if (grid->field->shape == PGMB_SHAPE_ROWS)
                 pgmb_sink_printf(render->out, "\n    %zu:", row);
             put_row(render, grid, row);

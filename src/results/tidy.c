@@ -75,6 +75,8 @@ static void put_grid(tidy *table, const pgmb_grid *grid)
     bool is_samples = pgmb_grid_is_assignment(grid) && grid->field->shape == PGMB_SHAPE_ROWS;
     for (size_t row = 0; row < grid->n_rows; row++) {
         for (size_t column = 0; column < pgmb_grid_row_length(grid, row); column++) {
+            if (!pgmb_sink_goes_on(out))
+                return;
             pgmb_cell cell = pgmb_grid_cell(grid, row, column, table->render->captions);
             start_row(table, grid->field->quantity);
             pgmb_write_caption_cell(out, cell.variable, table->separator);

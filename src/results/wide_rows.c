@@ -80,6 +80,8 @@ static size_t put_names(const pgmb_render *render, const pgmb_record *record)
         size_t n_rows = is_samples(&grid) ? PGMB_MIN(grid.n_rows, 1) : grid.n_rows;
         for (size_t row = 0; row < n_rows; row++) {
             for (size_t column = 0; column < pgmb_grid_row_length(&grid, row); column++, count++) {
+                if (!pgmb_sink_goes_on(render->out))
+                    break;
                 name.size = 0;
                 put_name(&name, &grid, pgmb_grid_cell(&grid, row, column, render->captions),
                          column);
@@ -101,7 +103,7 @@ static void put_cells(const pgmb_render *render, const pgmb_grid *grid, size_t r
 {
     bool is_caption = pgmb_grid_is_assignment(grid) || grid->field->meaning == PGMB_MEANS_VARIABLES;
     size_t own_length = pgmb_grid_row_length(grid, row);
-    for (size_t column = 0; column < length; column++) {
+    for (size_t column = 0; column < length && pgmb_sink_goes_on(render->out); column++) {
         if (column < own_length && is_caption) {
             pgmb_cell cell = pgmb_grid_cell(grid, row, column, render->captions);
             pgmb_write_caption_cell(render->out, cell.state, '\0');

@@ -140,22 +140,33 @@ void pgmb_piece_free(pgmb_piece *piece)
     pgmb_sink_free(&piece->captions);
 }
 
+static void restart(pgmb_sink *sink, const pgmb_deadline *deadline)
+{
+    sink->size = sink->size_at_last_look = 0;
+    sink->deadline = deadline;
+}
+
 pgmb_status pgmb_piece_prepare(pgmb_piece *piece, const pgmb_output *output,
                                const pgmb_record *records, size_t count, pgmb_error *err)
 {
     const pgmb_result_format *format = output->format;
     bool compress = output->compression == PGMB_GZIP && !format->assembler;
     pgmb_render render = {output, compress ? &piece->plain : &piece->bytes, &piece->captions};
-    piece->bytes.size = piece->plain.size = 0;
+    restart(&piece->bytes, piece->deadline);
+    restart(&piece->plain, piece->deadline);
     if (format->render)
         format->render(&render, records, count);
     else
         pgmb_pack(records, count, render.out);
-    if (compress && piece->plain.size > 0)
+    if (compress && piece->plain.size > 0 && !piece->plain.failure)
         pgmb_sink_compress(&piece->bytes, PGMB_GZIP, piece->plain.bytes, piece->plain.size);
     if (!piece->bytes.failure && !piece->plain.failure && !piece->captions.failure)
         return PGMB_OK;
+    bool is_late = piece->bytes.failure == ETIMEDOUT || piece->plain.failure == ETIMEDOUT;
+    const pgmb_deadline *deadline = piece->deadline;
     pgmb_piece_free(piece);
+    if (is_late)
+        return pgmb_deadline_check(deadline, err);
     return pgmb_fail_memory(err);
 }
 

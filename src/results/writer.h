@@ -49,12 +49,13 @@ typedef struct pgmb_piece {
     pgmb_sink bytes; /* what to append; any writer of the same output and build takes it */
     pgmb_sink plain; /* before compression */
     pgmb_sink captions;
+    const pgmb_deadline *deadline; /* for preparing a large piece; may be NULL */
 } pgmb_piece;
 
 void pgmb_piece_free(pgmb_piece *piece);
 
 /* Replaces piece->bytes. A group is any run of consecutive records. It needs no writer, and threads
- * may call it at once. Fails only if memory runs out. */
+ * may call it at once. Fails only if memory or the piece's time runs out. */
 pgmb_status pgmb_piece_prepare(pgmb_piece *piece, const pgmb_output *output,
                                const pgmb_record *records, size_t count, pgmb_error *err);
 

@@ -96,6 +96,17 @@ class LimitTest(BatchTest):
         self.assertEqual([r["status"] for r in records], ["timeout", "ok"])
         self.assertClose(records[1]["marginals"], [[0.36, 0.64], [0.2, 0.8]])
 
+    def test_a_timeout_covers_writing(self):
+        """Every sample repeats the long names: 10 GB of text, from very little work."""
+        name = "x" * 4000
+        variables = ", ".join(f"v{i}: [a{name}, b{name}]" for i in range(10))
+        self.write("d/a.yaml", f"variables: {{{variables}}}\nfactors: []\n")
+        for output in ("out.csv", "out.txt", "out.csv.gz"):
+            done = subprocess.run([COMMAND, "d", "-t", "sample", "--count", "250000", "--timeout",
+                                   "0.3", "-o", output], cwd=self.dir, capture_output=True)
+            self.assertIn(b"1 timeout", done.stderr)
+            self.assertLess((self.dir / output).stat().st_size, 1000)
+
     def test_too_much_work_is_refused(self):
         self.command("generate", "grid", "-n", "12x12", "-o", "g.uai")
         (record,) = self.records("g.uai", "--max-work", "1000", status=1)
