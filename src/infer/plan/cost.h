@@ -25,7 +25,8 @@ static inline double pgmb_entry_cost(double entries)
         {0x1p16, 4},   /* L2 */
         {0x1p19, 6},   /* L3 */
         {0x1p21, 10},  /* L3, if no one else is using it */
-        {INFINITY, 24} /* main memory */
+        {0x1p23, 24},  /* partly main memory */
+        {INFINITY, 32} /* main memory */
     };
     size_t level = 0;
     while (entries > LEVELS[level].most_entries)
