@@ -1,5 +1,7 @@
 #include "analysis/scoring.h"
 
+#include "infer/core/indexing.h"
+#include "infer/reduce/soft_evidence.h"
 #include "results/record.h"
 
 #include <math.h>
@@ -46,6 +48,12 @@ static pgmb_status sum_the_rest(const pgmb_solver *solver, pgmb_workspace *works
                                 const pgmb_scored *scored, const fixing *fixed, double *log_value,
                                 pgmb_error *err)
 {
+    /* With nothing left to sum over, a pass over the tables is several times as fast. */
+    if (fixed->count == solver->lowered.n_variables) {
+        *log_value = pgmb_assignment_log_value(&solver->lowered, fixed->states) +
+                     pgmb_log_likelihood_of(scored->given.likelihoods, fixed->states);
+        return PGMB_OK;
+    }
     pgmb_case narrowed = scored->given;
     narrowed.evidence.observations = fixed->observations;
     narrowed.evidence.count = fixed->count;

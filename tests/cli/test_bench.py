@@ -55,6 +55,13 @@ class AnswersTest(BenchTest):
         self.assertLessEqual({"cpu_seconds", "solver"}, run.keys())
         self.assertFalse({"engine", "width"} & run.keys())
 
+    def test_a_forbidden_assignment_has_the_value_zero(self):
+        self.write("a.wcsp", "a 1 2 2 9\n2\n1 0 0 1\n1 9\n1 0 2 0\n")
+        self.write("a.uai", "MARKOV 1 2 2 1 0 1 0 2 1 0 2 3 3")
+        records = self.records("bench", "a.wcsp", "a.uai", "-t", "map", "--proven", ".",
+                               "--solver", "echo MAP 1 1")
+        self.assertEqual([record["status"] for record in records], 2 * ["impossible"])
+
     def test_the_forms_of_output(self):
         for text in ("MAP\n2 1 1\n", "\ufeffmpe\r\n1\r\n2 1 1", "MAP 2 1 1\n", "1 1\n",
                      "0 0\n1 1\n",
