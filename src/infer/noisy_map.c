@@ -59,6 +59,9 @@ typedef struct search {
     double bound;
     double *max_marginals;
     uint32_t *assignment;
+
+    bool *is_out; /* at the root */
+    bool is_proven;
 } search;
 
 /* ---- The relaxed model ---- */
@@ -309,6 +312,13 @@ static bool explore(search *s, bool *is_out)
     return false;
 }
 
+static void explore_root(pgmb_job *job, void *context)
+{
+    (void)job;
+    search *s = context;
+    s->is_proven = explore(s, s->is_out);
+}
+
 void pgmb_noisy_map(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                     bool may_approximate, pgmb_answer *answer)
 {
@@ -321,11 +331,16 @@ void pgmb_noisy_map(pgmb_job *job, const pgmb_model *model, pgmb_evidence eviden
     size_t n_states = s.offsets[model->n_variables];
     s.max_marginals = PGMB_SCRATCH(job, double, n_states);
     s.assignment = PGMB_SCRATCH(job, uint32_t, model->n_variables);
-    bool *is_out = PGMB_ZEROED(job, bool, n_states);
-    bound_node(&s, is_out);
+    s.is_out = PGMB_ZEROED(job, bool, n_states);
+    bound_node(&s, s.is_out);
     double upper = s.bound;
 
-    bool is_proven = explore(&s, is_out);
+    /* A deadline that falls inside a node must not lose the best assignment so far. */
+    if (may_approximate)
+        pgmb_allowance_run(job, &s.allowance, explore_root, &s);
+    else
+        explore_root(job, &s);
+    bool is_proven = s.is_proven;
     if (is_proven && s.best->value == -INFINITY)
         pgmb_fail_impossible(job);
     if (!is_proven && !may_approximate)

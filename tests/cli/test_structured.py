@@ -75,6 +75,18 @@ class HugeFactorTest(CommandTest):
             self.command("convert", "m.wcsp", name)
             self.check_clause(name, 1000)
 
+    def test_a_hurried_anytime_gives_the_true_value_of_its_assignment(self):
+        n = 40
+        listed = [{(0,) * n: 2, (0,) * (n - 1) + (1,): 0, (1,) * n: 3},
+                  {(0,) * (n - 1) + (1,): 0}, {(0,) * n: 5}]
+        factors = [{"scope": list(range(n)), "default": 1,
+                    "tuples": [[*states, entry] for states, entry in tuples.items()]}
+                   for tuples in listed]
+        self.write("m.yaml", json.dumps({"variables": [2] * n, "factors": factors}))
+        [record] = self.records("m.yaml", "-t", "map", "--engine", "anytime", "--max-work", "100")
+        value = math.prod(tuples.get(tuple(record["map_assignment"]), 1) for tuples in listed)
+        self.assertClose(record["map_log_value"], math.log(value))
+
     def test_a_clause_in_cfn(self):
         n = 300
         functions = {f"u{v}": {"scope": [v], "costs": [0, 2 if v == n - 1 else 5]}

@@ -2,6 +2,8 @@
  * the same variables then run side by side, and each adds only a little to the width. */
 #include "infer/reduce/decomposition.h"
 
+#include "infer/core/indexing.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -265,4 +267,80 @@ bool pgmb_decompose(const pgmb_model *source, uint32_t factor, pgmb_model *lower
         is_done = decompose_noisy_max(&c, &noisy);
     free(c.members);
     return is_done;
+}
+
+/* ---- The states of a chain ----
+ *
+ * A chain's last link has the place of its factor. Its other links follow the model's own factors,
+ * in the order of their auxiliary variables. Given the first of those variables, each link leaves
+ * one state for its flag, which ends its scope. */
+
+static uint32_t first_auxiliary_of(const pgmb_model *model, const pgmb_factor *factor)
+{
+    for (uint32_t i = 0; i < factor->arity; i++)
+        if (factor->scope[i] >= model->n_variables - model->n_auxiliary)
+            return factor->scope[i];
+    return PGMB_NONE;
+}
+
+static bool allows(const pgmb_model *model, const pgmb_factor *link, const uint32_t *assignment)
+{
+    size_t entry = pgmb_entry_at(model->cardinalities, pgmb_scope_of(link), assignment);
+    return pgmb_log_entry(link, entry) > -INFINITY;
+}
+
+/* Returns the link after the chain, or NULL at a zero. */
+static const pgmb_factor *follow_chain(const pgmb_model *model, const pgmb_factor *link,
+                                       uint32_t *assignment)
+{
+    const pgmb_factor *end = model->factors + model->n_factors;
+    uint32_t newest = first_auxiliary_of(model, link);
+    for (; link < end && first_auxiliary_of(model, link) <= newest; link++) {
+        uint32_t last = link->scope[link->arity - 1];
+        if (last > newest) {
+            newest = last;
+            assignment[last] = 0;
+            while (!allows(model, link, assignment) &&
+                   assignment[last] + 1 < model->cardinalities[last])
+                assignment[last]++;
+        }
+        if (!allows(model, link, assignment))
+            return NULL;
+    }
+    return link;
+}
+
+/* Returns the link after the chain, or NULL if its factor is zero. */
+static const pgmb_factor *settle_chain(const pgmb_model *model, const pgmb_factor *link,
+                                       const pgmb_factor *last_link, uint32_t *assignment)
+{
+    uint32_t first = first_auxiliary_of(model, link);
+    for (uint32_t state = 0; state < model->cardinalities[first]; state++) {
+        assignment[first] = state;
+        const pgmb_factor *next = follow_chain(model, link, assignment);
+        if (next && allows(model, last_link, assignment))
+            return next;
+    }
+    return NULL;
+}
+
+/* The first factor from this one on that has an auxiliary variable up to `most`, or NULL. */
+static const pgmb_factor *next_link(const pgmb_model *model, const pgmb_factor *from, uint32_t most)
+{
+    for (; from && from < model->factors + model->n_factors; from++)
+        if (first_auxiliary_of(model, from) <= most)
+            return from;
+    return NULL;
+}
+
+void pgmb_settle_chains(const pgmb_model *lowered, uint32_t *assignment)
+{
+    uint32_t n_own = lowered->n_variables - lowered->n_auxiliary;
+    uint32_t any = lowered->n_variables - 1;
+    const pgmb_factor *last_link = next_link(lowered, lowered->factors, any);
+    const pgmb_factor *link = last_link ? next_link(lowered, last_link + 1, n_own) : NULL;
+    while (link && last_link) {
+        link = next_link(lowered, settle_chain(lowered, link, last_link, assignment), any);
+        last_link = next_link(lowered, last_link + 1, any);
+    }
 }

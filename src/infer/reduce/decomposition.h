@@ -15,4 +15,8 @@ double pgmb_chain_entries(const pgmb_model *source, uint32_t factor);
 bool pgmb_decompose(const pgmb_model *source, uint32_t factor, pgmb_model *lowered,
                     pgmb_arena *arena);
 
+/* Gives the auxiliary variables of sparse factors the states that the others determine, unless one
+ * of those factors is zero there. It takes no memory, and time linear in the chains. */
+void pgmb_settle_chains(const pgmb_model *lowered, uint32_t *assignment);
+
 #endif

@@ -5,6 +5,7 @@
 #include "infer/engines/anytime/anytime.h"
 #include "infer/engines/anytime/greedy.h"
 #include "infer/engines/search/maximise.h"
+#include "infer/reduce/decomposition.h"
 
 /* A search has its first assignment after about this long. */
 static const double STARTING_TICKS_PER_FACTOR = 5000;
@@ -21,6 +22,14 @@ typedef struct attempt {
 static void offer(attempt *a, const uint32_t *assignment)
 {
     pgmb_best_offer(a->best, assignment, pgmb_assignment_log_value(a->model, assignment));
+}
+
+/* A guess may be zero only because its auxiliary variables disagree with the others. */
+static void offer_guess(attempt *a, uint32_t *assignment)
+{
+    if (pgmb_assignment_log_value(a->model, assignment) == -INFINITY)
+        pgmb_settle_chains(a->model, assignment);
+    offer(a, assignment);
 }
 
 static void offer_proven(attempt *a, const uint32_t *assignment)
@@ -50,7 +59,7 @@ static void start_greedily(pgmb_job *job, void *context)
     pgmb_allowance share = pgmb_allowance_share(a->allowance, SHARE_OF_GREEDY);
     uint32_t *assignment = PGMB_SCRATCH(job, uint32_t, a->model->n_variables);
     pgmb_assign_greedily(job, a->model, a->evidence, &share, assignment);
-    offer(a, assignment);
+    offer_guess(a, assignment);
     pgmb_best_bound(a->best, -INFINITY, bound_by_peaks(a->model));
 }
 
@@ -88,7 +97,7 @@ bool pgmb_anytime_maximise(pgmb_job *job, const pgmb_model *model, pgmb_evidence
     if (!pgmb_allowance_run(job, allowance, search, &a) && best->value == -INFINITY)
         pgmb_allowance_run(job, allowance, start_greedily, &a);
     if (best->value == -INFINITY)
-        offer(&a, best->assignment);
+        offer_guess(&a, best->assignment);
     if (best->upper == INFINITY)
         pgmb_best_bound(best, -INFINITY, bound_by_peaks(model));
     return a.is_proven;
