@@ -23,6 +23,7 @@ uint64_t pgmb_hash_of_options(const pgmb_settings *settings)
     pgmb_hash_count(&hash, options->tasks);
     pgmb_hash_count(&hash, options->engine);
     pgmb_hash_count(&hash, options->n_draws);
+    pgmb_hash_count(&hash, options->top);
     pgmb_hash_count(&hash, options->seed);
     pgmb_hash_count(&hash, settings->repeats);
     if (settings->stand_in)
@@ -34,7 +35,6 @@ uint64_t pgmb_hash_with_limits(uint64_t hash, const pgmb_settings *settings)
 {
     const pgmb_solver_options *options = &settings->solver;
     pgmb_hash_count(&hash, options->fallback);
-    pgmb_hash_count(&hash, options->top);
     pgmb_hash_count(&hash, options->ibound);
     pgmb_hash_count(&hash, options->max_iterations);
     pgmb_hash_real(&hash, options->damping);

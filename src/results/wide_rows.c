@@ -47,7 +47,8 @@ static bool has_same_columns(const pgmb_record *a, const pgmb_record *b)
 }
 
 /* "lung=yes" for a marginal, "lung" for a sample; else "max_marginal:lung=yes" and the like. */
-static void put_name(pgmb_sink *name, const pgmb_grid *grid, pgmb_cell cell, size_t column)
+static void put_name(pgmb_sink *name, const pgmb_grid *grid, pgmb_cell cell, size_t row,
+                     size_t column)
 {
     const pgmb_field *field = grid->field;
     if (!is_samples(grid) && field->offset != offsetof(pgmb_record, answer.marginals))
@@ -56,8 +57,12 @@ static void put_name(pgmb_sink *name, const pgmb_grid *grid, pgmb_cell cell, siz
         return;
     if (name->size > 0)
         pgmb_sink_char(name, ':');
+    if (field->offset == offsetof(pgmb_record, answer.top_assignments)) {
+        pgmb_sink_unsigned(name, row);
+        pgmb_sink_char(name, ':');
+    }
     pgmb_write_caption(name, cell.variable);
-    if (pgmb_grid_is_assignment(grid))
+    if (pgmb_grid_is_assignment(grid) || field->meaning == PGMB_MEANS_RANKED)
         return;
     bool is_numbered =
         field->meaning == PGMB_MEANS_TABLES || field->meaning == PGMB_MEANS_VARIABLES;
@@ -83,7 +88,7 @@ static size_t put_names(const pgmb_render *render, const pgmb_record *record)
                 if (!pgmb_sink_goes_on(render->out))
                     break;
                 name.size = 0;
-                put_name(&name, &grid, pgmb_grid_cell(&grid, row, column, render->captions),
+                put_name(&name, &grid, pgmb_grid_cell(&grid, row, column, render->captions), row,
                          column);
                 pgmb_sink_char(&name, '\0');
                 pgmb_write_caption_cell(render->out,

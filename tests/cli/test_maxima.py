@@ -106,6 +106,21 @@ class Maxima(CommandTest):
         record = self.answer(TWO_NODES, "-t", "map", "--top", "9", "-e", "0=1")
         self.assertEqual(record["top_assignments"], [[1, 1], [1, 0]])
 
+    def test_resuming_with_a_longer_top_solves_again(self):
+        path = self.write("model.uai", TWO_NODES)
+        for count in [1, 3]:
+            self.command(path, "-t", "map", "--top", str(count), "--resume", "-o", "top.jsonl")
+            table = self.command("merge", "top.jsonl", "--format", "csv").stdout
+            self.assertEqual(table.count("top_log_value"), count)
+
+    def test_a_wide_table_has_columns_for_each_rank(self):
+        path = self.write("model.uai", TWO_NODES)
+        table = self.command(path, "-t", "map", "--top", "2", "-e", "0=1", "--wide",
+                             "--format", "csv").stdout
+        row = dict(zip(*(line.split(",") for line in table.splitlines())))
+        self.assertEqual([row[f"top_assignment:{rank}:1"] for rank in range(2)], ["1", "0"])
+        self.assertEqual(row["top_log_value:0"], row["map_log_value"])
+
     def test_top_needs_an_exact_map(self):
         path = self.write("model.uai", TWO_NODES)
         for arguments in [("-t", "mar"), ("-t", "map", "--engine", "anytime")]:
