@@ -163,10 +163,9 @@ static pgmb_status read_model(const pgmb_source *source, const pgmb_read_options
     pgmb_load_options limits = {.memory_bytes = source->memory_bytes, .deadline = source->deadline};
     pgmb_status status = pgmb_bundle_open_source(&bundle, source, err);
     if (status == PGMB_OK && bundle.count != 1)
-        status = pgmb_fail_at(err, source->name, 0,
-                              "this is a bundle of %zu models, where one model is wanted (a bundle "
-                              "is read from a file, not from a stream)",
-                              bundle.count);
+        status =
+            pgmb_fail_at(err, source->name, 0,
+                         "this is a bundle of %zu models, where one model is wanted", bundle.count);
     if (status == PGMB_OK)
         status = load_member(&bundle, 0, &limits, &(pgmb_loaded){.model = model}, err);
     pgmb_bundle_release(&bundle);

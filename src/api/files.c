@@ -158,6 +158,9 @@ pgmb_status pgmb_model_to_bytes(const pgmb_model *model, const pgmb_file_options
     PGMB_USE_OWN_FLOAT_MODE();
     *bytes = NULL;
     *size = 0;
+    /* Without a format the bytes are meant as a copy, and they cannot hold a refusal. */
+    if (model->refusal && !(options && options->format))
+        return pgmb_fail(err, PGMB_ERROR, "%s", model->refusal);
     pgmb_error note = {""};
     pgmb_save_options save = {.format = &pgmb_format_hdf5, .write.note = &note};
     PGMB_TRY(choose_writer(options ? options : &DEFAULTS, &save, err));

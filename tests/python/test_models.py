@@ -109,6 +109,19 @@ def test_a_pickle_keeps_everything() -> None:
     assert repr(pickle.loads(pickle.dumps(pgmbatch.Model()))) == "<pgmbatch.Model: 0 variables>"
 
 
+def test_a_pickle_does_not_make_a_refused_model_acceptable(tmp_path: Path) -> None:
+    path = tmp_path / "slip.yaml"
+    path.write_text("variables: {a: [x, y]}\nfactors: [{variable: a, table: [0.5, 0.9]}]\n")
+    with pytest.raises(pgmbatch.InputError, match="sum to 1.4"):
+        pickle.dumps(pgmbatch.read(path))
+
+
+def test_a_bundle_is_not_one_model(tmp_path: Path) -> None:
+    pgmbatch.write_bundle(tmp_path / "two.h5", {"a": lawn(), "b": lawn()})
+    with pytest.raises(pgmbatch.InputError, match="bundle of 2 models, where one model is wanted$"):
+        pgmbatch.Model.from_bytes((tmp_path / "two.h5").read_bytes())
+
+
 def test_a_table_is_lent_and_outlives_its_model() -> None:
     model = lawn()
     table = model.factors[0].table
