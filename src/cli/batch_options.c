@@ -43,6 +43,7 @@ void cli_batch_options_init(cli_batch_options *options, pgmb_settings *settings)
             {"seed", 0, "N", "of the search for plans, and of samples (default: 0)",
              .count = &settings->solver.seed},
             {.group = cli_format_options},
+            {0}, /* spelled out, so that a row too many does not compile */
         }};
 }
 

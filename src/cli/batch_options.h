@@ -6,7 +6,7 @@
 #include "cli/cli.h"
 
 enum {
-    CLI_N_BATCH_OPTIONS = 13
+    CLI_N_BATCH_OPTIONS = 14
 };
 
 /* It points into itself and the settings, so neither may move. Free observations.items. */

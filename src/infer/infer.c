@@ -74,7 +74,8 @@ static void apply_cutoff(const pgmb_model *model, pgmb_answer *answer)
 static void cap_log_z(pgmb_job *job, const pgmb_model *model, pgmb_likelihoods likelihoods,
                       pgmb_answer *answer)
 {
-    if ((answer->log_z.value <= 0 && answer->log_z_upper.value <= 0) ||
+    if ((answer->log_z.value <= 0 && answer->log_z_upper.value <= 0 &&
+         answer->mmap_log_upper.value <= 0) ||
         pgmb_has_large_weight(model, likelihoods))
         return;
     pgmb_arena_mark mark = pgmb_job_mark(job);
@@ -82,6 +83,8 @@ static void cap_log_z(pgmb_job *job, const pgmb_model *model, pgmb_likelihoods l
         answer->log_z.value = fmin(answer->log_z.value, 0);
         answer->log_z_lower.value = fmin(answer->log_z_lower.value, 0);
         answer->log_z_upper.value = fmin(answer->log_z_upper.value, 0);
+        double least = answer->mmap_log_value.present ? answer->mmap_log_value.value : 0;
+        answer->mmap_log_upper.value = fmin(answer->mmap_log_upper.value, fmax(least, 0));
     }
     pgmb_job_rewind(job, mark);
 }

@@ -65,9 +65,9 @@ typedef struct pgmb_effort {
 } pgmb_effort;
 
 typedef struct pgmb_answer {
-    pgmb_status status;  /* the fields below `effort` are set only if OK or APPROXIMATE */
-    const char *message; /* the cause of any other status, or a remark; may be NULL */
+    pgmb_status status; /* the fields below `effort` are set only if OK or APPROXIMATE */
     pgmb_limit limit;
+    const char *message; /* the cause of any other status, or a remark; may be NULL */
     pgmb_effort effort;
 
     pgmb_real log_z;

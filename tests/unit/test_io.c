@@ -218,7 +218,7 @@ static void assert_inflates_to(const pgmb_sink *packed, const pgmb_sink *text)
     archive_read_support_format_raw(reader);
     CU_ASSERT_EQUAL(archive_read_open_memory(reader, packed->bytes, packed->size), ARCHIVE_OK);
     CU_ASSERT_EQUAL(archive_read_next_header(reader, &entry), ARCHIVE_OK);
-    CU_ASSERT_EQUAL(archive_read_data(reader, plain, text->size + 1), text->size);
+    CU_ASSERT_EQUAL(archive_read_data(reader, plain, text->size + 1), (la_ssize_t)text->size);
     CU_ASSERT_EQUAL(memcmp(plain, text->bytes, text->size), 0);
     archive_read_free(reader);
     free(plain);

@@ -120,12 +120,6 @@ void pgmb_contract_map(pgmb_job *job, const pgmb_reduction *reduction, uint32_t 
     trace_reduction(job, reduction, NULL, assignment, 1);
 }
 
-double pgmb_contract_map_work(pgmb_job *job, const pgmb_model *reduced)
-{
-    pgmb_plan plan = pgmb_plan_model(job, reduced, PGMB_GOAL_TRACE).plan;
-    return pgmb_plan_shapes(job, reduced, &plan, NULL).work * pgmb_plan_n_slices(reduced, &plan);
-}
-
 void pgmb_exact_samples(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                         uint64_t stream, size_t count, uint32_t *samples)
 {

@@ -32,9 +32,6 @@ double pgmb_contract_states(pgmb_job *job, const pgmb_reduction *reduction, pgmb
 /* Writes a maximiser, a state per variable of the reduction's source. */
 void pgmb_contract_map(pgmb_job *job, const pgmb_reduction *reduction, uint32_t *assignment);
 
-/* The multiply-adds that it would take. The plan stays in the cache. */
-double pgmb_contract_map_work(pgmb_job *job, const pgmb_model *reduced);
-
 /* Writes the unnormalised log max-marginal per state. */
 void pgmb_exact_max_marginals(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
                               double *max_marginals);

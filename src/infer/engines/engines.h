@@ -8,6 +8,7 @@ enum {
     PGMB_MOST_ENGINES = 15
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is for reading.
 typedef struct pgmb_engine_spec {
     const char *name;
     /* Answers all of the request's tasks or fails the job. It sets the status to PGMB_APPROXIMATE

@@ -177,7 +177,7 @@ static pgmb_proof_outcome take_step(pgmb_proof *p)
     if (pgmb_gap_of(p) <= 0)
         return PGMB_FINISHED;
     if (p->network->n_variables == 0) {
-        pgmb_goal_offer(p->goal, p->network, NULL);
+        pgmb_goal_offer(p->goal, p->network, &(uint32_t){0});
         return PGMB_FINISHED;
     }
     pgmb_proof_outcome outcome = pgmb_split_components(p);
