@@ -207,7 +207,7 @@ class Model:
         try:
             function(self._handle, *arguments)
         except BufferError:  # A solver or an array uses the model, and keeps the original.
-            self._handle = _core.from_bytes(self.to_bytes(), None, {})
+            self._handle = _core.from_bytes(_core.to_bytes(self._handle, {})[0], None, {})
             function(self._handle, *arguments)
 
     def add_variable(self, name: Variable | None, states: int | Iterable[State]) -> None:

@@ -116,6 +116,17 @@ def test_a_pickle_does_not_make_a_refused_model_acceptable(tmp_path: Path) -> No
         pickle.dumps(pgmbatch.read(path))
 
 
+def test_changing_a_refused_model_in_use_does_not_make_it_acceptable(tmp_path: Path) -> None:
+    path = tmp_path / "slip.yaml"
+    path.write_text("variables: {a: [x, y]}\nfactors: [{variable: a, table: [0.5, 0.9]}]\n")
+    model = pgmbatch.read(path)
+    in_use = model.factors[0].table
+    with pytest.raises(pgmbatch.InputError, match="sum to 1.4"):
+        model.add_variable("b", ["x", "y"])
+        model.query()
+    assert list(in_use) == [0.5, 0.9]
+
+
 def test_a_bundle_is_not_one_model(tmp_path: Path) -> None:
     pgmbatch.write_bundle(tmp_path / "two.h5", {"a": lawn(), "b": lawn()})
     with pytest.raises(pgmbatch.InputError, match="bundle of 2 models, where one model is wanted$"):
