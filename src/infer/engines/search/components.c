@@ -23,8 +23,8 @@ static pgmb_proof_outcome solve_component(const pgmb_proof *p, pgmb_network_part
     goal.deepens = p->is_root && p->goal->deepens;
     pgmb_proof_outcome result = PGMB_STOPPED;
     if (pgmb_prove(&goal, NULL))
-        result = goal.cost < INFINITY ? PGMB_UNDECIDED : PGMB_FINISHED;
-    if (result == PGMB_UNDECIDED) {
+        result = goal.cost < INFINITY ? PGMB_STILL_OPEN : PGMB_FINISHED;
+    if (result == PGMB_STILL_OPEN) {
         pgmb_lift_states(component, goal.assignment, held);
         part->constant = goal.cost;
     }
@@ -38,7 +38,7 @@ pgmb_proof_outcome pgmb_split_components(pgmb_proof *p)
     const pgmb_cost_network *network = p->network;
     uint32_t n = network->n_variables;
     if (p->goal->wanted.keeps_all || network->n_components == 1)
-        return PGMB_UNDECIDED;
+        return PGMB_STILL_OPEN;
     pgmb_index_rows components = {pgmb_all_indices(job, n), network->components,
                                   network->n_components};
     uint32_t *held = PGMB_SCRATCH(job, uint32_t, n);
@@ -47,9 +47,9 @@ pgmb_proof_outcome pgmb_split_components(pgmb_proof *p)
     for (size_t i = 0; i < components.n_rows; i++) {
         part.variables = pgmb_row(components, i);
         pgmb_proof_outcome result = part.variables.values == largest.values
-                                        ? PGMB_UNDECIDED
+                                        ? PGMB_STILL_OPEN
                                         : solve_component(p, &part, held);
-        if (result != PGMB_UNDECIDED)
+        if (result != PGMB_STILL_OPEN)
             return result;
         if (!pgmb_goal_spend(p->goal, 0))
             return PGMB_STOPPED;

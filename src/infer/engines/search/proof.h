@@ -10,10 +10,10 @@
 #define PGMB_NARROWING 0.6
 
 typedef enum pgmb_proof_outcome {
-    PGMB_FINISHED, /* the network has no wanted assignment any more */
-    PGMB_STOPPED,  /* by the goal */
-    PGMB_SHRUNK,   /* the network has been replaced by a much easier one */
-    PGMB_UNDECIDED /* the next method should go on */
+    PGMB_FINISHED,  /* the network has no wanted assignment any more */
+    PGMB_STOPPED,   /* by the goal */
+    PGMB_SHRUNK,    /* the network has been replaced by a much easier one */
+    PGMB_STILL_OPEN /* the next method should go on */
 } pgmb_proof_outcome;
 
 typedef struct pgmb_proof {

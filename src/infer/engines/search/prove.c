@@ -38,7 +38,7 @@ typedef struct turns {
 
 static pgmb_proof_outcome outcome_so_far(const pgmb_proof *p)
 {
-    return pgmb_goal_spend(p->goal, 0) ? PGMB_UNDECIDED : PGMB_STOPPED;
+    return pgmb_goal_spend(p->goal, 0) ? PGMB_STILL_OPEN : PGMB_STOPPED;
 }
 
 static bool search_below(const pgmb_proof *p, double ceiling, double ticks)
@@ -86,7 +86,7 @@ static pgmb_proof_outcome sweep_on(turns *t, double ticks)
     double sweep_ticks = p->network->sweep_ticks + t->sweeping.chains.ticks;
     while (t->is_sweeping && 2 * t->sweeping.n_sweeps * sweep_ticks < ticks) {
         pgmb_proof_outcome outcome = pgmb_sweep_on(p, &t->sweeping);
-        if (outcome != PGMB_UNDECIDED)
+        if (outcome != PGMB_STILL_OPEN)
             return outcome;
         double gap = p->goal->wanted.limit - costs->constant;
         if (gap < PGMB_NARROWING * pgmb_gap_of(p)) {
@@ -97,7 +97,7 @@ static pgmb_proof_outcome sweep_on(turns *t, double ticks)
         t->is_sweeping =
             t->sweeping.n_sweeps < SWEEPS_IN_FIRST_TURN || p->last_gain > LEAST_CLOSING * gap;
     }
-    return PGMB_UNDECIDED;
+    return PGMB_STILL_OPEN;
 }
 
 static bool try_contracting(turns *t, double ticks)
@@ -141,10 +141,10 @@ static pgmb_proof_outcome take_turn(turns *t, double ticks)
         return pgmb_bound_by_cycles(p, &t->cycles, ticks);
     }
     if (p->goal->cost == INFINITY)
-        return PGMB_UNDECIDED;
+        return PGMB_STILL_OPEN;
     pgmb_proof_outcome outcome =
         deepen(t, fmax(ticks, fmin(TURNS_OF_DEEPENING * ticks, FEW_TICKS)));
-    return outcome == PGMB_UNDECIDED && t->is_sweeping ? sweep_on(t, ticks) : outcome;
+    return outcome == PGMB_STILL_OPEN && t->is_sweeping ? sweep_on(t, ticks) : outcome;
 }
 
 static pgmb_proof_outcome take_turns(pgmb_proof *p)
@@ -161,8 +161,8 @@ static pgmb_proof_outcome take_turns(pgmb_proof *p)
     if (p->is_root)
         goal->restart_limit = p->network->constant + PGMB_NARROWING * pgmb_gap_of(p);
     double ticks = SWEEPS_IN_FIRST_TURN * p->network->sweep_ticks;
-    pgmb_proof_outcome outcome = PGMB_UNDECIDED;
-    while (outcome == PGMB_UNDECIDED) {
+    pgmb_proof_outcome outcome = PGMB_STILL_OPEN;
+    while (outcome == PGMB_STILL_OPEN) {
         outcome = take_turn(&t, ticks);
         ticks *= 2;
     }
@@ -181,9 +181,9 @@ static pgmb_proof_outcome take_step(pgmb_proof *p)
         return PGMB_FINISHED;
     }
     pgmb_proof_outcome outcome = pgmb_split_components(p);
-    if (outcome == PGMB_UNDECIDED)
+    if (outcome == PGMB_STILL_OPEN)
         outcome = pgmb_raise_bound(p);
-    return outcome == PGMB_UNDECIDED ? take_turns(p) : outcome;
+    return outcome == PGMB_STILL_OPEN ? take_turns(p) : outcome;
 }
 
 bool pgmb_search_subtree(pgmb_search_goal *goal, const pgmb_cost_network *network, double weight)

@@ -42,7 +42,7 @@ pgmb_proof_outcome pgmb_sweep_on(pgmb_proof *p, pgmb_sweeping *s)
             return PGMB_STOPPED;
     }
     p->last_gain = s->costs.constant - before;
-    return PGMB_UNDECIDED;
+    return PGMB_STILL_OPEN;
 }
 
 /* Chains take a few sweeps to show what they are worth. */
@@ -63,7 +63,7 @@ pgmb_proof_outcome pgmb_raise_bound(pgmb_proof *p)
     pgmb_sweeping sweeping = pgmb_sweeping_of(p);
     while (!has_stalled(p, &sweeping)) {
         pgmb_proof_outcome outcome = pgmb_sweep_on(p, &sweeping);
-        if (outcome != PGMB_UNDECIDED)
+        if (outcome != PGMB_STILL_OPEN)
             return outcome;
     }
     double gap_before = pgmb_gap_of(p);
@@ -71,5 +71,5 @@ pgmb_proof_outcome pgmb_raise_bound(pgmb_proof *p)
     p->network = pgmb_presolve_whole(goal->job, &sweeping.costs, goal->wanted, goal->allowance);
     bool is_easier = p->network->sweep_ticks < SHRINKAGE * ticks_before ||
                      (p->is_root && pgmb_gap_of(p) < PGMB_NARROWING * gap_before);
-    return is_easier || p->network->n_variables == 0 ? PGMB_SHRUNK : PGMB_UNDECIDED;
+    return is_easier || p->network->n_variables == 0 ? PGMB_SHRUNK : PGMB_STILL_OPEN;
 }

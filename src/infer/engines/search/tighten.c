@@ -57,7 +57,7 @@ static pgmb_proof_outcome search_cores(const pgmb_proof *p, const pgmb_packing *
         pgmb_note_bound(p, packing->bound + margin);
         margin *= 2;
     }
-    return pgmb_goal_spend(goal, 0) ? PGMB_UNDECIDED : PGMB_STOPPED;
+    return pgmb_goal_spend(goal, 0) ? PGMB_STILL_OPEN : PGMB_STOPPED;
 }
 
 pgmb_proof_outcome pgmb_bound_by_cycles(const pgmb_proof *p, pgmb_cycle_bound *t, double ticks)
