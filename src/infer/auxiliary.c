@@ -1,5 +1,6 @@
 #include "infer/auxiliary.h"
 
+#include "infer/core/indexing.h"
 #include "infer/noisy_map.h"
 
 #include <string.h>
@@ -7,9 +8,7 @@
 static pgmb_indices own_variables(pgmb_job *job, const pgmb_model *model)
 {
     uint32_t count = model->n_variables - model->n_auxiliary;
-    uint32_t *variables = PGMB_SCRATCH(job, uint32_t, count);
-    for (uint32_t v = 0; v < count; v++)
-        variables[v] = v;
+    uint32_t *variables = pgmb_all_indices(job, count);
     return (pgmb_indices){variables, count};
 }
 

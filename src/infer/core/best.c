@@ -3,6 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+double pgmb_log_tolerance(double log_value)
+{
+    const double tolerance = 5e-10; /* relative above 1 */
+    return tolerance * fmax(1, fabs(log_value));
+}
+
 pgmb_best *pgmb_best_new(pgmb_job *job, size_t n_variables)
 {
     pgmb_best *best = PGMB_KEPT(job, pgmb_best, 1);

@@ -25,6 +25,9 @@ typedef struct pgmb_best {
     size_t n_rows;
 } pgmb_best;
 
+/* What may lie between a proven value and its bound: half of what `ok` promises of a log. */
+double pgmb_log_tolerance(double log_value);
+
 /* Knowing nothing. A sum has no variables. */
 pgmb_best *pgmb_best_new(pgmb_job *job, size_t n_variables);
 

@@ -136,9 +136,8 @@ pgmb_model pgmb_outline_of_network(pgmb_job *job, const pgmb_cost_network *netwo
         model.factors[model.n_factors++] = (pgmb_factor){
             table->scope, table->costs, table->n_entries, table->arity, .is_log = true};
     }
-    uint32_t *scopes = PGMB_SCRATCH(job, uint32_t, n);
+    uint32_t *scopes = pgmb_all_indices(job, n);
     for (uint32_t v = 0; v < n; v++) {
-        scopes[v] = v;
         model.factors[model.n_factors++] =
             (pgmb_factor){&scopes[v], network->unary + network->first_state[v],
                           network->cardinalities[v], 1, .is_log = true};

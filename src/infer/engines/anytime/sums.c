@@ -23,8 +23,6 @@
 #define ZEROS_SHARE 0.08
 /* The multiply-adds of an upward pass that each tick pays for, if a downward one follows. */
 #define MARGINAL_WORK_PER_TICK 4.0
-/* Half of what `ok` promises of a log, relative above 1. */
-#define TOLERANCE 5e-10
 
 typedef struct exact_try {
     const pgmb_model *model;
@@ -61,18 +59,12 @@ static void contract_within_work(pgmb_job *job, void *context)
         pgmb_job_unwind(job, status);
 }
 
-/* An exact log is within its promise of the truth. */
-static double most_error(double exact_log)
-{
-    return TOLERANCE * fmax(1, fabs(exact_log));
-}
-
 static void add_tight_bounds(pgmb_job *job, pgmb_answer *answer)
 {
     double value = answer->log_z.value;
     pgmb_best *log_z = pgmb_best_new(job, 0);
     log_z->value = value;
-    pgmb_best_bound(log_z, value - most_error(value), value + most_error(value));
+    pgmb_best_bound(log_z, value - pgmb_log_tolerance(value), value + pgmb_log_tolerance(value));
     answer->log_z_lower = pgmb_real_of(log_z->lower);
     answer->log_z_upper = pgmb_real_of(log_z->upper);
     answer->trace = pgmb_best_trace(job, log_z);
@@ -130,7 +122,7 @@ static bool try_counting(pgmb_job *job, search_try *t, pgmb_best *log_z, pgmb_an
     if (!pgmb_allowance_try(job, &t->allowance, search, t))
         return false;
     if (!t->is_counted) {
-        pgmb_best_bound(log_z, t->count.log_z - most_error(t->count.log_z), INFINITY);
+        pgmb_best_bound(log_z, t->count.log_z - pgmb_log_tolerance(t->count.log_z), INFINITY);
         return false;
     }
     answer->log_z = pgmb_real_of(t->count.log_z);

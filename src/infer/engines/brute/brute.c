@@ -96,9 +96,7 @@ static void tabulate(pgmb_job *job, const posterior *p, bool maximise, pgmb_inde
 static pgmb_real_rows find_marginals(pgmb_job *job, const posterior *p, bool maximise)
 {
     uint32_t n = p->all->model->n_variables;
-    uint32_t *variables = PGMB_SCRATCH(job, uint32_t, n);
-    for (uint32_t v = 0; v < n; v++)
-        variables[v] = v;
+    uint32_t *variables = pgmb_all_indices(job, n);
     pgmb_index_rows scopes = pgmb_group_by(job, &job->workspace->scratch, variables, n, n);
     const size_t *offsets = pgmb_state_offsets(job, &job->workspace->answers, p->all->model);
     double *values = PGMB_KEPT(job, double, offsets[n]);

@@ -28,10 +28,7 @@ enum {
 
 static pgmb_part whole_of(pgmb_job *job, const pgmb_formula *f)
 {
-    uint32_t count = PGMB_MAX(f->n_atoms, f->clauses.count);
-    uint32_t *all = PGMB_SCRATCH(job, uint32_t, count);
-    for (uint32_t i = 0; i < count; i++)
-        all[i] = i;
+    uint32_t *all = pgmb_all_indices(job, PGMB_MAX(f->n_atoms, f->clauses.count));
     return (pgmb_part){{all, f->n_atoms}, {all, f->clauses.count}};
 }
 

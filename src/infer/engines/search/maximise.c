@@ -6,9 +6,7 @@
 #include "infer/engines/search/narrow.h"
 #include "infer/engines/search/prove.h"
 
-/* Half of what `ok` promises of a log, relative above 1. */
-static const double TOLERANCE = 5e-10;
-/* The share of that by which an assignment must be better to be searched for. */
+/* The share of the tolerance by which an assignment must be better to be searched for. */
 static const double STEP_SHARE = 0.1;
 /* Costs are rounded afresh only if that makes them this much finer. */
 static const double LEAST_REFINEMENT = 4;
@@ -58,11 +56,6 @@ typedef struct maximiser {
     bool is_contracted;
     bool is_stalled;
 } maximiser;
-
-double pgmb_log_tolerance(double log_value)
-{
-    return TOLERANCE * fmax(1, fabs(log_value));
-}
 
 /* ---- Between costs and logs ---- */
 

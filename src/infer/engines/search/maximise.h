@@ -27,9 +27,6 @@ typedef struct pgmb_search {
     double threshold;
 } pgmb_search;
 
-/* What `ok` allows between a value and its bound. */
-double pgmb_log_tolerance(double log_value);
-
 /* Returns whether no assignment of interest was missed. That can also be in doubt because huge logs
  * cancel. Fails the job as impossible if it shows that every assignment has a zero. */
 bool pgmb_maximise(pgmb_job *job, pgmb_search search);

@@ -4,6 +4,7 @@
 #include "infer/bounds/passes.h"
 
 #include "infer/core/attempt.h"
+#include "infer/core/best.h"
 #include "infer/engines/estimate/monte_carlo.h"
 #include "infer/engines/exact/shortcut.h"
 #include "infer/engines/search/incumbent.h"
@@ -24,8 +25,6 @@
 #define SEARCH_TICKS 2e8
 /* The exact engine may take this share of a timeout to show that no bucket need be split. */
 #define SHARE_OF_EXACT 0.4
-/* Half of what `ok` promises of a log, relative above 1. */
-#define TOLERANCE 5e-10
 
 static double sampling_ticks(const pgmb_buckets *buckets)
 {
@@ -132,8 +131,8 @@ typedef struct bracket {
 /* The value from which an assignment is proven best. */
 static double enough(const bracket *b)
 {
-    double scale = fmax(1, fabs(b->graph->log_constant + b->upper));
-    return b->upper + 2 * b->graph->log_rounding - TOLERANCE * scale;
+    double tolerance = pgmb_log_tolerance(b->graph->log_constant + b->upper);
+    return b->upper + 2 * b->graph->log_rounding - tolerance;
 }
 
 static void bracket_by_buckets(pgmb_job *job, void *context)
@@ -169,7 +168,7 @@ static bool answer_maxima(pgmb_job *job, const pgmb_log_graph *graph, const uint
 static pgmb_real rounded_up(pgmb_real exact_log)
 {
     if (exact_log.present)
-        exact_log.value += TOLERANCE * fmax(1, fabs(exact_log.value));
+        exact_log.value += pgmb_log_tolerance(exact_log.value);
     return exact_log;
 }
 
