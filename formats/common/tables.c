@@ -150,10 +150,3 @@ uint64_t pgmb_name_number(const pgmb_model *model, uint32_t variable)
     pgmb_parse_unsigned(name, strlen(name), &number);
     return number;
 }
-
-int pgmb_compare_u64(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}

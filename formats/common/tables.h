@@ -3,6 +3,7 @@
 #ifndef PGMB_FORMATS_COMMON_TABLES_H
 #define PGMB_FORMATS_COMMON_TABLES_H
 
+#include "base/compare.h"
 #include "io/scanner.h"
 #include "model/limits.h"
 #include "model/structure.h"
@@ -43,8 +44,5 @@ pgmb_status pgmb_new_expanded_table(const pgmb_source *source, pgmb_model *model
 bool pgmb_names_are_numbers(const pgmb_model *model);
 /* That number. */
 uint64_t pgmb_name_number(const pgmb_model *model, uint32_t variable);
-
-/* For qsort and bsearch. */
-int pgmb_compare_u64(const void *left, const void *right);
 
 #endif

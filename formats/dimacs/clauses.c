@@ -1,5 +1,7 @@
 #include "formats/dimacs/clauses.h"
 
+#include "base/compare.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -17,18 +19,11 @@ pgmb_status pgmb_clauses_add_variables(pgmb_clauses *clauses, uint32_t count)
     return PGMB_OK;
 }
 
-static int compare_literals(const void *left, const void *right)
-{
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
-}
-
 static void sort_literals(uint32_t *literals, size_t count)
 {
     const size_t longest_by_insertion = 32;
     if (count > longest_by_insertion)
-        qsort(literals, count, sizeof *literals, compare_literals);
+        qsort(literals, count, sizeof *literals, pgmb_compare_indices);
     for (size_t i = 1; i < count; i++) {
         uint32_t literal = literals[i];
         size_t at = i;

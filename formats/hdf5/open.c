@@ -1,6 +1,7 @@
 /* Opening our HDF5 files: their marks, their members' names, and where each column lies. */
 #include "formats/hdf5/open.h"
 
+#include "base/compare.h"
 #include "base/error.h"
 #include "model/limits.h"
 #include "model/names.h"
@@ -61,11 +62,6 @@ static pgmb_status check_contents(const pgmb_bundle *bundle, pgmb_error *err)
                         found > 0 ? err->message : "the HDF5 file is damaged");
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static pgmb_status check_distinct(pgmb_bundle *bundle, pgmb_error *err)
 {
     pgmb_arena_mark mark = pgmb_arena_tell(&bundle->arena);
@@ -73,7 +69,7 @@ static pgmb_status check_distinct(pgmb_bundle *bundle, pgmb_error *err)
                                                          bundle->count, sizeof *sorted);
     if (!sorted)
         return pgmb_fail_memory(err);
-    qsort((void *)sorted, bundle->count, sizeof *sorted, compare_names);
+    qsort((void *)sorted, bundle->count, sizeof *sorted, pgmb_compare_text_pointers);
     for (size_t i = 1; i < bundle->count; i++)
         if (strcmp(sorted[i - 1], sorted[i]) == 0)
             return pgmb_fail_at(err, bundle->file.name, 0, "members: two are named %s",

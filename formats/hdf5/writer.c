@@ -3,6 +3,7 @@
 #include "formats/common/bundle.h"
 
 #include "base/array.h"
+#include "base/compare.h"
 #include "base/error.h"
 #include "base/float_mode.h"
 #include "formats/hdf5/layout.h"
@@ -198,20 +199,15 @@ pgmb_status pgmb_bundle_add(pgmb_bundle_writer *writer, const char *name, const 
     return PGMB_OK;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 pgmb_status pgmb_bundle_write(pgmb_bundle_writer *writer, const char *name, const pgmb_model *model,
                               pgmb_error *err)
 {
     PGMB_USE_OWN_FLOAT_MODE();
-    if (!*name || tfind(name, &writer->taken_names, compare_names))
+    if (!*name || tfind(name, &writer->taken_names, pgmb_compare_texts))
         return pgmb_fail_at(err, writer->output.file.name, 0,
                             "each model needs a name of its own, which '%s' is not", name);
     char *copy = strdup(name);
-    if (!copy || !tsearch(copy, &writer->taken_names, compare_names)) {
+    if (!copy || !tsearch(copy, &writer->taken_names, pgmb_compare_texts)) {
         free(copy);
         return pgmb_fail_memory(err);
     }

@@ -2,6 +2,7 @@
  */
 #include "formats/nodelink/nodelink.h"
 
+#include "base/compare.h"
 #include "base/error.h"
 #include "formats/common/tables.h"
 #include "io/numbers.h"

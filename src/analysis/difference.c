@@ -3,6 +3,7 @@
 #include "analysis/assignments.h"
 #include "analysis/scoring.h"
 #include "base/array.h"
+#include "base/compare.h"
 #include "base/digest.h"
 #include "base/error.h"
 #include "results/grid.h"
@@ -127,12 +128,6 @@ static void compare_row(const pair *both, const pgmb_grid *ours, size_t row,
     }
 }
 
-static int compare_words(const void *a, const void *b)
-{
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 /* A word per row, sorted: the variable in its upper half, and the row in its lower. */
 static uint64_t *sorted_variables(pgmb_indices query, size_t n_rows)
 {
@@ -140,7 +135,7 @@ static uint64_t *sorted_variables(pgmb_indices query, size_t n_rows)
     for (size_t row = 0; words && row < n_rows; row++)
         words[row] = (uint64_t)(row < query.count ? query.values[row] : row) << 32 | row;
     if (words)
-        qsort(words, n_rows, sizeof *words, compare_words);
+        qsort(words, n_rows, sizeof *words, pgmb_compare_u64);
     return words;
 }
 

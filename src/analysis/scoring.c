@@ -1,5 +1,6 @@
 #include "analysis/scoring.h"
 
+#include "base/compare.h"
 #include "infer/core/indexing.h"
 #include "infer/reduce/soft_evidence.h"
 #include "results/record.h"
@@ -88,12 +89,6 @@ pgmb_status pgmb_score(const pgmb_solver *solver, pgmb_workspace *workspace,
     return status;
 }
 
-int pgmb_compare_variables(const void *a, const void *b)
-{
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
 pgmb_indices pgmb_ascending_variables(pgmb_indices variables, size_t count, pgmb_arena *arena)
 {
     uint32_t *sorted = pgmb_arena_alloc(arena, count + 1, sizeof *sorted);
@@ -101,7 +96,7 @@ pgmb_indices pgmb_ascending_variables(pgmb_indices variables, size_t count, pgmb
         return (pgmb_indices){0};
     for (size_t i = 0; i < count; i++)
         sorted[i] = i < variables.count ? variables.values[i] : (uint32_t)i;
-    qsort(sorted, count, sizeof *sorted, pgmb_compare_variables);
+    qsort(sorted, count, sizeof *sorted, pgmb_compare_indices);
     return (pgmb_indices){sorted, count};
 }
 

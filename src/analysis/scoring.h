@@ -20,7 +20,5 @@ pgmb_status pgmb_score(const pgmb_solver *solver, pgmb_workspace *workspace,
 /* Those of an assignment of `count` states, sorted. No values if memory runs out. */
 pgmb_indices pgmb_ascending_variables(pgmb_indices variables, size_t count, pgmb_arena *arena);
 bool pgmb_indices_equal(pgmb_indices a, pgmb_indices b);
-/* For qsort and bsearch, of uint32_t. */
-int pgmb_compare_variables(const void *a, const void *b);
 
 #endif

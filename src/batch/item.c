@@ -1,5 +1,6 @@
 #include "batch/item.h"
 
+#include "base/compare.h"
 #include "base/size_label.h"
 #include "formats/yaml/skeleton.h"
 #include "solver/advice.h"
@@ -7,16 +8,9 @@
 
 #include <stdlib.h>
 
-static int compare_reals(const void *a, const void *b)
-{
-    double first = *(const double *)a;
-    double second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 double pgmb_median(double *values, size_t count)
 {
-    qsort(values, count, sizeof *values, compare_reals);
+    qsort(values, count, sizeof *values, pgmb_compare_reals);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 

@@ -3,6 +3,7 @@
 #include "bench/solver_output.h"
 
 #include "analysis/scoring.h"
+#include "base/compare.h"
 #include "io/numbers.h"
 #include "io/sink.h"
 
@@ -136,7 +137,7 @@ size_t pgmb_place_in_answer(const pgmb_question *question, uint32_t variable)
     if (question->task == PGMB_TASK_MAP)
         return variable;
     const uint32_t *found =
-        bsearch(&variable, query.values, query.count, sizeof variable, pgmb_compare_variables);
+        bsearch(&variable, query.values, query.count, sizeof variable, pgmb_compare_indices);
     return found ? (size_t)(found - query.values) : SIZE_MAX;
 }
 

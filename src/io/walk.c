@@ -1,5 +1,6 @@
 #include "io/walk.h"
 
+#include "base/compare.h"
 #include "base/error.h"
 #include "io/archive.h"
 #include "io/path.h"
@@ -33,16 +34,6 @@ static void add_file(walker *walk, pgmb_found found)
         walk->out_of_memory = true;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 static size_t length_with_slash(const char *directory)
 {
     size_t length = strlen(directory);
@@ -63,10 +54,10 @@ static bool should_enter(walker *walk, const char *path, bool is_link)
         return true; /* and listing it says what is wrong */
     if (is_link && (lies_within(real, walk->real_root) || lies_within(walk->real_root, real)))
         return false;
-    if (tfind(real, &walk->entered, compare_texts))
+    if (tfind(real, &walk->entered, pgmb_compare_texts))
         return false;
     char *kept = strdup(real);
-    if (kept && tsearch(kept, &walk->entered, compare_texts))
+    if (kept && tsearch(kept, &walk->entered, pgmb_compare_texts))
         return true;
     free(kept);
     walk->out_of_memory = true;
@@ -232,7 +223,7 @@ static void walk_directory(walker *walk, const char *directory)
         add_fault(walk, directory, cause.message);
     }
     if (paths.count > 0)
-        qsort(paths.items, paths.count, sizeof *paths.items, compare_paths);
+        qsort(paths.items, paths.count, sizeof *paths.items, pgmb_compare_text_pointers);
     bool is_alone = true;
     for (size_t i = 0; i < paths.count && is_alone; i++)
         is_alone = walk->filter(strrchr(paths.items[i], '/') + 1) != PGMB_WALK_IGNORE;

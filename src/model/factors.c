@@ -1,5 +1,6 @@
 /* Adding factors to a model. */
 #include "base/array.h"
+#include "base/compare.h"
 #include "base/error.h"
 #include "base/float_mode.h"
 #include "model/conditional.h"
@@ -11,13 +12,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static int compare_variables(const void *left, const void *right)
-{
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
-}
 
 static pgmb_status fail_repeat(const pgmb_model *model, uint32_t variable, pgmb_error *err)
 {
@@ -31,7 +25,8 @@ static pgmb_status check_long_scope(const pgmb_model *model, const uint32_t *sco
     uint32_t *sorted = calloc(arity, sizeof *sorted);
     if (!sorted)
         return pgmb_fail_memory(err);
-    qsort(memcpy(sorted, scope, arity * sizeof *scope), arity, sizeof *sorted, compare_variables);
+    qsort(memcpy(sorted, scope, arity * sizeof *scope), arity, sizeof *sorted,
+          pgmb_compare_indices);
     pgmb_status status = PGMB_OK;
     for (size_t i = 1; i < arity && status == PGMB_OK; i++)
         if (sorted[i - 1] == sorted[i])

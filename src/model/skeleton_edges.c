@@ -1,4 +1,5 @@
 /* A skeleton's edges: checking that they make a clique tree, and the order of its messages. */
+#include "base/compare.h"
 #include "model/names.h"
 #include "model/skeleton.h"
 
@@ -20,13 +21,6 @@ static uint32_t sender_of(arc of)
 static uint32_t receiver_of(arc of)
 {
     return (uint32_t)of;
-}
-
-static int compare_arcs(const void *a, const void *b)
-{
-    arc first = *(const arc *)a;
-    arc second = *(const arc *)b;
-    return (first > second) - (first < second);
 }
 
 /* ---- The tree ---- */
@@ -57,7 +51,7 @@ static pgmb_status list_neighbours(pgmb_skeleton *skeleton, const pgmb_clique_ed
         arcs[2 * i] = arc_of(edges[i].first, edges[i].second);
         arcs[2 * i + 1] = arc_of(edges[i].second, edges[i].first);
     }
-    qsort(arcs, 2 * n_edges, sizeof *arcs, compare_arcs);
+    qsort(arcs, 2 * n_edges, sizeof *arcs, pgmb_compare_u64);
 
     size_t count = 0;
     size_t next = 0;

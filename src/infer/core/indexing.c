@@ -90,13 +90,6 @@ pgmb_index_rows pgmb_group_by(pgmb_job *job, pgmb_arena *arena, const uint32_t *
     return (pgmb_index_rows){members, offsets, n_groups};
 }
 
-int pgmb_compare_indices(const void *a, const void *b)
-{
-    uint32_t first = *(const uint32_t *)a;
-    uint32_t second = *(const uint32_t *)b;
-    return (first > second) - (first < second);
-}
-
 pgmb_incidence pgmb_incidence_of(pgmb_job *job, const pgmb_model *model)
 {
     /* Counted two places up, the offsets land in place as the lists are filled. */

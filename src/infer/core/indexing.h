@@ -4,6 +4,7 @@
 #define PGMB_INFER_CORE_INDEXING_H
 
 #include "base/array.h"
+#include "base/compare.h"
 #include "infer/core/job.h"
 
 #include <math.h>
@@ -101,9 +102,6 @@ pgmb_indices pgmb_query_variables(pgmb_job *job, const pgmb_model *model);
 /* Row g lists, in order, each i with groups[i] == g. PGMB_NONE is in no row. */
 pgmb_index_rows pgmb_group_by(pgmb_job *job, pgmb_arena *arena, const uint32_t *groups,
                               size_t count, size_t n_groups);
-
-/* Orders uint32_t values, for qsort. */
-int pgmb_compare_indices(const void *a, const void *b);
 
 /* Where each variable's factors are: `factors[offsets[v]]` up to `factors[offsets[v + 1]]`. */
 typedef struct pgmb_incidence {

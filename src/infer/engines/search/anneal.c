@@ -2,6 +2,8 @@
  * below it. That needs no exponential for each state. */
 #include "infer/engines/search/anneal.h"
 
+#include "base/compare.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -190,11 +192,6 @@ static const pgmb_cost_network *with_penalties(pgmb_job *job, const pgmb_cost_ne
     return soft;
 }
 
-static int compare_costs(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* At a local minimum, each variable's cheapest move that costs anything shows the scale of costs.
  */
 static void choose_temperatures(pgmb_job *job, pgmb_landscape *landscape)
@@ -219,7 +216,7 @@ static void choose_temperatures(pgmb_job *job, pgmb_landscape *landscape)
                 rises[count] = fmin(rises[count], fields[state] - fields[a.assignment[v]]);
         count += rises[count] < INFINITY;
     }
-    qsort(rises, count, sizeof *rises, compare_costs);
+    qsort(rises, count, sizeof *rises, pgmb_compare_reals);
     landscape->hot = count ? HOT_SHARE * rises[count * 9 / 10] : 1;
     landscape->cold = count ? COLD_SHARE * rises[count / 10] : 1;
     landscape->sweep_ticks = a.ticks / SETTLING_SWEEPS;
