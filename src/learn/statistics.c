@@ -42,8 +42,7 @@ void pgmb_collect_statistics(pgmb_learner *learner, pgmb_samples samples)
                                   PGMB_ZEROED(job, double, learner->n_entries),
                                   .n_samples = samples.count};
     for (size_t i = 0; i < samples.count; i++) {
-        if (i % SAMPLES_PER_POLL == 0)
-            pgmb_job_poll(job);
+        pgmb_job_poll_every(job, i, SAMPLES_PER_POLL);
         const uint32_t *states = samples.states + i * n_variables;
         uint32_t n_values = count_values(states, n_variables);
         if (n_values == 0 || pgmb_sample_weight(learner, i) == 0)

@@ -179,8 +179,7 @@ static pgmb_buckets plan_for(pgmb_job *job, planner *p, extent most)
     /* No bucket has more tables than there are factors, as a message replaces at least one. */
     ranked_table *ranked = PGMB_SCRATCH(job, ranked_table, graph->n_joint);
     for (uint32_t step = 0; step < n; step++) {
-        if (step % BUCKETS_PER_POLL == 0)
-            pgmb_job_poll(job);
+        pgmb_job_poll_every(job, step, BUCKETS_PER_POLL);
         split_bucket(job, p, p->order[step], ranked, &plan);
     }
     return plan;

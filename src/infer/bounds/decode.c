@@ -78,8 +78,7 @@ void pgmb_decode(pgmb_job *job, const pgmb_log_graph *graph, pgmb_guide guide, p
     uint32_t *assignment = pgmb_unset_indices(job, n);
     double *scores = PGMB_SCRATCH(job, double, graph->most_states);
     for (uint32_t step = 0; step < n; step++) {
-        if (step % CHOICES_PER_POLL == 0)
-            pgmb_job_poll(job);
+        pgmb_job_poll_every(job, step, CHOICES_PER_POLL);
         uint32_t v = guide.order[step];
         guide.score(guide.context, assignment, v, scores);
         assignment[v] = 0;

@@ -113,8 +113,7 @@ static void add_factors(pgmb_job *job, pgmb_log_graph *graph)
     uint32_t *n_absorbed = PGMB_ZEROED(job, uint32_t, graph->model.n_variables);
     shifted out = {{graph->reduction.log_offset, 0}, fabs(graph->reduction.log_offset)};
     for (uint32_t f = 0; f < reduced->n_factors; f++) {
-        if (f % FACTORS_PER_POLL == 0)
-            pgmb_job_poll(job);
+        pgmb_job_poll_every(job, f, FACTORS_PER_POLL);
         if (reduced->factors[f].arity == 1)
             n_absorbed[graph->renamed[reduced->factors[f].scope[0]]]++;
         if (reduced->factors[f].arity <= 1) {
@@ -216,8 +215,7 @@ void pgmb_take_logs(pgmb_job *job, pgmb_log_graph *graph)
     graph->has_zero = PGMB_SCRATCH(job, bool, graph->n_joint);
     shifted out = {{0, 0}, 0};
     for (uint32_t f = 0; f < graph->n_joint; f++) {
-        if (f % FACTORS_PER_POLL == 0)
-            pgmb_job_poll(job);
+        pgmb_job_poll_every(job, f, FACTORS_PER_POLL);
         pgmb_factor *factor = &graph->model.factors[f];
         graph->has_zero[f] = pgmb_write_logs(factor, logs);
         shift_to_zero(&out, logs, factor->n_entries);

@@ -16,7 +16,7 @@
 
 enum {
     MOST_SWEEPS = 50,
-    VARIABLES_PER_POLL = 1024
+    FACTORS_PER_POLL = 1024
 };
 
 /* Taking the mean of a factor's logs over some of its variables. */
@@ -106,8 +106,7 @@ static double bound_of_field(pgmb_job *job, const pgmb_log_graph *graph, const d
 {
     terms t = {{0, 0}, 0};
     for (uint32_t f = 0; f < graph->model.n_factors; f++) {
-        if (f % VARIABLES_PER_POLL == 0)
-            pgmb_job_poll(job);
+        pgmb_job_poll_every(job, f, FACTORS_PER_POLL);
         double mean = 0;
         add_means(&(averaging){graph, field, &graph->model.factors[f], 0}, 0, 0, 0, 1, &mean);
         add_term(&t, mean);

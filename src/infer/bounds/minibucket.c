@@ -138,11 +138,7 @@ static void load_line(const tiling *t, size_t row, size_t state, const double *b
 
 static void load_tile(pgmb_job *job, tiling *t, size_t row)
 {
-    t->unpolled += t->n_states * t->n_columns;
-    if (t->unpolled >= ENTRIES_PER_POLL) {
-        t->unpolled = 0;
-        pgmb_job_poll(job);
-    }
+    pgmb_job_poll_after(job, &t->unpolled, t->n_states * t->n_columns, ENTRIES_PER_POLL);
     bool has_slow_news = t->slow_rows && row % t->slow_rows == 0;
     for (size_t state = 0; state < t->n_states; state++) {
         double *base = t->slow_tile + (t->slow_rows ? state * t->n_columns : 0);

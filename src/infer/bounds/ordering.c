@@ -128,8 +128,7 @@ static double order_by_degree(pgmb_job *job, const pgmb_log_graph *graph, uint32
     quotient q = quotient_of(job, graph);
     double largest = 1;
     for (uint32_t n_done = 0; n_done < model->n_variables;) {
-        if (q.turn++ % TURNS_PER_POLL == 0)
-            pgmb_job_poll(job);
+        pgmb_job_poll_every(job, q.turn++, TURNS_PER_POLL);
         while (q.first_with[q.least_bound] == PGMB_NONE)
             q.least_bound++;
         uint32_t v = q.first_with[q.least_bound];

@@ -119,8 +119,7 @@ double pgmb_pass_forwards(pgmb_job *job, const pgmb_buckets *buckets)
     const pgmb_log_graph *graph = buckets->graph;
     pgmb_sum bound = {graph->log_constant, 0};
     for (uint32_t step = 0; step < graph->model.n_variables; step++) {
-        if (step % BUCKETS_PER_POLL == 0)
-            pgmb_job_poll(job);
+        pgmb_job_poll_every(job, step, BUCKETS_PER_POLL);
         pgmb_bucket bucket = buckets->of_variable[buckets->order[step]];
         double taken = balance_shifts(graph, bucket);
         if (bucket.n_parts > 1) {
@@ -161,8 +160,7 @@ void pgmb_pass_backwards(pgmb_job *job, const pgmb_buckets *buckets, const bool 
 {
     const pgmb_log_graph *graph = buckets->graph;
     for (uint32_t step = graph->model.n_variables; step-- > 0;) {
-        if (step % BUCKETS_PER_POLL == 0)
-            pgmb_job_poll(job);
+        pgmb_job_poll_every(job, step, BUCKETS_PER_POLL);
         uint32_t variable = buckets->order[step];
         uint32_t cardinality = graph->model.cardinalities[variable];
         double *marginal = marginals + graph->state_offsets[variable];

@@ -82,6 +82,24 @@ void pgmb_job_note_effort(pgmb_job *job, double work, double memory_bytes, uint3
 /* Gives up if the deadline has passed. */
 void pgmb_job_poll(pgmb_job *job);
 
+/* The same for a loop of cheap steps, at each one that is a multiple of the period. */
+static inline void pgmb_job_poll_every(pgmb_job *job, size_t step, size_t period)
+{
+    if (step % period == 0)
+        pgmb_job_poll(job);
+}
+
+/* The same for steps of unequal work: adds this one's to `*unpolled`, and polls when that has
+ * reached the period. */
+static inline void pgmb_job_poll_after(pgmb_job *job, size_t *unpolled, size_t work, size_t period)
+{
+    *unpolled += work;
+    if (*unpolled >= period) {
+        *unpolled = 0;
+        pgmb_job_poll(job);
+    }
+}
+
 /* An engine that improves an answer step by step stops when it is late, well before the deadline,
  * so that it can return what it has. Without a timeout it is never late. */
 

@@ -185,8 +185,7 @@ void pgmb_draw_barren(pgmb_job *job, const pgmb_barren *barren, pgmb_random *ran
     for (size_t i = 0; i < count; i++) {
         uint32_t *sample = samples + i * model->n_variables;
         for (uint32_t position = barren->count; position-- > 0;) {
-            if (++n_drawn % DRAWS_PER_POLL == 0)
-                pgmb_job_poll(job);
+            pgmb_job_poll_every(job, ++n_drawn, DRAWS_PER_POLL);
             uint32_t v = barren->variables[position];
             const pgmb_factor *factor = &model->factors[barren->table_of[v]];
             sample[v] = draw(model, factor, v, sample, pgmb_random_uniform(random));

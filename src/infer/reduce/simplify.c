@@ -25,7 +25,7 @@ typedef struct simplifier {
     pgmb_reduction *reduction;
     double *values; /* room for the largest table that has needed it */
     size_t room;
-    size_t entries_seen;
+    size_t unpolled_entries;
 } simplifier;
 
 size_t pgmb_entries_left(const pgmb_reduction *r, const pgmb_factor *factor, size_t *entries)
@@ -78,11 +78,7 @@ static pgmb_factor restrict_factor(simplifier *s, const pgmb_factor *factor)
     left.n_entries = 1;
     for (uint32_t i = 0; i < factor->arity; i++)
         left.n_entries *= s->reduction->model.cardinalities[factor->scope[i]];
-    s->entries_seen += left.n_entries;
-    if (s->entries_seen > ENTRIES_PER_POLL) {
-        s->entries_seen = 0;
-        pgmb_job_poll(s->job);
-    }
+    pgmb_job_poll_after(s->job, &s->unpolled_entries, left.n_entries, ENTRIES_PER_POLL);
     if (left.n_entries == factor->n_entries)
         return left;
     if (!s->values || left.n_entries > s->room) {

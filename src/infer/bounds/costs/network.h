@@ -76,12 +76,12 @@ static inline uint32_t pgmb_n_states(const pgmb_cost_network *network)
     return network->first_state[network->n_variables];
 }
 
-/* For loops over variables or tables: looks at the deadline once in many steps. */
+/* For loops over variables or tables. Most networks of a search are small, so step 0 does not look
+ * at the clock. */
 static inline void pgmb_poll_at(pgmb_job *job, size_t step)
 {
     const size_t period = 1024;
-    if (step % period == period - 1)
-        pgmb_job_poll(job);
+    pgmb_job_poll_every(job, step + 1, period);
 }
 
 /* Loops over a variable's links. */

@@ -103,8 +103,7 @@ double pgmb_bethe_log_z(pgmb_job *job, pgmb_propagation *p)
     log_terms terms = {.sum = {graph->log_constant, 0}};
     pgmb_sum_add(&terms.sum, p->log_scale);
     for (uint32_t f = 0; f < graph->n_joint; f++) {
-        if (f % FACTORS_PER_POLL == 0)
-            pgmb_job_poll(job);
+        pgmb_job_poll_every(job, f, FACTORS_PER_POLL);
         add_factor_terms(&terms, p, f);
     }
     for (uint32_t v = 0; v < graph->model.n_variables; v++)

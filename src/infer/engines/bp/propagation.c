@@ -179,11 +179,7 @@ static void sweep(pgmb_job *job, pgmb_propagation *p, schedule *s, bool is_backw
     for (uint32_t i = 0; i < graph->n_joint; i++) {
         uint32_t f = s->order[is_backward ? graph->n_joint - 1 - i : i];
         const pgmb_factor *factor = &graph->model.factors[f];
-        unpolled += factor->n_entries;
-        if (unpolled >= ENTRIES_PER_POLL) {
-            unpolled = 0;
-            pgmb_job_poll(job);
-        }
+        pgmb_job_poll_after(job, &unpolled, factor->n_entries, ENTRIES_PER_POLL);
         bool has_news = false;
         for (uint32_t axis = 0; axis < factor->arity && !has_news; axis++)
             has_news = s->news_at[factor->scope[axis]] > s->updated_at[f];

@@ -77,11 +77,7 @@ static void multiply_level(pgmb_job *job, search *s, uint32_t level, pgmb_log_pr
 /* Every free variable has two states or more, so the limit on work also limits the recursion. */
 static void descend(pgmb_job *job, search *s, uint32_t level, pgmb_log_product product)
 {
-    s->unpolled_work += work_per_assignment(s->all->model);
-    if (s->unpolled_work >= WORK_PER_POLL) {
-        s->unpolled_work = 0;
-        pgmb_job_poll(job);
-    }
+    pgmb_job_poll_after(job, &s->unpolled_work, work_per_assignment(s->all->model), WORK_PER_POLL);
     multiply_level(job, s, level, &product);
     if (product.n_zeros > s->most_zeros)
         return;

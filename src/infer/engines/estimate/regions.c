@@ -123,8 +123,7 @@ static double pass_forwards(pgmb_job *job, const pgmb_buckets *buckets, double *
     pgmb_arena_mark mark = pgmb_job_mark(job);
     double change = 0;
     for (uint32_t step = 0; step < graph->model.n_variables; step++) {
-        if (step % BUCKETS_PER_POLL == 0)
-            pgmb_job_poll(job);
+        pgmb_job_poll_every(job, step, BUCKETS_PER_POLL);
         uint32_t variable = buckets->order[step];
         pgmb_bucket bucket = buckets->of_variable[variable];
         if (beliefs && bucket.n_parts > 1) {

@@ -139,8 +139,7 @@ static elimination eliminate_all(pgmb_job *job, const pgmb_model *model)
     pgmb_index_rows buckets =
         pgmb_group_by(job, &job->workspace->scratch, e.step_of_factor, model->n_factors, e.n_steps);
     for (uint32_t at = 0; at < n; at++) {
-        if (at % STEPS_PER_POLL == 0)
-            pgmb_job_poll(job);
+        pgmb_job_poll_every(job, at, STEPS_PER_POLL);
         eliminate(job, &e, e.order[at], pgmb_row(buckets, at));
     }
     if (n == 0)

@@ -81,8 +81,7 @@ static pgmb_sample_counts count_samples(pgmb_job *job, const pgmb_model *model,
     uint32_t *states = PGMB_SCRATCH(job, uint32_t, model->n_variables);
     pgmb_sample_counts tally = {model, offsets, counts, .n_samples = job->request->samples.count};
     for (size_t sample = 0; sample < tally.n_samples; sample++) {
-        if (sample % SAMPLES_PER_POLL == 0)
-            pgmb_job_poll(job);
+        pgmb_job_poll_every(job, sample, SAMPLES_PER_POLL);
         if (!pgmb_complete_sample(job, model, fixed, sample, states))
             pgmb_count_incomplete(job, &tally, sample, states, 1);
         else if (pgmb_count_complete(&tally, states, 1) != PGMB_NONE)
