@@ -2,8 +2,8 @@
 
 #include "infer/bounds/costs/convert.h"
 #include "infer/core/attempt.h"
-#include "infer/engines/search/improve.h"
 #include "infer/engines/search/narrow.h"
+#include "infer/engines/search/pacing.h"
 #include "infer/engines/search/prove.h"
 
 /* The share of the tolerance by which an assignment must be better to be searched for. */
@@ -13,48 +13,12 @@ static const double LEAST_REFINEMENT = 4;
 
 static const double TICKS_PER_FACTOR = 20; /* of finding an assignment's true value */
 
-/* Local search first gets a turn after the proof has had this many sweeps' worth. From then on it
- * gets these ticks for each of the proof's. */
-static const double FIRST_TURN = 100;
-static const double LEAST_SHARE = 0.15;
-static const double SHARE_WHILE_IMPROVING = 1;
-static const double SHARE_WHEN_HOPELESS = 4;
-static const double TICKS_OF_HEAD_START = 2e7; /* in which the least share holds */
-static const double TURN_GROWTH = 0.2;
-
-/* Only the planner can tell how narrow a network is. It is asked about the top one when contraction
- * might take under half of so many times the proof's effort, and again when that has grown as much.
- */
-static const double CONTRACTION_EFFORTS = 4;
-/* It waits longer for a proof that has only this share of its gap left. */
-static const double NEARLY_DONE = 0.03;
-
-/* A proof is hopeless if, after this long, doubling its effort has closed less than this share of
- * the gap, and at its pace it would need this many allowances. */
-static const double TICKS_BEFORE_JUDGING = 5e7;
-static const double LEAST_CLOSING = 0.2;
-static const double HOPELESS_ALLOWANCES = 100;
-/* The share of the allowance after which a hopeless proof is given up. */
-static const double SHARE_BEFORE_GIVING_UP = 0.03;
-
 typedef struct maximiser {
     pgmb_search search;
     pgmb_cost_scale scale;
     pgmb_search_goal goal;
-    pgmb_improver *improver;
+    pgmb_pacing pacing;
     bool is_too_coarse; /* the costs are, for the threshold that has been reached */
-
-    /* In ticks. */
-    double improving;   /* spent in local search */
-    double proving;     /* spent on the proof, up to the last turn */
-    double resumed_at;  /* spent in all, after the last turn */
-    double credit;      /* that local search is owed */
-    double improved_at; /* `improving`, when it last found something */
-    double judged_at;   /* `proving`, when the gap was last noted */
-    double judged_gap;
-    double contract_at; /* `proving`, at the next try; 0 until that is guessed */
-    bool is_contracted;
-    bool is_stalled;
 } maximiser;
 
 /* ---- Between costs and logs ---- */
@@ -120,64 +84,13 @@ static void take(pgmb_search_goal *goal, const uint32_t *assignment, double cost
                          TICKS_PER_FACTOR * search->reduction->source->n_factors);
 }
 
-/* ---- Sharing the effort ---- */
+/* ---- Searching ---- */
 
-static bool is_hopeless(maximiser *m)
-{
-    const pgmb_search_goal *goal = &m->goal;
-    if (m->proving >= 2 * m->judged_at) {
-        double gap = goal->limit - goal->bound;
-        m->is_stalled = gap > (1 - LEAST_CLOSING) * m->judged_gap;
-        m->judged_at = m->proving;
-        m->judged_gap = gap;
-    }
-    double most = HOPELESS_ALLOWANCES * (m->proving + pgmb_allowance_left(goal->allowance));
-    return m->proving > TICKS_BEFORE_JUDGING && m->is_stalled && m->proving > goal->progress * most;
-}
-
-static void try_contracting(maximiser *m)
-{
-    pgmb_search_goal *goal = &m->goal;
-    bool is_nearly_done =
-        goal->limit - goal->bound < NEARLY_DONE * (goal->limit - goal->top->constant);
-    if (is_nearly_done && m->proving < TICKS_BEFORE_JUDGING * CONTRACTION_EFFORTS)
-        return;
-    if (m->contract_at == 0)
-        m->contract_at = 2 * pgmb_hoped_contraction_ticks(goal, goal->top) / CONTRACTION_EFFORTS;
-    if (m->proving < m->contract_at)
-        return;
-    m->contract_at = CONTRACTION_EFFORTS * m->proving;
-    m->is_contracted = pgmb_try_contracting(goal, goal->top, CONTRACTION_EFFORTS * m->proving);
-    goal->has_given_up |= m->is_contracted;
-}
-
-static void pause_to_improve(pgmb_search_goal *goal)
+static void pause_proof(pgmb_search_goal *goal)
 {
     maximiser *m = goal->context;
-    double turn = goal->allowance->spent - m->resumed_at;
-    m->proving += turn;
     report_bound(m, goal->bound);
-    if (!m->search.listen)
-        try_contracting(m);
-    double spent = goal->allowance->spent;
-    double share = m->improving < 2 * m->improved_at && m->proving > TICKS_OF_HEAD_START
-                       ? SHARE_WHILE_IMPROVING
-                       : LEAST_SHARE;
-    if (is_hopeless(m)) {
-        share = m->search.needs_proof ? share : SHARE_WHEN_HOPELESS;
-        goal->has_given_up |=
-            m->search.needs_proof &&
-            spent > SHARE_BEFORE_GIVING_UP * (spent + pgmb_allowance_left(goal->allowance));
-    }
-    m->credit += share * turn;
-    double before = goal->cost;
-    if (m->credit > 0 && !goal->has_given_up)
-        pgmb_improve(m->improver, m->credit);
-    m->credit -= goal->allowance->spent - spent;
-    m->improving += goal->allowance->spent - spent;
-    m->improved_at = goal->cost < before ? m->improving : m->improved_at;
-    m->resumed_at = goal->allowance->spent;
-    goal->next_pause = m->resumed_at + TURN_GROWTH * m->proving;
+    pgmb_pacing_pause(&m->pacing, goal);
 }
 
 static void start(pgmb_job *job, maximiser *m)
@@ -194,15 +107,14 @@ static void start(pgmb_job *job, maximiser *m)
     m->goal.wanted = wanted;
     m->goal.deepens = true;
     m->goal.take = take;
-    m->goal.pause = pause_to_improve;
     m->goal.context = m;
-    m->goal.next_pause = search->allowance->spent + FIRST_TURN * top->sweep_ticks;
     m->is_too_coarse = false;
     if (search->listen)
         follow_threshold(m);
-    m->improver = top->n_variables > 0 ? pgmb_improver_of(&m->goal) : NULL;
-    if (!m->improver)
-        m->goal.pause = NULL;
+    if (top->n_variables > 0) {
+        m->goal.pause = pause_proof;
+        pgmb_pacing_start(&m->pacing, &m->goal);
+    }
 }
 
 static bool search_once(pgmb_job *job, maximiser *m)
@@ -210,8 +122,8 @@ static bool search_once(pgmb_job *job, maximiser *m)
     pgmb_arena_mark mark = pgmb_job_mark(job);
     start(job, m);
     const pgmb_cost_network *rest = NULL;
-    m->is_contracted = false;
-    bool is_finished = pgmb_prove(&m->goal, &rest) || m->is_contracted;
+    m->pacing.is_contracted = false;
+    bool is_finished = pgmb_prove(&m->goal, &rest) || m->pacing.is_contracted;
     report_bound(m, is_finished ? INFINITY : m->goal.bound);
     if (!is_finished && !m->is_too_coarse && m->search.ends_by_contracting) {
         pgmb_contract_network(&m->goal, rest);
@@ -226,7 +138,8 @@ bool pgmb_maximise(pgmb_job *job, pgmb_search search)
 {
     if (!search.listen)
         search.threshold = search.best->value;
-    maximiser m = {search, .resumed_at = search.allowance->spent, .judged_gap = INFINITY};
+    maximiser m = {search,
+                   .pacing = pgmb_pacing_new(search.allowance, search.needs_proof, !search.listen)};
     double spent = search.allowance->spent;
     bool is_finished = search_once(job, &m);
     while (m.is_too_coarse && pgmb_allowance_spend(job, search.allowance, 0))
