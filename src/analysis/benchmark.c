@@ -12,8 +12,7 @@
 typedef enum alias_kind {
     BY_PATH, /* below the input root */
     BY_WALKED_PATH,
-    BY_FILE_NAME,
-    N_ALIAS_KINDS
+    BY_FILE_NAME
 } alias_kind;
 
 /* Models that share an alias, such as a.uai and a.bif, are a chain. */

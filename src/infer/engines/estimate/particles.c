@@ -10,8 +10,9 @@ enum {
     CERTAIN = 1 << 30 /* a chance of 1, in fixed point */
 };
 
-/* The near axes are added up in 16 bits, which every processor multiplies eight at a time. */
-void pgmb_chunk_locate(pgmb_chunk chunk, const pgmb_lookup *lookup, uint32_t *restrict entries)
+/* Writes each particle's entry of the table, with the variable drawn at state 0. The near axes are
+ * added up in 16 bits, which every processor multiplies eight at a time. */
+static void locate(pgmb_chunk chunk, const pgmb_lookup *lookup, uint32_t *restrict entries)
 {
     uint16_t near[PGMB_CHUNK] = {0};
     const pgmb_particle_axis *axis = lookup->axes;
@@ -41,7 +42,7 @@ static void score_states(pgmb_chunk chunk, const pgmb_draw *draw)
     for (size_t state = 0; state < draw->n_states; state++)
         pgmb_fill(chunk.scores + state * PGMB_CHUNK, PGMB_CHUNK, draw->unary[state]);
     for (const pgmb_lookup *table = draw->tables; table < draw->tables + draw->n_tables; table++) {
-        pgmb_chunk_locate(chunk, table, entries);
+        locate(chunk, table, entries);
         for (size_t state = 0; state < draw->n_states; state++) {
             const double *logs = *table->logs + state * table->stride;
             double *restrict row = chunk.scores + state * PGMB_CHUNK;
@@ -143,7 +144,7 @@ void pgmb_chunk_draw(pgmb_chunk chunk, const pgmb_draw *draw, double *log_weight
 void pgmb_chunk_divide(pgmb_chunk chunk, const pgmb_lookup *lookup, double *restrict log_weights)
 {
     uint32_t entries[PGMB_CHUNK];
-    pgmb_chunk_locate(chunk, lookup, entries);
+    locate(chunk, lookup, entries);
     const double *logs = *lookup->logs;
 #pragma omp simd
     for (size_t i = 0; i < PGMB_CHUNK; i++) {
@@ -156,7 +157,7 @@ void pgmb_chunk_tally(pgmb_chunk chunk, const pgmb_lookup *lookup, const double 
                       double *totals)
 {
     uint32_t entries[PGMB_CHUNK];
-    pgmb_chunk_locate(chunk, lookup, entries);
+    locate(chunk, lookup, entries);
     for (size_t i = 0; i < PGMB_CHUNK; i++)
         totals[entries[i]] += weights[i];
 }

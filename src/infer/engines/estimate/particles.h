@@ -52,9 +52,6 @@ typedef struct pgmb_chunk {
     double power; /* above 0, to which draws raise the tables */
 } pgmb_chunk;
 
-/* Writes each particle's entry of the table, with the variable drawn at state 0. */
-void pgmb_chunk_locate(pgmb_chunk chunk, const pgmb_lookup *lookup, uint32_t *entries);
-
 /* Draws a state for each particle. Unless `log_weights` is NULL, adds to them the log of the total
  * that each drew from. A particle whose total is zero gets state 0. */
 void pgmb_chunk_draw(pgmb_chunk chunk, const pgmb_draw *draw, double *log_weights);
