@@ -277,6 +277,27 @@ static void test_another_thread_cancels(void)
     close_all();
 }
 
+/* Left alone, each query would take its whole timeout. */
+static void test_a_cancelled_anytime_gives_no_answer(void)
+{
+    static const unsigned tasks[] = {PGMB_TASK_PR, PGMB_TASK_MAP};
+    for (size_t i = 0; i < sizeof tasks / sizeof *tasks; i++) {
+        open_grid(200, &(pgmb_solver_options){.tasks = tasks[i],
+                                              .engine = PGMB_ENGINE_ANYTIME,
+                                              .limits.timeout_seconds = 600});
+        pgmb_cancellation *cancellation;
+        ASSERT_OK(pgmb_cancellation_new(&cancellation, &err));
+        pthread_t thread;
+        CU_ASSERT_EQUAL_FATAL(pthread_create(&thread, NULL, cancel_soon, cancellation), 0);
+        pgmb_call call = {.n_cases = 1, .monitor.cancellation = cancellation};
+        CU_ASSERT_EQUAL(pgmb_solver_call(solver, &call, result, &err), PGMB_TIMEOUT);
+        CU_ASSERT_STRING_EQUAL(err.message, "cancelled");
+        pthread_join(thread, NULL);
+        pgmb_cancellation_free(cancellation);
+        close_all();
+    }
+}
+
 CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_names),
     PGMB_TEST(test_a_model_goes_through_memory),
@@ -288,5 +309,6 @@ CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_a_prediction_is_what_a_query_does),
     PGMB_TEST(test_progress_can_stop_a_call),
     PGMB_TEST(test_another_thread_cancels),
+    PGMB_TEST(test_a_cancelled_anytime_gives_no_answer),
     CU_TEST_INFO_NULL,
 };

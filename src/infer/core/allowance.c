@@ -101,9 +101,8 @@ bool pgmb_allowance_run(pgmb_job *job, pgmb_allowance *allowance, pgmb_job_body 
     pgmb_status status =
         pgmb_job_run_for(job, overrun * fmax(seconds_left(allowance), 0), body, context);
     job->was_late = was_late;
-    const atomic_bool *cancelled = job->request->deadline.cancelled;
     if ((status != PGMB_OK && status != PGMB_TIMEOUT && status != PGMB_TOO_LARGE) ||
-        (status == PGMB_TIMEOUT && cancelled && *cancelled))
+        (status == PGMB_TIMEOUT && pgmb_deadline_is_cancelled(&job->request->deadline)))
         pgmb_job_unwind(job, status);
     return status == PGMB_OK;
 }

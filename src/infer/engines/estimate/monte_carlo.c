@@ -227,7 +227,8 @@ void pgmb_monte_carlo_run(pgmb_job *job, pgmb_monte_carlo *s, pgmb_series *serie
     s->series = series;
     pgmb_deadline deadline = job->request->deadline;
     if (isfinite(allowance->until))
-        deadline = (pgmb_deadline){allowance->until, .cancelled = deadline.cancelled};
+        deadline = (pgmb_deadline){allowance->until, .cancelled = deadline.cancelled,
+                                   .cancellation = deadline.cancellation};
     bool goes_on = true;
     while (goes_on && series->pool.n_replicates < series->most_replicates) {
         size_t count = run_replicates(job, s, &deadline);
