@@ -89,6 +89,17 @@ static void cap_log_z(pgmb_job *job, const pgmb_model *model, pgmb_likelihoods l
     pgmb_job_rewind(job, mark);
 }
 
+/* Without evidence that probability is 1, which a sum of rounded terms can miss by a last digit. */
+static void settle_certain_log_z(pgmb_job *job, const pgmb_model *model, pgmb_answer *answer)
+{
+    if (answer->status != PGMB_OK || answer->log_z.value == 0)
+        return;
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    if (pgmb_is_bayesian(job, model))
+        answer->log_z.value = 0;
+    pgmb_job_rewind(job, mark);
+}
+
 static const char *joined(pgmb_job *job, const char *first, const char *second)
 {
     if (!first || !second)
@@ -99,14 +110,16 @@ static const char *joined(pgmb_job *job, const char *first, const char *second)
     return both;
 }
 
-static void finish_answer(pgmb_job *job, const pgmb_model *model, pgmb_likelihoods likelihoods,
-                          pgmb_answer *answer)
+static void finish_answer(pgmb_job *job, const pgmb_model *model, pgmb_evidence evidence,
+                          pgmb_likelihoods likelihoods, pgmb_answer *answer)
 {
     if (answer->status == PGMB_IMPOSSIBLE)
         *answer = (pgmb_answer){PGMB_IMPOSSIBLE, .message = PGMB_IMPOSSIBLE_MESSAGE};
     else if (model->has_cutoff)
         apply_cutoff(model, answer);
     cap_log_z(job, model, likelihoods, answer);
+    if (evidence.count == 0 && likelihoods.count == 0)
+        settle_certain_log_z(job, model, answer);
     if (likelihoods.count > 0)
         pgmb_drop_likelihood_factors(model, answer);
     pick_query_rows(job, &answer->marginals);
@@ -151,7 +164,8 @@ static void solve_cases(pgmb_job *job, void *context)
     else if (!pgmb_many_cases_answer(job, &model, c->cases, c->n_cases, c->answers))
         pgmb_job_fail(job, PGMB_TOO_LARGE, "these cases share no plan");
     for (size_t i = 0; i < c->n_cases; i++)
-        finish_answer(job, c->model, pgmb_likelihoods_at(likelihoods, i), &c->answers[i]);
+        finish_answer(job, c->model, c->cases[i], pgmb_likelihoods_at(likelihoods, i),
+                      &c->answers[i]);
 }
 
 static pgmb_answer failure(pgmb_workspace *workspace, pgmb_status status, const char *cause)

@@ -120,6 +120,12 @@ class OrderTest(ModelFileTest):
 </nodes><extensions><genie version="1.0" app="{writer}"/></extensions></smile>""")
             self.assertEqual("aGrUM" in self.assertRead("m.xdsl"), "aGrUM" in writer)
 
+    def test_a_network_without_evidence_has_a_log_z_of_exactly_zero(self):
+        self.command("generate", "bayes", "--size", 12, "--count", 20, "-o", "networks")
+        for engine in "exact", "brute", "wmb", "anytime":
+            records = self.records("networks", "--engine", engine)
+            self.assertEqual([record["log_z"] for record in records], [0] * 20, engine)
+
 
 if __name__ == "__main__":
     unittest.main()
