@@ -49,6 +49,14 @@ class Counting(CommandTest):
         self.assertClose(record["marginals"][1], [0.25, 0.25, 0, 0.25, 0.25])
         self.assertClose(record["marginals"][6][2], 0.25)
 
+    def test_a_record_has_the_work_of_its_search(self):
+        """A count has to read each of the four entries of each table, at the least."""
+        self.write("a.uai", at_most_one([1] * 120))
+        for engine in "exact", "anytime":
+            (record,) = self.records("a.uai", "-t", "pr", "--engine", engine)
+            self.assertEqual(record["status"], "ok")
+            self.assertGreater(record["run"]["work"], 4 * math.comb(120, 2))
+
     def test_weights_of_any_size_on_a_clique(self):
         weights = [1e300 * (v + 1) for v in range(120)]
         self.write("a.uai", at_most_one(weights))

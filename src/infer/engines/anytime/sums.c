@@ -125,6 +125,7 @@ static bool try_counting(pgmb_job *job, search_try *t, pgmb_best *log_z, pgmb_an
         pgmb_best_bound(log_z, t->count.log_z - pgmb_log_tolerance(t->count.log_z), INFINITY);
         return false;
     }
+    pgmb_job_note_effort(job, t->allowance.spent * PGMB_WORK_PER_TICK, 0, 0);
     answer->log_z = pgmb_real_of(t->count.log_z);
     if (t->count.marginals)
         answer->marginals = (pgmb_real_rows){t->count.marginals, offsets, n};

@@ -19,6 +19,7 @@ typedef struct contest {
     pgmb_evidence evidence;
     pgmb_count count;
     double tried; /* the largest allowance that search has had */
+    double spent; /* ticks, by the last search */
     bool is_counted;
     bool ran_out; /* of that allowance, rather than giving up */
 } contest;
@@ -32,6 +33,7 @@ static void search_for(pgmb_job *job, contest *c, double ticks)
     c->tried = allowance.ticks;
     c->is_counted = pgmb_count_by_search(job, c->model, c->evidence, &allowance, &c->count);
     c->ran_out = allowance.ticks <= 0;
+    c->spent = allowance.spent;
 }
 
 /* Whether it has a zero, and one other value. */
@@ -105,7 +107,8 @@ double pgmb_contract_or_count(pgmb_job *job, const pgmb_model *model, pgmb_evide
     if (status == PGMB_TOO_LARGE && !c.is_counted)
         search_for(job, &c, INFINITY);
     if (c.is_counted) {
-        job->effort.work = job->effort.memory_bytes = job->effort.width = 0;
+        job->effort.work = c.spent * PGMB_WORK_PER_TICK;
+        job->effort.memory_bytes = job->effort.width = 0;
     } else if (status != PGMB_OK) {
         job->limit = limit == PGMB_LIMIT_NONE ? limit_of_search(&c) : limit;
         job->error = refusal;
