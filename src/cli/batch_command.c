@@ -36,8 +36,7 @@ void cli_batch_command_init(cli_batch_command *run)
     const cli_option output_options[CLI_N_OUTPUT_OPTIONS] = {
         {"output", 'o', "FILE",
          "write to FILE: .h5, or .jsonl, .csv, .tsv, .txt or .dot, each also with .gz (default: "
-         "text on "
-         "standard output)",
+         "text on standard output)",
          .text = &output->path},
         {"format", 0, "NAME", "the output's format, whatever its suffix",
          .text = &output->format_name, .choices = pgmb_result_format_names},

@@ -254,8 +254,8 @@ static void parse(learning *run, int argc, char **argv)
     // clang-format on
     const cli_syntax syntax = {
         "learn [options] MODEL --samples FILE -o OUT",
-        "Fit the tables of a model to samples by maximum likelihood: a Bayesian network by\n"
-        "counting, or by EM where values are missing; any other model by L-BFGS.",
+        "Fit the tables of a model to samples by maximum likelihood: a Bayesian network\n"
+        "by counting, or by EM where values are missing; any other model by L-BFGS.",
         options, .min_operands = 1, .max_operands = 1};
     run->files.model_path = cli_parse(&syntax, argc, argv).items[0];
     fit->seed = seed;

@@ -78,6 +78,8 @@ static int dispatch(int argc, char **argv)
         print_help(stdout);
         return CLI_SUCCESS;
     }
+    if (argc == 3 && strcmp(word, "help") == 0 && find_command(argv[2]))
+        return start(find_command(argv[2]), 2, (char *[]){argv[2], "--help", NULL});
     if (strcmp(word, "--version") == 0) {
         puts(PACKAGE_STRING);
         return CLI_SUCCESS;

@@ -17,6 +17,9 @@ enum {
 
 _Static_assert((int)PGMB_SHARD_BLOCK == (int)PGMB_CASE_BLOCK, "shards are dealt whole blocks");
 
+/* Those of `run` but a drawing, which needs the model. */
+static const char *const format_names[] = {"text", "jsonl", "csv", "tsv", "hdf5", "uai", NULL};
+
 typedef struct merger {
     pgmb_output output;
     bool is_partial;
@@ -94,7 +97,7 @@ int pgmb_command_merge(int argc, char **argv)
          "standard output)",
          .text = &merge.output.path},
         {"format", 0, "NAME", "the output's format, whatever its suffix",
-         .text = &merge.output.format_name, .choices = pgmb_result_format_names},
+         .text = &merge.output.format_name, .choices = format_names},
         {"wide", 0, NULL, "in CSV and TSV, a row per case", .flag = &merge.output.wide},
         {"force", 0, NULL, "go on although earlier answers would be lost",
          .flag = &merge.output.force},

@@ -14,6 +14,7 @@ enum {
     MAX_OPTIONS = 64,
     MAX_THREADS = 4096,
     HELP_COLUMN = 26,
+    LEAST_GAP = 2, /* between an option and its help */
     LINE_COLUMNS = 80,
     FIRST_LONG_CODE = UCHAR_MAX + 1 /* what getopt_long returns for option 0, if it has no letter */
 };
@@ -72,7 +73,13 @@ static int print_wrapped(const char *text, int column)
 static void print_option(const cli_option *option)
 {
     int column = option->letter ? printf("  -%c,", option->letter) : printf("     ");
-    column += printf(" --%s %s", option->name, option->argument ? option->argument : "");
+    column += printf(" --%s", option->name);
+    if (option->argument)
+        column += printf(" %s", option->argument);
+    if (column + LEAST_GAP > HELP_COLUMN) {
+        putchar('\n');
+        column = 0;
+    }
     column = print_wrapped(option->help, column);
     for (size_t i = 0; option->choices && option->choices[i]; i++)
         column = print_wrapped(option->choices[i], column + printf(i ? "," : ":"));

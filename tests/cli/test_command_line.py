@@ -18,6 +18,16 @@ class CommandLineTest(CommandTest):
             self.assertIn("--help", options)
             self.assertEqual([o for o in options if o not in page and o != "--help"], [], name)
 
+    def test_help_takes_a_command(self):
+        self.assertEqual(self.command("help", "merge").stdout, self.command("merge", "-h").stdout)
+
+    def test_merge_offers_only_formats_that_it_can_write(self):
+        self.command(LAWN, "-o", "r.h5")
+        names = self.command("merge", "--list-completions=--format").stdout.split()
+        self.assertIn("csv", names)
+        for name in names:
+            self.command("merge", "r.h5", "--format", name, "-o", f"as_{name}")
+
     def test_the_manuals_examples_run(self):
         (self.dir / "datasets").symlink_to(DATASETS)
         for page in ("pgm-batch.1", "pgm-batch-run.1", "pgm-batch-info.1"):
