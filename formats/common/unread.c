@@ -20,7 +20,7 @@ typedef struct unread_kind {
     size_t offset;
 } unread_kind;
 
-#define IS_FOR_DATA "cases and samples have options of their own, and are read from CSV"
+#define GIVE_DATA "give a model its cases or samples: see SPREADSHEETS in pgm-batch-run(1)"
 
 /* clang-format off */
 static const unread_kind kinds[] = {
@@ -36,9 +36,10 @@ static const unread_kind kinds[] = {
     {"Hugin's binary format", "open it in Hugin, and save it as .net", {".hkb"}, {0}, 0},
     {"GeNIe's old DSL format", "open it in GeNIe, and save it as .xdsl", {".dsl"}, {0}, 0},
     {"OpenMarkov's ProbModelXML", "convert it to BIF, XMLBIF or Hugin NET first", {".pgmx"}, {0}, 0},
-    {"a workbook", IS_FOR_DATA ", so save its sheet as that",
+    {"a workbook", "a sheet that is saved as CSV can " GIVE_DATA,
      {".xlsx", ".xlsm", ".xls", ".ods"}, {"\320\317\021\340"}, 0},
-    {"a table", IS_FOR_DATA, {".csv", ".tsv"}, {0}, 0},
+    {"a table", "it can " GIVE_DATA, {".csv", ".tsv"}, {0}, 0},
+    {"JSON Lines", "if it holds results, pgm-batch merge prints them", {".jsonl"}, {0}, 0},
     {"a zip archive", "the commands read it like a directory if it is a file named *.zip",
      {0}, {"PK\003\004"}, 0},
     {"a tar archive", "the commands read it like a directory if it is a file named *.tar or *.tar.gz",

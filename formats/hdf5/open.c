@@ -24,9 +24,11 @@ static pgmb_status check_mark(pgmb_bundle *bundle, pgmb_error *err)
     if (!is_marked && has_columns)
         return pgmb_fail_at(err, name, 0, "the attribute 'format' must be '%s'",
                             PGMB_HDF5_MODELS_MARK);
+    if (!mark)
+        return pgmb_fail(err, PGMB_NOT_A_MODEL, "%s: this HDF5 file holds no model", name);
     if (!is_marked)
-        return pgmb_fail(err, PGMB_NOT_A_MODEL, "%s: this HDF5 file holds %s", name,
-                         mark ? pgmb_quote(mark, strlen(mark)).text : "no model");
+        return pgmb_fail(err, PGMB_NOT_A_MODEL, "%s: this HDF5 file holds %s, and no model", name,
+                         pgmb_quote(mark, strlen(mark)).text);
     int64_t version;
     if (!pgmb_hdf5_integer_attribute(&bundle->file, "version", &version))
         return pgmb_fail_at(err, name, 0, "the integer attribute 'version' is missing");

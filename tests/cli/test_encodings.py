@@ -91,6 +91,8 @@ class OtherFilesTest(bayesian.NetworkTest):
                 ("n.DSL", b"net Net1\n{\n HEADER = { ID = Net1; };\n};", "save it as .xdsl"),
                 ("n.pgmx", b"<?xml version='1.0'?><ProbModelXML/>", "OpenMarkov"),
                 ("d.xlsx", b"PK\x03\x04\0", "workbook"),
+                ("d.csv", b"rain,wet\nno,yes\n", "cases or samples"),
+                ("r.jsonl", b'{"model":"a.uai","case":0,"status":"ok"}\n', "pgm-batch merge"),
                 ("set", b"PK\x03\x04\0", "named *.zip"),
                 ("m.bif", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
                 ("notes", b"Dear reader,\n", "no known model format")]:
