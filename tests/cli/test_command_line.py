@@ -18,6 +18,11 @@ class CommandLineTest(CommandTest):
             self.assertIn("--help", options)
             self.assertEqual([o for o in options if o not in page and o != "--help"], [], name)
 
+    def test_the_version_is_the_changelogs_latest(self):
+        version = re.search(r"^## (\S+)", (SOURCE_DIR / "CHANGELOG.md").read_text(), re.M)[1]
+        self.assertEqual(self.command("--version").stdout, f"pgm-batch {version}\n")
+        self.assertEqual(self.records(LAWN)[0]["run"]["version"], version)
+
     def test_help_takes_a_command(self):
         self.assertEqual(self.command("help", "merge").stdout, self.command("merge", "-h").stdout)
 

@@ -103,10 +103,29 @@ class Hdf5Test(ModelFileTest):
             file.create_dataset("tables", data=np.ones(8), compression="lzf")
         self.assertRefused("model.h5", "uses a filter")
 
-    def test_a_newer_version_and_a_huge_claim_are_refused(self):
+    def test_a_file_has_the_first_version_that_can_hold_it(self):
+        plain = "variables: {a: 2}\nfactors: [{scope: [a], table: [1, 2]}]\n"
+        for text, version in [
+                (plain + "evidence: {a: 1}\nsamples: [{a: 0}]\n", 1),
+                (plain + "log_cutoff: -5\n", 2),
+                (plain + "evidence: {a: {likelihood: [0.8, 0.2]}}\n", 2),
+                ("variables: {a: 2}\nfactors: [{scope: [a], default: 1, tuples: [[0, 2]]}]\n", 2)]:
+            self.write("m.yaml", text)
+            self.command("convert", "m.yaml", "m.h5")
+            with h5py.File(self.dir / "m.h5") as file:
+                self.assertEqual(file.attrs["version"], version, text)
+            self.assertEqual(self.model("m.h5"), self.model("m.yaml"))
+
+    def test_an_unknown_or_missing_version_is_refused(self):
+        for version in 0, 3, 2**32 + 1:
+            with self.edited("model.h5", "nothing") as file:
+                file.attrs["version"] = version
+            self.assertRefused("model.h5", f"has version {version}, but this program reads 1 to 2")
         with self.edited("model.h5", "nothing") as file:
-            file.attrs["version"] = 99
-        self.assertRefused("model.h5", "has version 99, but this program reads 1")
+            del file.attrs["version"]
+        self.assertRefused("model.h5", "'version' is missing")
+
+    def test_a_huge_claim_is_refused(self):
         with self.edited("model.h5", "tables") as file:
             file.create_dataset("tables", (2**40,), "f8", chunks=(1024,))
         self.assertRefused("model.h5", "more than the limit")
