@@ -310,7 +310,7 @@ static void test_the_hosts_float_mode_changes_nothing(void)
     pgmb_solver_options options = {PGMB_TASK_MAR | PGMB_TASK_MAXMAR, .limits.n_threads = 2};
     session opened = open_session(model, &options);
     pgmb_status status = pgmb_solver_query(opened.solver, NULL, N_CASES, opened.result, &err);
-    bool is_restored = fegetround() == FE_UPWARD && fegetexcept() == traps;
+    bool is_restored = fegetround() == FE_UPWARD && fegetexcept() == traps && !fetestexcept(traps);
     fesetenv(FE_DFL_ENV);
     CU_ASSERT(is_restored);
     ASSERT_OK(status);
