@@ -306,23 +306,19 @@ static void cover_variables(pgmb_job *job, pgmb_model *model)
         add_ones(job, model, NULL);
 }
 
-static void list_states(pgmb_job *job, pgmb_reduction *r, const pgmb_simplification *how)
+static void list_states(pgmb_job *job, pgmb_reduction *r, pgmb_evidence evidence)
 {
     const pgmb_model *source = r->source;
     r->state_offsets = pgmb_state_offsets(job, &job->workspace->scratch, source);
     r->states = PGMB_SCRATCH(job, uint32_t, r->state_offsets[source->n_variables]);
     r->model.cardinalities = PGMB_SCRATCH(job, uint32_t, source->n_variables);
     for (uint32_t v = 0; v < source->n_variables; v++) {
-        size_t first = r->state_offsets[v];
-        uint32_t count = 0;
-        for (uint32_t state = 0; state < source->cardinalities[v]; state++) {
-            if (!how->ruled_out || !how->ruled_out[first + state])
-                r->states[first + count++] = state;
-        }
-        r->model.cardinalities[v] = count;
+        r->model.cardinalities[v] = source->cardinalities[v];
+        for (uint32_t state = 0; state < source->cardinalities[v]; state++)
+            r->states[r->state_offsets[v] + state] = state;
     }
-    for (size_t i = 0; i < how->evidence.count; i++) {
-        pgmb_observation seen = how->evidence.observations[i];
+    for (size_t i = 0; i < evidence.count; i++) {
+        pgmb_observation seen = evidence.observations[i];
         r->model.cardinalities[seen.variable] = 1;
         r->states[r->state_offsets[seen.variable]] = seen.state;
     }
@@ -333,7 +329,7 @@ pgmb_reduction pgmb_simplify(pgmb_job *job, const pgmb_model *model, pgmb_simpli
     pgmb_reduction r = {
         model, {.n_variables = model->n_variables, .n_factors = model->n_factors}, .log_offset = 0};
     simplifier s = {.job = job, .reduction = &r};
-    list_states(job, &r, &how);
+    list_states(job, &r, how.evidence);
     if (!how.keeps_states)
         propagate_zeros(&s);
     r.model.factors =

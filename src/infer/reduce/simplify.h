@@ -18,8 +18,7 @@ typedef struct pgmb_reduction {
 
 typedef struct pgmb_simplification {
     pgmb_evidence evidence;
-    const bool *ruled_out; /* per state, or NULL: not an observed state, nor all of a variable */
-    bool keeps_states;     /* that zeros rule out: derivatives at zero entries depend on them */
+    bool keeps_states;    /* that zeros rule out: derivatives at zero entries depend on them */
     uint32_t first_whole; /* factors from this one on keep the axes along which they are constant */
 } pgmb_simplification;
 

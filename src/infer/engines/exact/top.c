@@ -10,6 +10,7 @@
 #include "infer/engines/exact/map.h"
 #include "infer/engines/search/maximise.h"
 #include "infer/plan/order.h"
+#include "infer/reduce/soft_evidence.h"
 
 /* For each assignment, a MAP and two sets of max-marginals take about so many upward passes. */
 static const double PASSES_PER_ASSIGNMENT = 7;
@@ -43,25 +44,32 @@ static const condition *with_condition(pgmb_job *job, const region *r, bool hold
     return added;
 }
 
-static pgmb_reduction reduce_to(const lister *l, const region *r)
+/* Each condition becomes a table of zeros and ones, which leaves a forest a forest. */
+static pgmb_model model_within(const lister *l, const region *r)
 {
-    bool *ruled_out = PGMB_ZEROED(l->job, bool, l->state_offsets[l->model->n_variables]);
+    size_t count = 0;
     for (const condition *c = r->conditions; c; c = c->next)
-        for (uint32_t state = 0; state < l->model->cardinalities[c->on.variable]; state++)
-            ruled_out[l->state_offsets[c->on.variable] + state] |=
-                (state == c->on.state) != c->holds;
-    return pgmb_simplify(l->job, l->model,
-                         (pgmb_simplification){l->evidence, ruled_out, .first_whole = PGMB_NONE});
+        count++;
+    pgmb_likelihood *tables = PGMB_SCRATCH(l->job, pgmb_likelihood, count);
+    pgmb_likelihood *next = tables;
+    for (const condition *c = r->conditions; c; c = c->next) {
+        uint32_t n_states = l->model->cardinalities[c->on.variable];
+        double *weights = PGMB_SCRATCH(l->job, double, n_states);
+        for (uint32_t state = 0; state < n_states; state++)
+            weights[state] = (state == c->on.state) == c->holds;
+        *next++ = (pgmb_likelihood){c->on.variable, weights};
+    }
+    return pgmb_with_likelihoods(l->job, l->model, (pgmb_likelihoods){tables, count});
 }
 
 static void explore(const lister *l, region *r, bool is_new)
 {
     pgmb_arena_mark mark = pgmb_job_mark(l->job);
-    pgmb_reduction reduction = reduce_to(l, r);
+    pgmb_model within = model_within(l, r);
     if (is_new)
-        pgmb_contract_map(l->job, &reduction, r->best);
+        pgmb_exact_map(l->job, &within, l->evidence, r->best);
     double *maxima = PGMB_SCRATCH(l->job, double, l->state_offsets[l->model->n_variables]);
-    pgmb_contract_states(l->job, &reduction, PGMB_MAX_SUM, maxima);
+    pgmb_exact_max_marginals(l->job, &within, l->evidence, maxima);
     r->runner_up_value = -INFINITY;
     for (uint32_t v = 0; v < l->model->n_variables; v++) {
         for (uint32_t state = 0; state < l->model->cardinalities[v]; state++, maxima++) {
