@@ -4,6 +4,7 @@
 #include "infer/auxiliary.h"
 #include "infer/contract/exact.h"
 #include "infer/contract/many_cases.h"
+#include "infer/core/indexing.h"
 #include "infer/engines/exact/tasks.h"
 #include "infer/reduce/barren.h"
 #include "infer/reduce/soft_evidence.h"
@@ -15,23 +16,6 @@
 
 static const unsigned MANY_CASE_TASKS =
     PGMB_TASK_PR | PGMB_TASK_MAR | PGMB_TASK_MAP | PGMB_TASK_MAXMAR;
-
-static void pick_query_rows(pgmb_job *job, pgmb_real_rows *rows)
-{
-    pgmb_indices query = job->request->query;
-    if (!rows->values || query.count == 0)
-        return;
-    size_t *offsets = PGMB_KEPT(job, size_t, query.count + 1);
-    offsets[0] = 0;
-    for (size_t i = 0; i < query.count; i++)
-        offsets[i + 1] =
-            offsets[i] + rows->offsets[query.values[i] + 1] - rows->offsets[query.values[i]];
-    double *values = PGMB_KEPT(job, double, offsets[query.count]);
-    for (size_t i = 0; i < query.count; i++)
-        memcpy(values + offsets[i], rows->values + rows->offsets[query.values[i]],
-               (offsets[i + 1] - offsets[i]) * sizeof *values);
-    *rows = (pgmb_real_rows){values, offsets, query.count};
-}
 
 /* Returns the largest of them. */
 static double cut_off(const pgmb_model *model, const double *table, size_t count)
@@ -122,8 +106,6 @@ static void finish_answer(pgmb_job *job, const pgmb_model *model, pgmb_evidence 
         settle_certain_log_z(job, model, answer);
     if (likelihoods.count > 0)
         pgmb_drop_likelihood_factors(model, answer);
-    pick_query_rows(job, &answer->marginals);
-    pick_query_rows(job, &answer->max_marginals);
     if (model->n_auxiliary > 0)
         pgmb_drop_auxiliary(model, answer);
     if (job->was_late && answer->status == PGMB_APPROXIMATE)
@@ -142,6 +124,17 @@ typedef struct call {
     double seconds; /* that it may take */
 } call;
 
+static void solve_one_case(pgmb_job *job, const call *c, const pgmb_model *model)
+{
+    pgmb_answer *answer = c->answers;
+    if (model->n_auxiliary > 0)
+        pgmb_solve_for_own_variables(job, c->engine, c->solve, model, c->cases[0], answer);
+    else
+        c->solve(job, model, c->cases[0], answer);
+    answer->marginals = pgmb_query_rows(job, answer->marginals);
+    answer->max_marginals = pgmb_query_rows(job, answer->max_marginals);
+}
+
 static void solve_cases(pgmb_job *job, void *context)
 {
     const call *c = context;
@@ -157,10 +150,8 @@ static void solve_cases(pgmb_job *job, void *context)
         whole = pgmb_with_likelihoods(job, c->model, pgmb_likelihoods_at(likelihoods, 0));
     pgmb_model model =
         engine->wants_no_barren ? pgmb_model_for_tasks(job, &whole, c->cases, 1) : whole;
-    if (c->solve && model.n_auxiliary > 0)
-        pgmb_solve_for_own_variables(job, c->engine, c->solve, &model, c->cases[0], c->answers);
-    else if (c->solve)
-        c->solve(job, &model, c->cases[0], c->answers);
+    if (c->solve)
+        solve_one_case(job, c, &model);
     else if (!pgmb_many_cases_answer(job, &model, c->cases, c->n_cases, c->answers))
         pgmb_job_fail(job, PGMB_TOO_LARGE, "these cases share no plan");
     for (size_t i = 0; i < c->n_cases; i++)

@@ -22,6 +22,20 @@ enum {
     SAFETY = 8 /* tables, adjoints and wide numbers take this many doubles per stored entry */
 };
 
+static void add_indicator(pgmb_job *job, pgmb_many_cases *many, uint32_t variable)
+{
+    uint32_t n_states = many->model.cardinalities[variable];
+    if (n_states == 1)
+        return;
+    uint32_t *scope = PGMB_SCRATCH(job, uint32_t, 2);
+    scope[0] = variable;
+    scope[1] = many->model.n_variables; /* the case, once it is added */
+    many->indicators[variable] = many->model.n_factors;
+    many->model.factors[many->model.n_factors++] =
+        (pgmb_factor){.scope = scope, .n_entries = n_states, .arity = 1};
+}
+
+/* Those of the query come last, so that the downward pass can leave out the rest. */
 static void add_indicators(pgmb_job *job, pgmb_many_cases *many)
 {
     const pgmb_model *reduced = &many->reduction.model;
@@ -32,17 +46,21 @@ static void add_indicators(pgmb_job *job, pgmb_many_cases *many)
         PGMB_SCRATCH(job, pgmb_factor, (size_t)reduced->n_factors + n_variables + 1);
     memcpy(many->model.factors, reduced->factors, reduced->n_factors * sizeof *reduced->factors);
     many->indicators = pgmb_unset_indices(job, n_variables);
-    uint32_t *scopes = PGMB_SCRATCH(job, uint32_t, 2 * (size_t)n_variables);
-    for (uint32_t v = 0; v < n_variables; v++, scopes += 2) {
-        many->model.cardinalities[v] = reduced->cardinalities[v];
-        if (reduced->cardinalities[v] == 1)
-            continue;
-        scopes[0] = v;
-        scopes[1] = n_variables;
-        many->indicators[v] = many->model.n_factors;
-        many->model.factors[many->model.n_factors++] =
-            (pgmb_factor){.scope = scopes, .n_entries = reduced->cardinalities[v], .arity = 1};
-    }
+    memcpy(many->model.cardinalities, reduced->cardinalities, n_variables * sizeof(uint32_t));
+
+    many->queried = job->request->query;
+    if (many->queried.count == 0)
+        many->queried = (pgmb_indices){pgmb_all_indices(job, n_variables), n_variables};
+    bool *is_queried = PGMB_ZEROED(job, bool, n_variables);
+    for (size_t i = 0; i < many->queried.count; i++)
+        is_queried[many->queried.values[i]] = true;
+    for (uint32_t v = 0; v < n_variables; v++)
+        if (!is_queried[v])
+            add_indicator(job, many, v);
+    many->first_queried = many->model.n_factors;
+    for (uint32_t v = 0; v < n_variables; v++)
+        if (is_queried[v])
+            add_indicator(job, many, v);
 }
 
 /* The plan was made without the case. Its table joins the tree above the old root. */
@@ -214,13 +232,37 @@ pgmb_wide pgmb_many_cases_total(const pgmb_many_cases *many, const pgmb_evaluati
     return e->adjoints[e->offsets[pgmb_many_cases_case_factor(many)] + lane];
 }
 
+/* The rows of the query. `offsets` are those of every variable's states. */
+static pgmb_real_rows read_out_case(pgmb_job *job, const pgmb_many_cases *many,
+                                    const pgmb_evaluation *e, size_t lane, const size_t *offsets)
+{
+    uint32_t n_variables = many->reduction.model.n_variables;
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    double *per_state = job->request->query.count > 0
+                            ? PGMB_SCRATCH(job, double, offsets[n_variables])
+                            : PGMB_KEPT(job, double, offsets[n_variables]);
+    pgmb_wide total = pgmb_many_cases_total(many, e, lane);
+    for (size_t i = 0; i < many->queried.count; i++) {
+        uint32_t v = many->queried.values[i];
+        pgmb_belief_run beliefs = {&total, 1};
+        if (many->indicators[v] != PGMB_NONE)
+            beliefs = (pgmb_belief_run){e->adjoints + e->offsets[many->indicators[v]] + lane,
+                                        many->n_cases};
+        pgmb_read_out(&many->reduction, e, v, beliefs, per_state);
+        for (size_t at = offsets[v]; pgmb_maximises(e->arithmetic) && at < offsets[v + 1]; at++)
+            per_state[at] += many->log_scales[lane];
+    }
+    pgmb_real_rows rows = pgmb_query_rows(job, (pgmb_real_rows){per_state, offsets, n_variables});
+    pgmb_job_rewind(job, mark);
+    return rows;
+}
+
 static bool answer_states(pgmb_job *job, const pgmb_many_cases *many, pgmb_task task,
                           pgmb_answer *answers)
 {
     const pgmb_reduction *r = &many->reduction;
-    uint32_t n_variables = r->model.n_variables;
     uint32_t first_wanted =
-        task == PGMB_TASK_PR ? pgmb_many_cases_case_factor(many) : r->model.n_factors;
+        task == PGMB_TASK_PR ? pgmb_many_cases_case_factor(many) : many->first_queried;
     pgmb_arithmetic arithmetic = task == PGMB_TASK_MAXMAR ? PGMB_MAXIMA : PGMB_STRICT;
     pgmb_evaluation e;
     if (!pgmb_many_cases_evaluate(job, many, arithmetic, first_wanted, &e))
@@ -240,17 +282,7 @@ static bool answer_states(pgmb_job *job, const pgmb_many_cases *many, pgmb_task 
         }
         if (task == PGMB_TASK_PR)
             continue;
-        double *per_state = PGMB_KEPT(job, double, offsets[n_variables]);
-        for (uint32_t v = 0; v < n_variables; v++) {
-            pgmb_belief_run beliefs = {&total, 1};
-            if (many->indicators[v] != PGMB_NONE)
-                beliefs = (pgmb_belief_run){e.adjoints + e.offsets[many->indicators[v]] + lane,
-                                            many->n_cases};
-            pgmb_read_out(r, &e, v, beliefs, per_state);
-        }
-        for (size_t i = 0; task == PGMB_TASK_MAXMAR && i < offsets[n_variables]; i++)
-            per_state[i] += many->log_scales[lane];
-        pgmb_real_rows rows = {per_state, offsets, n_variables};
+        pgmb_real_rows rows = read_out_case(job, many, &e, lane, offsets);
         *(task == PGMB_TASK_MAR ? &answers[lane].marginals : &answers[lane].max_marginals) = rows;
     }
     return true;

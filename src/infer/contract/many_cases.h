@@ -17,11 +17,13 @@ typedef struct pgmb_many_cases {
     pgmb_reduction reduction; /* without evidence */
     pgmb_model model;         /* the reduced factors, the variables' tables, the case's table */
     pgmb_plan plan;
-    uint32_t *indicators; /* per variable: its table's factor, or PGMB_NONE if it has one state */
-    size_t most_cases;    /* at a time */
-    size_t n_cases;       /* that are loaded */
-    double *case_logs;    /* the case's table: 0, or -inf for a case that simplification refutes */
-    double *log_scales;   /* per case: the log of what was divided out of its likelihoods */
+    uint32_t *indicators;   /* per variable: its table's factor, or PGMB_NONE if it has one state */
+    pgmb_indices queried;   /* the request's query, or else every variable */
+    uint32_t first_queried; /* the first factor that is the table of one of those */
+    size_t most_cases;      /* at a time */
+    size_t n_cases;         /* that are loaded */
+    double *case_logs;  /* the case's table: 0, or -inf for a case that simplification refutes */
+    double *log_scales; /* per case: the log of what was divided out of its likelihoods */
 } pgmb_many_cases;
 
 /* False if these cases are better planned one by one: they are few, or the model is wide and their
@@ -55,8 +57,8 @@ pgmb_wide pgmb_many_cases_total(const pgmb_many_cases *many, const pgmb_evaluati
                                 size_t lane);
 
 /* Answers `pr`, `mar`, `map` and `maxmar` of the request for every case, with the request's
- * likelihoods, and sets each status to OK or IMPOSSIBLE. False, with the answers to be discarded,
- * if the cases are better planned one by one. */
+ * likelihoods and for its query alone, and sets each status to OK or IMPOSSIBLE. False, with the
+ * answers to be discarded, if the cases are better planned one by one. */
 bool pgmb_many_cases_answer(pgmb_job *job, const pgmb_model *model, const pgmb_evidence *cases,
                             size_t n_cases, pgmb_answer *answers);
 

@@ -121,3 +121,20 @@ double pgmb_assignment_log_value(const pgmb_model *model, const uint32_t *assign
     }
     return pgmb_sum_value(logs) + pgmb_wide_log(product);
 }
+
+pgmb_real_rows pgmb_query_rows(pgmb_job *job, pgmb_real_rows rows)
+{
+    pgmb_indices query = job->request->query;
+    if (!rows.values || query.count == 0)
+        return rows;
+    size_t *offsets = PGMB_KEPT(job, size_t, query.count + 1);
+    offsets[0] = 0;
+    for (size_t i = 0; i < query.count; i++)
+        offsets[i + 1] =
+            offsets[i] + rows.offsets[query.values[i] + 1] - rows.offsets[query.values[i]];
+    double *values = PGMB_KEPT(job, double, offsets[query.count]);
+    for (size_t i = 0; i < query.count; i++)
+        memcpy(values + offsets[i], rows.values + rows.offsets[query.values[i]],
+               (offsets[i + 1] - offsets[i]) * sizeof *values);
+    return (pgmb_real_rows){values, offsets, query.count};
+}

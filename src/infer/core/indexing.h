@@ -114,4 +114,8 @@ pgmb_incidence pgmb_incidence_of(pgmb_job *job, const pgmb_model *model);
 /* The log of the product of the tables at a whole assignment. Needs no job. */
 double pgmb_assignment_log_value(const pgmb_model *model, const uint32_t *assignment);
 
+/* Of a row for each variable, a kept copy of those of the request's query. Without a query, or
+ * without rows, it is the same rows. */
+pgmb_real_rows pgmb_query_rows(pgmb_job *job, pgmb_real_rows rows);
+
 #endif
