@@ -113,10 +113,12 @@ class HugeFactorTest(CommandTest):
             self.assertClose(record["map_log_value"], math.log(value))
 
     def test_without_a_leak_the_map_has_one_cause(self):
-        self.write("m.xdsl", noisy_or(200).replace("0.1 0.9", "0 1"))
-        [record] = self.records("m.xdsl", "-t", "map", "-e", "child=present")
-        self.assertEqual(record["map_assignment"][:200].count(0), 1)
-        self.assertClose(record["map_log_value"], math.log(0.01 * 0.99 ** 199 * 0.5))
+        """The parents tie, and the limit on work is too low to try them one by one."""
+        n = 5000
+        self.write("m.xdsl", noisy_or(n).replace("0.1 0.9", "0 1"))
+        [record] = self.records("m.xdsl", "-t", "map", "-e", "child=present", "--max-work", "2^35")
+        self.assertEqual(record["map_assignment"][:n].count(0), 1)
+        self.assertClose(record["map_log_value"], math.log(0.01 * 0.99 ** (n - 1) * 0.5))
 
     def test_other_formats_expand_a_small_one_and_refuse_a_large_one(self):
         for make, check, source, target in [(clause, self.check_clause, "m.wcsp", "m.LG"),

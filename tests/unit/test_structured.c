@@ -13,6 +13,7 @@
 
 enum {
     N_SEEDS = 100,
+    N_DIAGNOSES = 1000,
     N_VARIABLES = 11,
     MOST_STATES = 3,
     MOST_TUPLES = 6,
@@ -159,13 +160,14 @@ static void add_noisy(twins *t, const uint32_t *scope, uint32_t arity)
               &noisy);
 }
 
-static void add_variables(twins *t)
+/* Each state is `rarity` times less likely than the one before it, on average. */
+static void add_variables(twins *t, double rarity)
 {
     for (uint32_t v = 0; v < N_VARIABLES; v++) {
         uint32_t n_states = below(t, 4) ? 2 : 1 + below(t, MOST_STATES);
         double table[MOST_STATES];
         for (uint32_t s = 0; s < n_states; s++)
-            table[s] = 0.1 + pgmb_random_uniform(&t->random);
+            table[s] = (0.1 + pgmb_random_uniform(&t->random)) / pow(rarity, s);
         for (int twin = 0; twin < 2; twin++) {
             pgmb_model *model = twin ? t->dense : t->structured;
             must(pgmb_model_add_variable(model, NULL, n_states, NULL, &err));
@@ -175,12 +177,17 @@ static void add_variables(twins *t)
     }
 }
 
-static void make_twins(twins *t, uint64_t seed)
+static void start_twins(twins *t, uint64_t seed, double rarity)
 {
     *t = (twins){.random = pgmb_random_stream(seed, 0)};
     must(pgmb_model_new(&t->structured, &err));
     must(pgmb_model_new(&t->dense, &err));
-    add_variables(t);
+    add_variables(t, rarity);
+}
+
+static void make_twins(twins *t, uint64_t seed)
+{
+    start_twins(t, seed, 1);
     uint32_t order[N_VARIABLES];
     for (uint32_t count = 1 + below(t, 3); count > 0; count--) {
         shuffle_variables(t, order);
@@ -195,6 +202,28 @@ static void make_twins(twins *t, uint64_t seed)
         t->cases[c] = (pgmb_evidence){t->seen[c], 2 * (size_t)c};
     }
     shuffle_variables(t, t->query);
+}
+
+/* The last few variables are observed findings, whose causes are rare and shared. */
+static void make_diagnosis(twins *t, uint64_t seed)
+{
+    const double rarities[] = {2, 10, 1000};
+    start_twins(t, seed, rarities[seed % PGMB_COUNT(rarities)]);
+    uint32_t n_causes = N_VARIABLES - 1 - below(t, 3);
+    for (uint32_t finding = n_causes; finding < N_VARIABLES; finding++) {
+        uint32_t scope[N_VARIABLES];
+        uint32_t arity = 0;
+        for (uint32_t cause = 0; cause < n_causes; cause++)
+            if (below(t, 8))
+                scope[arity++] = cause;
+        scope[arity++] = finding;
+        add_noisy(t, scope, arity);
+        for (uint32_t c = 0; c < N_CASES; c++) {
+            t->seen[c][finding - n_causes] =
+                (pgmb_observation){finding, below(t, t->dense->cardinalities[finding])};
+            t->cases[c] = (pgmb_evidence){t->seen[c], N_VARIABLES - n_causes};
+        }
+    }
 }
 
 /* ---- Comparing answers ---- */
@@ -307,6 +336,29 @@ static bool ask(const twins *t, question q, pgmb_workspace workspaces[2])
     return lowered.n_auxiliary > 0;
 }
 
+/* Returns how many of the lowered models had a chain. */
+static size_t ask_all(void (*make)(twins *, uint64_t), size_t n_seeds, const question *questions,
+                      size_t n_questions)
+{
+    pgmb_budget *budget = pgmb_budget_new(pgmb_default_memory_bytes());
+    pgmb_plan_cache *plans = pgmb_plan_cache_new();
+    pgmb_workspace workspaces[2] = {{budget, .plans = plans}, {budget, .plans = plans}};
+    size_t n_with_chains = 0;
+    for (uint64_t seed = 0; seed < n_seeds; seed++) {
+        twins t;
+        make(&t, seed);
+        for (size_t q = 0; q < n_questions; q++)
+            n_with_chains += ask(&t, questions[q], workspaces);
+        pgmb_model_free(t.structured);
+        pgmb_model_free(t.dense);
+    }
+    pgmb_workspace_free(&workspaces[0]);
+    pgmb_workspace_free(&workspaces[1]);
+    pgmb_plan_cache_free(plans);
+    pgmb_budget_free(budget);
+    return n_with_chains;
+}
+
 static void test_every_task_agrees_with_brute_force(void)
 {
     const question questions[] = {
@@ -323,23 +375,14 @@ static void test_every_task_agrees_with_brute_force(void)
         {.tasks = PGMB_TASK_GRAD},
         {.tasks = PGMB_TASK_CLIQUES | PGMB_TASK_MAXCLIQUES},
     };
-    pgmb_budget *budget = pgmb_budget_new(pgmb_default_memory_bytes());
-    pgmb_plan_cache *plans = pgmb_plan_cache_new();
-    pgmb_workspace workspaces[2] = {{budget, .plans = plans}, {budget, .plans = plans}};
-    size_t n_with_chains = 0;
-    for (uint64_t seed = 0; seed < N_SEEDS; seed++) {
-        twins t;
-        make_twins(&t, seed);
-        for (size_t q = 0; q < PGMB_COUNT(questions); q++)
-            n_with_chains += ask(&t, questions[q], workspaces);
-        pgmb_model_free(t.structured);
-        pgmb_model_free(t.dense);
-    }
+    size_t n_with_chains = ask_all(make_twins, N_SEEDS, questions, PGMB_COUNT(questions));
     CU_ASSERT(n_with_chains > N_SEEDS * PGMB_COUNT(questions) / 4);
-    pgmb_workspace_free(&workspaces[0]);
-    pgmb_workspace_free(&workspaces[1]);
-    pgmb_plan_cache_free(plans);
-    pgmb_budget_free(budget);
+}
+
+static void test_the_best_diagnosis_agrees_with_brute_force(void)
+{
+    const question map = {PGMB_TASK_MAP, .lowered_for = PGMB_TASK_PR};
+    CU_ASSERT(ask_all(make_diagnosis, N_DIAGNOSES, &map, 1) > N_DIAGNOSES / 2);
 }
 
 static void test_a_program_that_asks_for_a_table_gets_the_full_one(void)
@@ -387,6 +430,7 @@ static void test_bad_factors_leave_the_model_as_it_was(void)
 
 CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_every_task_agrees_with_brute_force),
+    PGMB_TEST(test_the_best_diagnosis_agrees_with_brute_force),
     PGMB_TEST(test_a_program_that_asks_for_a_table_gets_the_full_one),
     PGMB_TEST(test_bad_factors_leave_the_model_as_it_was),
     CU_TEST_INFO_NULL,
