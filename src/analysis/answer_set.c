@@ -6,8 +6,8 @@
 #include "io/path.h"
 #include "io/source.h"
 #include "io/walk.h"
-#include "results/pack.h"
 #include "results/reader.h"
+#include "results/record_copy.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -112,14 +112,17 @@ static pgmb_case_answer answer_of(const pgmb_record *record)
                               .log_z_rounding = rounding, .marginal_rounding = rounding};
 }
 
-static pgmb_status keep_records(pgmb_answer_set *set, const pgmb_record *record, pgmb_sink *scratch,
-                                pgmb_error *err)
+static pgmb_status keep_records(pgmb_answer_set *set, const pgmb_record *record, pgmb_error *err)
 {
+    const pgmb_record *last = NULL;
     while (record) {
         pgmb_record nameless = *record;
         pgmb_record_share_names(&nameless, NULL);
-        pgmb_record *copy;
-        PGMB_TRY(pgmb_record_copy(&nameless, scratch, &set->arena, &copy, err));
+        pgmb_record *copy = pgmb_arena_alloc(&set->arena, 1, sizeof *copy);
+        if (!copy)
+            return pgmb_fail_memory(err);
+        PGMB_TRY(pgmb_record_copy(&nameless, last, &set->arena, copy, err));
+        last = copy;
         entry kept = entry_of(copy);
         kept.order = set->entries.count;
         if (!pgmb_array_push(&set->entries, kept))
@@ -132,9 +135,7 @@ static pgmb_status keep_records(pgmb_answer_set *set, const pgmb_record *record,
 /* Moves `record`, which may be NULL, and all that follow it into the entries. */
 static pgmb_status stop_streaming(pgmb_answer_set *set, const pgmb_record *record, pgmb_error *err)
 {
-    pgmb_sink scratch = {0};
-    pgmb_status status = keep_records(set, record, &scratch, err);
-    pgmb_sink_free(&scratch);
+    pgmb_status status = keep_records(set, record, err);
     pgmb_result_reader_free(set->reader);
     set->reader = NULL;
     sort_entries(set);

@@ -4,6 +4,7 @@
 #include "batch/stand_in.h"
 #include "results/pack.h"
 #include "results/reader.h"
+#include "results/record_copy.h"
 
 #include <stdlib.h>
 
@@ -163,9 +164,9 @@ static pgmb_status add_record(importer *import, pgmb_record record, pgmb_error *
     /* The model has these. */
     record.variable_names = (pgmb_texts){0};
     record.state_names = (pgmb_text_rows){0};
-    pgmb_record *copy = NULL;
-    PGMB_TRY(pgmb_record_copy(&record, &import->packed, &import->arena, &copy, err));
-    return pgmb_array_push(&import->group, *copy) ? PGMB_OK : pgmb_fail_memory(err);
+    pgmb_record copy;
+    PGMB_TRY(pgmb_record_copy(&record, NULL, &import->arena, &copy, err));
+    return pgmb_array_push(&import->group, copy) ? PGMB_OK : pgmb_fail_memory(err);
 }
 
 static pgmb_status import_all(importer *import, const char *path, pgmb_error *err)

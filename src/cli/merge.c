@@ -4,6 +4,7 @@
 #include "batch/guard.h"
 #include "cli/scores.h"
 #include "infer/infer.h"
+#include "results/fields.h"
 #include "results/record_list.h"
 #include "results/shards.h"
 #include "results/writer.h"
@@ -46,11 +47,23 @@ static pgmb_status write_group(merger *merge, pgmb_error *err)
     return pgmb_result_writer_append(merge->writer, piece->bytes.bytes, piece->bytes.size, err);
 }
 
+/* Roughly, in bytes. The cases of a model share its names. */
+static size_t size_of(const pgmb_record *record)
+{
+    size_t size = 0;
+    for (const pgmb_field *field = pgmb_fields; field < pgmb_fields + PGMB_N_FIELDS; field++) {
+        pgmb_field_value value;
+        if (pgmb_field_get_stored(field, record, &value))
+            size += (value.n_elements + 1) * pgmb_element_size(field->element);
+    }
+    return size;
+}
+
 static pgmb_status add_record(merger *merge, const pgmb_record *record, pgmb_error *err)
 {
     PGMB_TRY(pgmb_record_list_add(&merge->group, record, err));
     if (merge->group.records.count > 1) /* the first has the names, and alone would fill a group */
-        merge->group_bytes += merge->group.packed.size;
+        merge->group_bytes += size_of(record);
     return merge->group_bytes < GROUP_BYTES ? PGMB_OK : write_group(merge, err);
 }
 

@@ -243,16 +243,3 @@ pgmb_status pgmb_unpack(const void *bytes, size_t size, pgmb_arena *arena, pgmb_
     *count = n_records;
     return PGMB_OK;
 }
-
-pgmb_status pgmb_record_copy(const pgmb_record *record, pgmb_sink *scratch, pgmb_arena *arena,
-                             pgmb_record **copy, pgmb_error *err)
-{
-    scratch->size = 0;
-    pgmb_pack(record, 1, scratch);
-    PGMB_TRY(pgmb_sink_check(scratch, err));
-    const void *bytes = pgmb_arena_copy(arena, scratch->bytes, scratch->size, 1);
-    if (!bytes)
-        return pgmb_fail_memory(err);
-    size_t count;
-    return pgmb_unpack(bytes, scratch->size, arena, copy, &count, err);
-}

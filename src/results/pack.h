@@ -15,9 +15,4 @@ void pgmb_pack(const pgmb_record *records, size_t count, pgmb_sink *out);
 pgmb_status pgmb_unpack(const void *bytes, size_t size, pgmb_arena *arena, pgmb_record **records,
                         size_t *count, pgmb_error *err);
 
-/* A copy of the record, and of all that it points to, in the arena. `scratch` is a sink in memory.
- */
-pgmb_status pgmb_record_copy(const pgmb_record *record, pgmb_sink *scratch, pgmb_arena *arena,
-                             pgmb_record **copy, pgmb_error *err);
-
 #endif

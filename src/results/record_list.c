@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "results/format.h"
-#include "results/pack.h"
+#include "results/record_copy.h"
 
 #include <stdlib.h>
 
@@ -15,16 +15,16 @@ pgmb_status pgmb_record_list_add(pgmb_record_list *list, const pgmb_record *reco
     pgmb_record own = *record;
     if (shares_names)
         pgmb_record_share_names(&own, NULL);
-    pgmb_record *copy;
-    PGMB_TRY(pgmb_record_copy(&own, &list->packed, &list->arena, &copy, err));
+    pgmb_record copy;
+    PGMB_TRY(pgmb_record_copy(&own, last, &list->arena, &copy, err));
     if (shares_names)
-        pgmb_record_share_names(copy, last);
+        pgmb_record_share_names(&copy, last);
     if (list->drops_shard_marks) {
-        copy->run.shard = copy->run.n_shards = 0;
-        copy->run.position = 0;
-        copy->run.batch_hash = NULL;
+        copy.run.shard = copy.run.n_shards = 0;
+        copy.run.position = 0;
+        copy.run.batch_hash = NULL;
     }
-    return pgmb_array_push(&list->records, *copy) ? PGMB_OK : pgmb_fail_memory(err);
+    return pgmb_array_push(&list->records, copy) ? PGMB_OK : pgmb_fail_memory(err);
 }
 
 void pgmb_record_list_clear(pgmb_record_list *list)
@@ -36,7 +36,6 @@ void pgmb_record_list_clear(pgmb_record_list *list)
 void pgmb_record_list_free(pgmb_record_list *list)
 {
     free(list->records.items);
-    pgmb_sink_free(&list->packed);
     pgmb_arena_free(&list->arena);
 }
 

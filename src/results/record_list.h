@@ -3,14 +3,12 @@
 #define PGMB_RESULTS_RECORD_LIST_H
 
 #include "base/array.h"
-#include "io/sink.h"
 #include "results/record.h"
 
 /* A zeroed one is empty. */
 typedef struct pgmb_record_list {
     PGMB_ARRAY(pgmb_record) records;
     bool drops_shard_marks; /* for the shards of a run that are all joined */
-    pgmb_sink packed;       /* the last record that was added */
     pgmb_arena arena;
 } pgmb_record_list;
 
