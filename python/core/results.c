@@ -45,22 +45,43 @@ static PyObject *elements_of(pgmb_field_element element, const pgmb_field_value 
     return list;
 }
 
-static PyObject *content_of(pgmb_field_info info, const pgmb_field_value *value)
+/* The last record that had a field, whose content the next one often has too. */
+typedef struct precedent {
+    pgmb_field_value value;
+    PyObject *content; /* borrowed; NULL before the first */
+} precedent;
+
+/* The records of one model have the same offsets, and share them. */
+static PyObject *offsets_of(const pgmb_field_value *value, const precedent *last)
 {
+    if (last->content && value->offsets == last->value.offsets &&
+        value->n_rows == last->value.n_rows)
+        return Py_NewRef(PyTuple_GetItem(last->content, 1));
+    size_t count = value->n_rows > 0 ? value->n_rows + 1 : 0;
+    return PyBytes_FromStringAndSize((const char *)value->offsets,
+                                     (Py_ssize_t)(count * sizeof(size_t)));
+}
+
+/* Arrays of numbers are never shared, since their user may change them. */
+static bool can_share(pgmb_field_info info, const pgmb_field_value *a, const pgmb_field_value *b)
+{
+    if (info.shape == PGMB_SHAPE_SINGLE)
+        return a->single.count == b->single.count; /* the bits of any of the three kinds */
+    return info.element == PGMB_ELEMENT_TEXT && a->elements == b->elements &&
+           a->n_elements == b->n_elements && a->offsets == b->offsets;
+}
+
+static PyObject *content_of(pgmb_field_info info, const pgmb_field_value *value,
+                            const precedent *last)
+{
+    if (last->content && can_share(info, value, &last->value))
+        return Py_NewRef(last->content);
     if (info.shape == PGMB_SHAPE_SINGLE)
         return single_of(info.element, value);
     PyObject *elements = elements_of(info.element, value);
     if (!elements || info.shape != PGMB_SHAPE_ROWS)
         return elements;
-    size_t n_offsets = value->n_rows > 0 ? value->n_rows + 1 : 0;
-    return Py_BuildValue("NN", elements, bytes_of(value->offsets, n_offsets, sizeof(size_t)));
-}
-
-/* The records of one model share its names and such, and so do their copies. */
-static bool is_same_text(pgmb_field_info info, const pgmb_field_value *a, const pgmb_field_value *b)
-{
-    return info.element == PGMB_ELEMENT_TEXT && a->single.text == b->single.text &&
-           a->elements == b->elements && a->n_elements == b->n_elements && a->offsets == b->offsets;
+    return Py_BuildValue("NN", elements, offsets_of(value, last));
 }
 
 /* A list with the field's content in each record, or None. */
@@ -69,17 +90,15 @@ static PyObject *column_of(const pgmb_result *result, uint32_t field)
     pgmb_field_info info = pgmb_field_describe(field);
     size_t count = pgmb_result_count(result);
     PyObject *list = PyList_New((Py_ssize_t)count);
-    PyObject *last = NULL;
-    pgmb_field_value value, last_value = {0};
+    precedent last = {0};
     for (size_t i = 0; list && i < count; i++) {
+        pgmb_field_value value;
         if (!pgmb_result_field(result, i, field, &value)) {
             py_fill(&list, i, Py_NewRef(Py_None));
             continue;
         }
-        bool is_same = last && is_same_text(info, &value, &last_value);
-        last = is_same ? Py_NewRef(last) : content_of(info, &value);
-        last_value = value;
-        py_fill(&list, i, last);
+        last = (precedent){value, content_of(info, &value, &last)};
+        py_fill(&list, i, last.content);
     }
     return list;
 }

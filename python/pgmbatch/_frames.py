@@ -118,34 +118,39 @@ def frame_of_states(names: Names, variables: Sequence[int], states: NDArray[Any]
 def stored_records(columns: dict[str, list[Any]]) -> Iterator[Record]:
     """The records of one model share one copy of its names."""
     known: dict[tuple[Any, ...], Names] = {}
-    for row in range(len(columns.get("status", ()))):
-        record = Record(columns, row, Names((), None))
-        key = (record.raw("variables"), id(record.raw("variable_names")),
-               id(record.raw("state_names")))
+    count = len(columns.get("status", ()))
+    sizes, variables, states = (columns.get(field, [None] * count)
+                                for field in ("variables", "variable_names", "state_names"))
+    for row, key in enumerate(zip(sizes, map(id, variables), map(id, states))):
         if key not in known:
-            known[key] = stored_names(record)
-        record.names = known[key]
-        yield record
+            known[key] = stored_names(Record(columns, row, Names((), None)))
+        yield Record(columns, row, known[key])
+
+
+def stacked_marginals(group: Sequence[Record]) -> pandas.DataFrame:
+    """Of records that have the same columns."""
+    import pandas
+
+    first = group[0]
+    headings = [heading for variable, (start, end) in zip(first.query(), first.spans("marginals"))
+                for heading in first.names.headings(variable, end - start)]
+    numbers = np.frombuffer(bytearray().join([record.raw("marginals")[0] for record in group]))
+    return pandas.DataFrame(numbers.reshape(len(group), len(headings)),
+                            [record.row for record in group], headings, copy=False)
 
 
 def wide_marginals(records: Sequence[Record]) -> pandas.DataFrame:
-    """A column for each state. Records that have the same columns are stacked together."""
+    """A column for each state."""
     import pandas
 
     groups: dict[tuple[Any, ...], list[Record]] = {}
     for record in records:
-        if record.raw("marginals") is not None:
-            _, offsets = record.raw("marginals")
-            key = id(record.names), bytes(record.raw("query") or b""), bytes(offsets)
+        if marginals := record.raw("marginals"):
+            key = id(record.names), bytes(record.raw("query") or b""), marginals[1]
             groups.setdefault(key, []).append(record)
-    blocks = []
-    for group in groups.values():
-        first = group[0]
-        headings = [heading
-                    for variable, (start, end) in zip(first.query(), first.spans("marginals"))
-                    for heading in first.names.headings(variable, end - start)]
-        blocks.append(pandas.DataFrame(np.array([record.flat("marginals") for record in group]),
-                                       [record.row for record in group], headings))
+    blocks = [stacked_marginals(group) for group in groups.values()]
+    if len(blocks[0]) == len(records):
+        return blocks[0]
     return pandas.concat(blocks).reindex(range(len(records)))
 
 
@@ -173,4 +178,5 @@ def frame_of_records(columns: dict[str, list[Any]], records: Sequence[Record],
 
 def frame_of_result(result: _core.Handle, wide: bool) -> pandas.DataFrame:
     columns = _core.columns(result, FIELDS)
+    del result  # Unless the caller keeps it, its memory is free for the frame.
     return frame_of_records(columns, list(stored_records(columns)), wide)

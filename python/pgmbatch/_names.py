@@ -33,7 +33,11 @@ class Names:
         return states[index] if states else index
 
     def assignment(self, variables: Iterable[int], states: Iterable[int]) -> dict[Variable, State]:
-        return {self.variables[variable]: self.state(variable, state)
+        """It does without `state`, whose calls would take most of the time."""
+        names, state_names = self.variables, self.states
+        if not state_names:
+            return {names[variable]: state for variable, state in zip(variables, states)}
+        return {names[variable]: own[state] if (own := state_names[variable]) else state
                 for variable, state in zip(variables, states)}
 
     def scope(self, variables: Iterable[int]) -> tuple[Variable, ...]:

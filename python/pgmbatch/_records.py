@@ -17,6 +17,8 @@ from ._names import Names, State
 
 FIELDS = {f"{owner}.{key}" if owner else key: number
           for number, (owner, key, _) in enumerate(_core.FIELDS)}
+DTYPES = {field: np.dtype(np.float64 if holds_reals else np.uint32)
+          for field, (_, _, holds_reals) in zip(FIELDS, _core.FIELDS)}
 # Other fields are joined with these.
 JOINED = {"variable_names", "state_names", "joint_shape"}
 
@@ -71,9 +73,7 @@ class Record:
 
     def flat(self, field: str) -> NDArray[Any]:
         raw = self.raw(field)
-        _, _, holds_reals = _core.FIELDS[FIELDS[field]]
-        elements = raw[0] if isinstance(raw, tuple) else raw
-        return np.frombuffer(elements, np.float64 if holds_reals else np.uint32)
+        return np.frombuffer(raw[0] if isinstance(raw, tuple) else raw, DTYPES[field])
 
     def spans(self, field: str) -> Iterator[tuple[int, int]]:
         raw = self.raw(field)

@@ -120,12 +120,33 @@ uint32_t pgmb_field_named(const char *name)
     return PGMB_NONE;
 }
 
+static bool lies_in(const pgmb_field *field, size_t offset, size_t size)
+{
+    return field->offset >= offset && field->offset < offset + size;
+}
+
+/* Where a query keeps most fields, which spares putting its record together. Otherwise NULL. */
+static const void *member_in_query(const pgmb_result *result, size_t index, const pgmb_field *field)
+{
+    const size_t answer_at = offsetof(pgmb_record, answer);
+    if (index >= result->answers.count || field->is_known)
+        return NULL;
+    if (lies_in(field, answer_at, sizeof(pgmb_answer)))
+        return (const char *)&result->answers.items[index] + (field->offset - answer_at);
+    if (lies_in(field, offsetof(pgmb_record, run), sizeof(pgmb_run)))
+        return (const char *)&result->common + field->offset;
+    return NULL;
+}
+
 bool pgmb_result_field(const pgmb_result *result, size_t index, uint32_t field,
                        pgmb_field_value *value)
 {
     *value = (pgmb_field_value){0};
     if (index >= pgmb_result_count(result) || field >= PGMB_N_FIELDS)
         return false;
+    const void *member = member_in_query(result, index, &pgmb_fields[field]);
+    if (member)
+        return pgmb_field_get_member(&pgmb_fields[field], member, value);
     pgmb_record room;
     return pgmb_field_get(&pgmb_fields[field], pgmb_result_record(result, index, &room), value);
 }

@@ -188,12 +188,11 @@ static bool get_single(const pgmb_field *field, const void *member, pgmb_field_v
     }
 }
 
-bool pgmb_field_get(const pgmb_field *field, const pgmb_record *record, pgmb_field_value *value)
+bool pgmb_field_get_member(const pgmb_field *field, const void *member, pgmb_field_value *value)
 {
-    const void *member = (const char *)record + field->offset;
     *value = (pgmb_field_value){0};
     if (field->shape == PGMB_SHAPE_SINGLE)
-        return get_single(field, member, value) && (!field->is_known || field->is_known(record));
+        return get_single(field, member, value);
     if (field->shape == PGMB_SHAPE_ROWS) {
         any_rows rows;
         memcpy(&rows, member, sizeof rows);
@@ -210,6 +209,12 @@ bool pgmb_field_get(const pgmb_field *field, const pgmb_record *record, pgmb_fie
     value->elements = list.values;
     value->n_elements = field->shape == PGMB_SHAPE_PAIRS ? 2 * list.count : list.count;
     return field->shape == PGMB_SHAPE_PAIRS ? list.count > 0 : list.values != NULL;
+}
+
+bool pgmb_field_get(const pgmb_field *field, const pgmb_record *record, pgmb_field_value *value)
+{
+    return pgmb_field_get_member(field, (const char *)record + field->offset, value) &&
+           (!field->is_known || field->is_known(record));
 }
 
 /* Whether no record of its model comes before it in the file. Shards take turns at a model's blocks

@@ -78,7 +78,9 @@ static inline bool pgmb_field_is_shared(const pgmb_field *field, const pgmb_reco
 
 /* False if the record lacks the field. A single index comes as a count. */
 bool pgmb_field_get(const pgmb_field *field, const pgmb_record *record, pgmb_field_value *value);
-/* Likewise, but names count only where a file holds them. */
+/* Likewise, from the member alone, for a field that has no `is_known`. */
+bool pgmb_field_get_member(const pgmb_field *field, const void *member, pgmb_field_value *value);
+/* As pgmb_field_get, but names count only where a file holds them. */
 bool pgmb_field_get_stored(const pgmb_field *field, const pgmb_record *record,
                            pgmb_field_value *value);
 /* The record borrows what the value points to. False for an unknown name or too large an index. */
