@@ -106,8 +106,22 @@ static bool is_formula(const char *text)
     return !is_negative_number;
 }
 
+static bool is_in_word(char byte)
+{
+    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
+           (byte >= '0' && byte <= '9') || byte == '_';
+}
+
 void pgmb_write_cell(pgmb_sink *out, const char *text)
 {
+    /* Most names are one plain word, and a long table repeats them in every row. */
+    size_t length = 0;
+    while (is_in_word(text[length]))
+        length++;
+    if (text[length] == '\0') {
+        pgmb_sink_write(out, text, length);
+        return;
+    }
     /* Any of the usual separators is quoted, since readers guess which one a file uses. */
     bool quoted = text[strcspn(text, "\",;\t\r\n")] != '\0';
     if (quoted)
