@@ -17,14 +17,14 @@
 #include <float.h>
 #include <string.h>
 
-/* The cause of one parent, or the leak. Its arrays have a row of the child's states for each of its
- * own. */
+/* The cause of one parent, or the leak. Its arrays have a row of its own states for each of the
+ * child's. */
 typedef struct cause {
-    uint32_t scope[2]; /* the parent, or for the leak PGMB_NONE; and the child */
+    uint32_t scope[2]; /* the child; and the parent, or for the leak PGMB_NONE */
     uint32_t n_states;
-    const double *log_at_most; /* log F */
-    const double *log_ratio;   /* log r */
-    double *relaxed;           /* its table in the relaxed model */
+    double *log_at_most; /* log F */
+    double *log_ratio;   /* log r */
+    double *relaxed;     /* its table in the relaxed model */
 } cause;
 
 /* A state that is left to a parent, and would make the child's state likelier than the assignment's
@@ -50,32 +50,56 @@ typedef struct pgmb_noisy_family {
 
 /* ---- The relaxed model ---- */
 
+static uint32_t parent_of(const cause *c)
+{
+    return c->scope[1];
+}
+
+static size_t entry_of(const cause *c, uint32_t state, uint32_t child_state)
+{
+    return (size_t)child_state * c->n_states + state;
+}
+
 static cause make_cause(pgmb_noisy_bound *b, const pgmb_noisy_max *noisy, uint32_t parent,
                         const double *effects)
 {
     uint32_t child = noisy->scope[noisy->arity - 1];
-    size_t length = b->relaxed.cardinalities[child];
-    uint32_t n_states = parent == PGMB_NONE ? 1 : b->relaxed.cardinalities[parent];
-    double *log_at_most = PGMB_SCRATCH(b->job, double, n_states *length);
-    double *log_ratio = PGMB_SCRATCH(b->job, double, n_states *length);
-    for (size_t row = 0; row < n_states * length; row += length) {
+    uint32_t length = b->relaxed.cardinalities[child];
+    cause c = {{child, parent},
+               .n_states = parent == PGMB_NONE ? 1 : b->relaxed.cardinalities[parent]};
+    size_t n_entries = (size_t)c.n_states * length;
+    c.log_at_most = PGMB_SCRATCH(b->job, double, n_entries);
+    c.log_ratio = PGMB_SCRATCH(b->job, double, n_entries);
+    c.relaxed = PGMB_SCRATCH(b->job, double, n_entries);
+    for (uint32_t state = 0; state < c.n_states; state++, effects += length) {
         double at_most = 0;
-        for (size_t strength = 0; strength < length; strength++) {
-            size_t at = row + (noisy->is_min ? length - 1 - strength : strength);
-            double weaker = at_most;
-            at_most += effects[at];
-            log_at_most[at] = log(at_most);
-            log_ratio[at] = effects[at] > 0 ? -log1p(effects[at] / weaker) : 0;
+        for (uint32_t strength = 0; strength < length; strength++) {
+            uint32_t child_state = noisy->is_min ? length - 1 - strength : strength;
+            size_t at = entry_of(&c, state, child_state);
+            double effect = effects[child_state];
+            c.log_ratio[at] = effect > 0 ? -log1p(effect / at_most) : 0;
+            at_most += effect;
+            c.log_at_most[at] = log(at_most);
         }
     }
-    return (cause){{parent, child},
-                   n_states,
-                   log_at_most,
-                   log_ratio,
-                   PGMB_SCRATCH(b->job, double, n_states *length)};
+    return c;
 }
 
-static family add_family(pgmb_noisy_bound *b, const pgmb_noisy_max *noisy)
+/* An observed child is left out of its parents' factors, so that children who share parents make no
+ * loops. `observed` is its state, or PGMB_NONE. */
+static pgmb_factor factor_of(const pgmb_noisy_bound *b, const cause *c, uint32_t observed)
+{
+    size_t length = b->relaxed.cardinalities[c->scope[0]];
+    if (parent_of(c) == PGMB_NONE)
+        return (pgmb_factor){c->scope, c->relaxed, length, .arity = 1, .is_log = true};
+    if (observed == PGMB_NONE)
+        return (pgmb_factor){c->scope, c->relaxed, length * c->n_states, .arity = 2,
+                             .is_log = true};
+    const double *row = c->relaxed + entry_of(c, 0, observed);
+    return (pgmb_factor){c->scope + 1, row, c->n_states, .arity = 1, .is_log = true};
+}
+
+static family add_family(pgmb_noisy_bound *b, const pgmb_noisy_max *noisy, const uint32_t *observed)
 {
     family made = {PGMB_SCRATCH(b->job, cause, noisy->arity), noisy->arity - 1,
                    .child = noisy->scope[noisy->arity - 1]};
@@ -86,10 +110,8 @@ static family add_family(pgmb_noisy_bound *b, const pgmb_noisy_max *noisy)
         bool is_leak = i == made.n_parents;
         cause *c = &made.causes[i];
         *c = make_cause(b, noisy, is_leak ? PGMB_NONE : noisy->scope[i], effects);
-        size_t n_entries = (size_t)c->n_states * b->relaxed.cardinalities[made.child];
-        b->relaxed.factors[b->relaxed.n_factors++] = (pgmb_factor){
-            c->scope + is_leak, c->relaxed, n_entries, is_leak ? 1 : 2, .is_log = true};
-        effects += n_entries;
+        b->relaxed.factors[b->relaxed.n_factors++] = factor_of(b, c, observed[made.child]);
+        effects += (size_t)c->n_states * b->relaxed.cardinalities[made.child];
     }
     return made;
 }
@@ -108,10 +130,11 @@ static void relax(pgmb_noisy_bound *b, const pgmb_model *model)
     for (const pgmb_factor *f = model->factors; f < model->factors + model->n_factors; f++)
         if (f->arity == 0 || !is_random[f->scope[0]])
             b->relaxed.factors[b->relaxed.n_factors++] = *f;
+    const uint32_t *observed = pgmb_fixed_states(b->job, model, b->evidence);
     b->n_families = model->n_noisy_chains;
     b->families = PGMB_SCRATCH(b->job, family, b->n_families);
     for (uint32_t i = 0; i < b->n_families; i++)
-        b->families[i] = add_family(b, &model->noisy_chains[i].noisy);
+        b->families[i] = add_family(b, &model->noisy_chains[i].noisy, observed);
 }
 
 static bool is_left(const pgmb_noisy_bound *b, const bool *is_out, uint32_t variable,
@@ -120,10 +143,9 @@ static bool is_left(const pgmb_noisy_bound *b, const bool *is_out, uint32_t vari
     return variable == PGMB_NONE || !is_out[b->offsets[variable] + state];
 }
 
-static double log_ratio_at(const pgmb_noisy_bound *b, const cause *c, uint32_t state,
-                           uint32_t child_state)
+static double log_ratio_at(const cause *c, uint32_t state, uint32_t child_state)
 {
-    return c->log_ratio[(size_t)state * b->relaxed.cardinalities[c->scope[1]] + child_state];
+    return c->log_ratio[entry_of(c, state, child_state)];
 }
 
 /* The state that is left with the least r; any state, if none is left. */
@@ -132,9 +154,9 @@ static uint32_t likeliest_state(const pgmb_noisy_bound *b, const bool *is_out, c
 {
     uint32_t found = 0;
     for (uint32_t state = 1; state < c->n_states; state++)
-        if (is_left(b, is_out, c->scope[0], state) &&
-            (!is_left(b, is_out, c->scope[0], found) ||
-             log_ratio_at(b, c, state, child_state) < log_ratio_at(b, c, found, child_state)))
+        if (is_left(b, is_out, parent_of(c), state) &&
+            (!is_left(b, is_out, parent_of(c), found) ||
+             log_ratio_at(c, state, child_state) < log_ratio_at(c, found, child_state)))
             found = state;
     return found;
 }
@@ -144,11 +166,11 @@ static uint32_t likeliest_state(const pgmb_noisy_bound *b, const bool *is_out, c
 static double log_correction(const pgmb_noisy_bound *b, const bool *is_out, const family *f,
                              uint32_t child_state)
 {
-    double log_ratio = log_ratio_at(b, &f->causes[f->n_parents], 0, child_state);
+    double log_ratio = log_ratio_at(&f->causes[f->n_parents], 0, child_state);
     for (const cause *c = f->causes; c < f->causes + f->n_parents; c++) {
         uint32_t state =
-            is_out ? likeliest_state(b, is_out, c, child_state) : b->assignment[c->scope[0]];
-        log_ratio += log_ratio_at(b, c, state, child_state);
+            is_out ? likeliest_state(b, is_out, c, child_state) : b->assignment[parent_of(c)];
+        log_ratio += log_ratio_at(c, state, child_state);
     }
     return log(-expm1(log_ratio));
 }
@@ -158,7 +180,7 @@ static void fill_tables(const pgmb_noisy_bound *b, const bool *is_out, const fam
     uint32_t length = b->relaxed.cardinalities[f->child];
     for (const cause *c = f->causes; c <= f->causes + f->n_parents; c++)
         for (size_t i = 0; i < (size_t)c->n_states * length; i++)
-            c->relaxed[i] = is_left(b, is_out, c->scope[0], (uint32_t)(i / length))
+            c->relaxed[i] = is_left(b, is_out, parent_of(c), (uint32_t)(i % c->n_states))
                                 ? c->log_at_most[i]
                                 : -INFINITY;
     double *of_child = f->causes[f->n_parents].relaxed;
@@ -170,20 +192,19 @@ static void fill_tables(const pgmb_noisy_bound *b, const bool *is_out, const fam
 static void list_moves(const pgmb_noisy_bound *b, const bool *is_out, family *f)
 {
     uint32_t child_state = b->assignment[f->child];
-    size_t length = b->relaxed.cardinalities[f->child];
     f->present = exp(log_correction(b, NULL, f, child_state));
     f->n_moves = 0;
     for (const cause *c = f->causes; c < f->causes + f->n_parents; c++) {
-        uint32_t parent = c->scope[0];
-        double own_log_ratio = log_ratio_at(b, c, b->assignment[parent], child_state);
+        uint32_t parent = parent_of(c);
+        double own_log_ratio = log_ratio_at(c, b->assignment[parent], child_state);
         for (uint32_t state = 0; state < c->n_states; state++) {
-            double log_ratio = log_ratio_at(b, c, state, child_state);
+            double log_ratio = log_ratio_at(c, state, child_state);
             if (log_ratio >= own_log_ratio || !is_left(b, is_out, parent, state))
                 continue;
             double gain = (1 - f->present) * -expm1(log_ratio - own_log_ratio);
             if (gain > 0)
                 f->moves[f->n_moves++] = (move){parent, state, b->offsets[parent] + state, gain,
-                                                &c->relaxed[state * length + child_state]};
+                                                &c->relaxed[entry_of(c, state, child_state)]};
         }
     }
 }

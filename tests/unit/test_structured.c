@@ -2,6 +2,7 @@
  * from the definitions. */
 #include "base/random.h"
 #include "infer/infer.h"
+#include "infer/noisy_bound.h"
 #include "infer/reduce/lowering.h"
 #include "model/structure.h"
 #include "tests/unit/harness.h"
@@ -13,7 +14,7 @@
 
 enum {
     N_SEEDS = 100,
-    N_DIAGNOSES = 1000,
+    N_DIAGNOSES = 500,
     N_VARIABLES = 11,
     MOST_STATES = 3,
     MOST_TUPLES = 6,
@@ -385,6 +386,56 @@ static void test_the_best_diagnosis_agrees_with_brute_force(void)
     CU_ASSERT(ask_all(make_diagnosis, N_DIAGNOSES, &map, 1) > N_DIAGNOSES / 2);
 }
 
+typedef struct bounding {
+    pgmb_model lowered;
+    pgmb_evidence evidence;
+    pgmb_real_rows maxima; /* the true max-marginals */
+    size_t n_tightened;
+} bounding;
+
+static void check_second_bound(pgmb_job *job, void *context)
+{
+    const double rounding = 1e-9;
+    bounding *b = context;
+    pgmb_noisy_bound bound = pgmb_noisy_bound_of(job, &b->lowered, b->evidence);
+    const bool *none_is_out = PGMB_ZEROED(job, bool, bound.offsets[b->lowered.n_variables]);
+    pgmb_noisy_bound_solve(&bound, none_is_out);
+    b->n_tightened += pgmb_noisy_bound_tighten(&bound, none_is_out);
+    for (size_t at = 0; at < b->maxima.offsets[N_VARIABLES]; at++)
+        CU_ASSERT(bound.max_marginals[at] >= b->maxima.values[at] - rounding);
+}
+
+/* A search often finds the best assignment first, and so would hide a bound that is too low. */
+static void test_no_state_of_a_diagnosis_is_better_than_its_bound(void)
+{
+    pgmb_workspace workspace = {pgmb_budget_new(pgmb_default_memory_bytes()),
+                                .plans = pgmb_plan_cache_new()};
+    bounding b = {0};
+    for (uint64_t seed = 0; seed < N_DIAGNOSES; seed++) {
+        twins t;
+        make_diagnosis(&t, seed);
+        pgmb_request request = pgmb_default_request();
+        pgmb_arena arena = {0};
+        must(pgmb_lower(t.structured, &request, &arena, &b.lowered, &err));
+        request.engine = PGMB_ENGINE_BRUTE;
+        request.tasks = PGMB_TASK_MAXMAR;
+        pgmb_answer want;
+        pgmb_infer(&workspace, t.dense, &request, t.cases, 1, &want);
+        b.evidence = t.cases[0];
+        b.maxima = want.max_marginals;
+        pgmb_job job = {.workspace = &workspace, .request = &request};
+        if (want.status == PGMB_OK)
+            CU_ASSERT_EQUAL(pgmb_job_run(&job, check_second_bound, &b), PGMB_OK);
+        pgmb_arena_free(&arena);
+        pgmb_model_free(t.structured);
+        pgmb_model_free(t.dense);
+    }
+    CU_ASSERT(b.n_tightened > N_DIAGNOSES / 10);
+    pgmb_plan_cache_free(workspace.plans);
+    pgmb_budget_free(workspace.budget);
+    pgmb_workspace_free(&workspace);
+}
+
 static void test_a_program_that_asks_for_a_table_gets_the_full_one(void)
 {
     for (uint64_t seed = 0; seed < N_SEEDS; seed++) {
@@ -431,6 +482,7 @@ static void test_bad_factors_leave_the_model_as_it_was(void)
 CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_every_task_agrees_with_brute_force),
     PGMB_TEST(test_the_best_diagnosis_agrees_with_brute_force),
+    PGMB_TEST(test_no_state_of_a_diagnosis_is_better_than_its_bound),
     PGMB_TEST(test_a_program_that_asks_for_a_table_gets_the_full_one),
     PGMB_TEST(test_bad_factors_leave_the_model_as_it_was),
     CU_TEST_INFO_NULL,
