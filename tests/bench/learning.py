@@ -1,25 +1,15 @@
-"""Queries per second through the shared library, and the speed of learn and generate.
+"""The speed of learn and generate.
 
-Usage: library.py BUILD_DIR/src/pgm-batch
+Usage: learning.py BUILD_DIR/src/pgm-batch
 """
 
-import os
 import re
-import shlex
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-QUERIED = [
-    "chain --size 4",
-    "bayes --size 50 --width 6",
-    "tree --size 200 --states 5",
-    "pedigree --size 20",
-    "grid --size 10",
-]
 LEARNED = [
     "bayes --size 100 --states 3 --samples 100000",
     "bayes --size 50 --width 6 --samples 5000 --missing 0.2",
@@ -41,22 +31,9 @@ def run(*command: str | Path) -> tuple[float, str]:
     return time.perf_counter() - start, done.stdout + done.stderr
 
 
-def time_queries(command: Path, scratch: Path) -> None:
-    libraries = command.parents[1] / ".libs"
-    program, model = scratch / "library", scratch / "queried.uai"
-    run(*shlex.split(os.environ.get("CC", "cc")), "-O2", HERE / "library.c", "-o", program,
-        f"-I{HERE.parents[1] / 'src'}", f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lpgmbatch")
-    print("| Marginals of | Queries/s, one to a call | 1,024 to a call | Building it (µs) |")
-    print("|---|--:|--:|--:|")
-    for options in QUERIED:
-        run(command, "generate", *options.split(), "--cases", "1024", "-o", model)
-        single, batched, building = map(float, run(program, model)[1].split())
-        print(f"| `{options}` | {single:,.0f} | {batched:,.0f} | {building:.1f} |")
-
-
 def time_learning(command: Path, scratch: Path) -> None:
     model = scratch / "sampled.uai"
-    print("\n| `learn` on | Outcome | Seconds |\n|---|---|--:|")
+    print("| `learn` on | Outcome | Seconds |\n|---|---|--:|")
     for options in LEARNED:
         run(command, "generate", *options.split(), "-o", model)
         seconds, said = run(command, "learn", model, "-j", "1", "-o", scratch / "learned.uai")
@@ -74,7 +51,7 @@ def time_generating(command: Path, scratch: Path) -> None:
 def main() -> None:
     command = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as scratch:
-        for benchmark in (time_queries, time_learning, time_generating):
+        for benchmark in (time_learning, time_generating):
             benchmark(command, Path(scratch))
 
 
