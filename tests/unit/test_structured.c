@@ -29,6 +29,8 @@ typedef struct twins {
     pgmb_observation seen[N_CASES][N_VARIABLES];
     pgmb_evidence cases[N_CASES];
     uint32_t query[N_VARIABLES];
+    bool needs_causes; /* a noisy-max stays in its weakest state while its parents are in their
+                          first */
 } twins;
 
 static pgmb_error err;
@@ -144,6 +146,17 @@ static void add_sparse(twins *t, const uint32_t *scope, uint32_t arity)
               &sparse);
 }
 
+/* Makes the first state of each parent, and the leak, cause nothing. */
+static void make_inert(const pgmb_model *model, const pgmb_noisy_max *noisy, double *effects)
+{
+    uint32_t n_states = model->cardinalities[noisy->scope[noisy->arity - 1]];
+    for (uint32_t i = 0; i < noisy->arity; i++) {
+        memset(effects, 0, n_states * sizeof *effects);
+        effects[noisy->is_min ? n_states - 1 : 0] = 1;
+        effects += (size_t)n_states * model->cardinalities[noisy->scope[i]];
+    }
+}
+
 /* Eighths are exact, so the differences in the definition lose nothing. */
 static void add_noisy(twins *t, const uint32_t *scope, uint32_t arity)
 {
@@ -156,6 +169,8 @@ static void add_noisy(twins *t, const uint32_t *scope, uint32_t arity)
     for (size_t row = 0; row < noisy.n_effects; row += n_states)
         for (uint32_t part = 0; part < n_parts; part++)
             effects[row + (below(t, 4) ? weakest : below(t, n_states))] += 1.0 / n_parts;
+    if (t->needs_causes)
+        make_inert(t->dense, &noisy, effects);
     must(pgmb_model_add_noisy_max(t->structured, &noisy, &err));
     add_dense(t->dense, (pgmb_factor){scope, .arity = arity, .is_conditional = true}, noisy_entry,
               &noisy);
@@ -210,6 +225,7 @@ static void make_diagnosis(twins *t, uint64_t seed)
 {
     const double rarities[] = {2, 10, 1000};
     start_twins(t, seed, rarities[seed % PGMB_COUNT(rarities)]);
+    t->needs_causes = below(t, 4);
     uint32_t n_causes = N_VARIABLES - 1 - below(t, 3);
     for (uint32_t finding = n_causes; finding < N_VARIABLES; finding++) {
         uint32_t scope[N_VARIABLES];
