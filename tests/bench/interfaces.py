@@ -142,14 +142,14 @@ class Feature(NamedTuple):
 
 ROWS = (2_000, 100_000)
 FEATURES = [
-    Feature("Barren variables, `pr`", wide_network, (1_000, 100_000), {"task": "pr"}),
+    Feature("A wide, mostly barren network, `pr`", wide_network, (1_000, 100_000), {"task": "pr"}),
     Feature("A clause, `mar`", clause, (1_000, 100_000)),
     Feature("A noisy-OR, `mar`", noisy_or, (1_000, 30_000)),
     Feature("A noisy-OR, `map`", noisy_or, (1_000, 30_000), {"task": "map"}),
     Feature("Six noisy-ORs, `map`", lambda size: noisy_or(size, 6, 0.15), (300, 3_000),
             {"task": "map"}),
     Feature("`map` by search, a grid's side", generated("grid"), (40, 150), {"task": "map"}),
-    Feature("`--top 100`, a tree", generated("tree"), (200, 5_000), {"task": "map", "top": 100}),
+    Feature("A tree, `--top 100`", generated("tree"), (200, 5_000), {"task": "map", "top": 100}),
     Feature("`mmap`, a grid's side", generated("grid"), (5, 16),
             {"task": "mmap", "query": "0,3,6,9,12,15,18,21,24"}),
     Feature("`maxjoint`, a grid's side", generated("grid"), (5, 16),
