@@ -20,7 +20,7 @@ void fixture_free(fixture *f)
     pgmb_arena_free(&f->model.arena);
 }
 
-static pgmb_factor *add(fixture *f, const uint32_t *scope, uint32_t arity, const double *table)
+pgmb_factor *fixture_factor(fixture *f, const uint32_t *scope, uint32_t arity, const double *table)
 {
     pgmb_factor *factor = &f->model.factors[f->model.n_factors++];
     *factor = (pgmb_factor){.table = table, .n_entries = 1, .arity = arity};
@@ -32,12 +32,12 @@ static pgmb_factor *add(fixture *f, const uint32_t *scope, uint32_t arity, const
 
 pgmb_factor *fixture_unary(fixture *f, uint32_t variable, const double *table)
 {
-    return add(f, &variable, 1, table);
+    return fixture_factor(f, &variable, 1, table);
 }
 
 pgmb_factor *fixture_pair(fixture *f, uint32_t a, uint32_t b, const double *table)
 {
-    return add(f, (uint32_t[]){a, b}, 2, table);
+    return fixture_factor(f, (uint32_t[]){a, b}, 2, table);
 }
 
 void fixture_grid(fixture *f, uint32_t n_columns, const double *table)

@@ -18,6 +18,7 @@ typedef struct fixture {
 fixture fixture_new(uint32_t n_variables, uint32_t n_states);
 void fixture_free(fixture *f);
 
+pgmb_factor *fixture_factor(fixture *f, const uint32_t *scope, uint32_t arity, const double *table);
 pgmb_factor *fixture_unary(fixture *f, uint32_t variable, const double *table);
 pgmb_factor *fixture_pair(fixture *f, uint32_t a, uint32_t b, const double *table);
 /* Links each variable of a grid, numbered by rows, to its neighbours. */

@@ -4,6 +4,8 @@
 #include "tests/unit/harness.h"
 #include "tests/unit/trials.h"
 
+#include <string.h>
+
 enum {
     COMMON_TASKS = PGMB_TASK_PR | PGMB_TASK_MAR | PGMB_TASK_MAP | PGMB_TASK_MAXMAR,
     TABLE_TASKS = PGMB_TASK_CLIQUES | PGMB_TASK_MAXCLIQUES | PGMB_TASK_JOINT | PGMB_TASK_MMAP,
@@ -239,6 +241,43 @@ static void test_barren_variables(void)
     trial_run(network, 40, check_sums_alone);
 }
 
+/* Makes each state of an axis a multiple of the first, which is never larger. */
+static void make_proportional(trial *t, double *table, size_t n_entries, size_t stride,
+                              size_t extent)
+{
+    for (size_t state = 1; state < extent; state++) {
+        double ratio = pgmb_random_uniform(&t->random);
+        for (size_t i = 0; i < n_entries; i++) {
+            if (i / stride % extent == state)
+                table[i] = ratio * table[i - state * stride];
+        }
+    }
+}
+
+static void check_with_proportional_axes(trial *t)
+{
+    for (pgmb_factor *f = t->model.factors; f < t->model.factors + t->model.n_factors; f++) {
+        double *table = trial_alloc(t, f->n_entries, sizeof *table);
+        f->table = memcpy(table, f->table, f->n_entries * sizeof *table);
+        size_t stride = 1;
+        for (uint32_t i = f->arity; i-- > 0 && !f->is_log;) {
+            size_t extent = t->model.cardinalities[f->scope[i]];
+            if (pgmb_random_below(&t->random, 2))
+                make_proportional(t, table, f->n_entries, stride, extent);
+            stride *= extent;
+        }
+    }
+    check_all_tasks(t);
+}
+
+/* Enumeration splits no factor. */
+static void test_variables_that_only_scale_a_factor(void)
+{
+    const trial_recipe recipe = {SHAPE_RANDOM, 3000, 2, 3, 8, 6, true, false, 2, 0.15};
+    trial_run(recipe, 60, check_with_proportional_axes);
+    trial_run(extreme(recipe), 60, check_with_proportional_axes);
+}
+
 static void test_huge_logs_that_cancel(void)
 {
     trial_recipe recipe = {SHAPE_CANCELLING, 600, 1, 4, 10, 3, true, false, 3, 0.2};
@@ -292,6 +331,7 @@ CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_extreme_ranges),
     PGMB_TEST(test_forests),
     PGMB_TEST(test_barren_variables),
+    PGMB_TEST(test_variables_that_only_scale_a_factor),
     PGMB_TEST(test_huge_logs_that_cancel),
     PGMB_TEST(test_many_cases_in_one_call),
     PGMB_TEST(test_large_intermediate_tables),

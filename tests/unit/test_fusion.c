@@ -92,6 +92,33 @@ static void expect_fusions(pgmb_job *job, void *context)
     pgmb_planned_model problem = pgmb_plan_model(job, &r.model, PGMB_GOAL_MARGINALS);
     pgmb_program program = pgmb_program_of(job, &problem, sizeof(double));
     CU_ASSERT(program.most_fused > 1);
+    bool is_sliced_to_fit = program.plan.n_sliced > problem.plan.n_sliced;
+    CU_ASSERT(program.centre != PGMB_NONE || is_sliced_to_fit);
+}
+
+/* Every variable is in several factors, so only the root's own step can change. */
+static void expect_every_root_to_keep_the_work(pgmb_job *job, void *context)
+{
+    const pgmb_model *model = context;
+    pgmb_tree tree = pgmb_plan_of(job, model, 1).tree;
+    uint32_t root = pgmb_tree_n_nodes(tree) - 1;
+    pgmb_shapes old = pgmb_shapes_of(job, model, tree, model->cardinalities, NULL);
+    for (uint32_t node = 0; node < root; node++) {
+        pgmb_arena_mark mark = pgmb_job_mark(job);
+        pgmb_tree turned = pgmb_tree_rooted_above(job, tree, node);
+        pgmb_shapes shapes = pgmb_shapes_of(job, model, turned, model->cardinalities, NULL);
+        CU_ASSERT_EQUAL(shapes.of[root].work, old.of[node].size);
+        CU_ASSERT_EQUAL(shapes.work - shapes.of[root].work, old.work - old.of[root].work);
+        pgmb_job_rewind(job, mark);
+    }
+}
+
+static void test_a_tree_can_be_rooted_above_any_node(void)
+{
+    pair p = pair_of(MIXED, 0);
+    pgmb_job job = {.workspace = &p.wide.workspace, .request = &p.wide.request};
+    CU_ASSERT_EQUAL(pgmb_job_run(&job, expect_every_root_to_keep_the_work, &p.wide.model), PGMB_OK);
+    free_pair(&p);
 }
 
 static void expect_close(double got, double want)
@@ -195,6 +222,7 @@ static void test_draws_through_a_fusion_follow_the_marginals(void)
 }
 
 CU_TestInfo pgmb_tests[] = {
+    PGMB_TEST(test_a_tree_can_be_rooted_above_any_node),
     PGMB_TEST(test_fused_answers_match_the_chain),
     PGMB_TEST(test_fusions_are_recomputed_and_sliced_to_fit),
     PGMB_TEST(test_fused_tables_stay_in_range),

@@ -64,6 +64,46 @@ static void test_a_cube_is_swept_from_a_corner(void)
     }
 }
 
+enum {
+    N_CAUSES = 150,
+    N_PARENTS = 5
+};
+
+/* Each cause is in N_PARENTS noisy-ORs that are off, and halves their chance if it is on. The entry
+ * with all causes on is multiplied by `flaw`. */
+static pgmb_answer answer_negative_findings(fixture *f, double flaw)
+{
+    /* Each is prime to N_CAUSES, and all are 1 modulo 6, so no scope has a cause twice. */
+    static const uint32_t STEPS[N_PARENTS] = {1, 7, 31, 49, 103};
+    static double table[1 << N_PARENTS];
+    for (unsigned i = 0; i < 1U << N_PARENTS; i++)
+        table[i] = 0.9 * exp2(-__builtin_popcount(i));
+    table[(1 << N_PARENTS) - 1] *= flaw;
+    *f = fixture_new(N_CAUSES, 2);
+    for (uint32_t finding = 0; finding < N_CAUSES; finding++) {
+        uint32_t scope[N_PARENTS];
+        for (uint32_t i = 0; i < N_PARENTS; i++)
+            scope[i] = (finding * STEPS[i] + i) % N_CAUSES;
+        fixture_factor(f, scope, N_PARENTS, table);
+    }
+    f->request.max_work = 1e6;
+    return fixture_infer(f, NO_EVIDENCE);
+}
+
+static void test_negative_findings_tie_no_causes_together(void)
+{
+    fixture f;
+    pgmb_answer answer = answer_negative_findings(&f, 1);
+    double on = exp2(-N_PARENTS);
+    CU_ASSERT_EQUAL_FATAL(answer.status, PGMB_OK);
+    CU_ASSERT_DOUBLE_EQUAL(answer.log_z.value, N_CAUSES * log(0.9 * (1 + on)), 1e-9);
+    CU_ASSERT_DOUBLE_EQUAL(answer.marginals.values[1], on / (1 + on), 1e-12);
+    fixture_free(&f);
+
+    CU_ASSERT_EQUAL(answer_negative_findings(&f, 1 + 1e-12).status, PGMB_TOO_LARGE);
+    fixture_free(&f);
+}
+
 static void test_a_refusal_says_what_is_needed(void)
 {
     fixture f = grid_of(70, 70);
@@ -130,6 +170,7 @@ CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_a_star_takes_linear_work),
     PGMB_TEST(test_search_beats_sweeping_a_grid),
     PGMB_TEST(test_a_cube_is_swept_from_a_corner),
+    PGMB_TEST(test_negative_findings_tie_no_causes_together),
     PGMB_TEST(test_a_refusal_says_what_is_needed),
     PGMB_TEST(test_threads_change_no_digit),
     PGMB_TEST(test_a_square_grid_is_sliced_to_fit),

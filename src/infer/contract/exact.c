@@ -11,8 +11,15 @@
 #include "infer/core/indexing.h"
 #include "infer/plan/order.h"
 #include "infer/reduce/barren.h"
+#include "infer/reduce/separation.h"
 
 #include <string.h>
+
+/* For a goal that asks nothing about the factors themselves. */
+static pgmb_planned_model plan_reduction(pgmb_job *job, const pgmb_reduction *r, pgmb_goal goal)
+{
+    return pgmb_plan_model(job, pgmb_separated(job, &r->model), goal);
+}
 
 static double log_total(pgmb_job *job, const pgmb_reduction *r, const pgmb_evaluation *e)
 {
@@ -25,7 +32,7 @@ double pgmb_contract_states(pgmb_job *job, const pgmb_reduction *r, pgmb_semirin
                             double *per_state)
 {
     const pgmb_model *model = r->source;
-    pgmb_planned_model problem = pgmb_plan_model(job, &r->model, PGMB_GOAL_MARGINALS);
+    pgmb_planned_model problem = plan_reduction(job, r, PGMB_GOAL_MARGINALS);
     if (!per_state) {
         pgmb_program_of(job, &problem, sizeof(double));
         return NAN;
@@ -88,7 +95,7 @@ static double contract_total(pgmb_job *job, const pgmb_model *model, pgmb_eviden
 {
     pgmb_model relevant = pgmb_without_barren(job, model, evidence, (pgmb_indices){0});
     pgmb_reduction r = pgmb_simplify_fully(job, &relevant, evidence);
-    pgmb_planned_model problem = pgmb_plan_model(job, &r.model, PGMB_GOAL_TOTAL);
+    pgmb_planned_model problem = plan_reduction(job, &r, PGMB_GOAL_TOTAL);
     pgmb_evaluation e = pgmb_evaluate(job, &problem, PGMB_STRICT);
     return log_total(job, &r, &e);
 }
@@ -107,7 +114,7 @@ static void trace_reduction(pgmb_job *job, const pgmb_reduction *r, pgmb_random 
                             uint32_t *assignments, size_t count)
 {
     size_t n_variables = r->model.n_variables;
-    pgmb_planned_model problem = pgmb_plan_model(job, &r->model, PGMB_GOAL_TRACE);
+    pgmb_planned_model problem = plan_reduction(job, r, PGMB_GOAL_TRACE);
     memset(assignments, -1, count * n_variables * sizeof *assignments);
     if (!pgmb_trace(job, &problem, random, assignments, count))
         pgmb_fail_impossible(job);

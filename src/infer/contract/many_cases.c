@@ -74,7 +74,7 @@ static void add_case_variable(pgmb_job *job, pgmb_many_cases *many)
                 old.steps[i].child[side] + (old.steps[i].child[side] >= old.n_leaves);
     }
     steps[old.n_leaves - 1] = (pgmb_step){{pgmb_tree_n_nodes(old), old.n_leaves}};
-    many->plan = (pgmb_plan){.tree = {old.n_leaves + 1, steps}};
+    many->plan = (pgmb_plan){.tree = {old.n_leaves + 1, steps}, .beside_centre = PGMB_NONE};
 
     for (uint32_t f = many->reduction.model.n_factors; f < many->model.n_factors; f++) {
         many->model.factors[f].arity = 2;

@@ -8,7 +8,8 @@ enum {
     TERMS_WORTH_PACKING = 8, /* fewer, at strides of a power of two, still fit in a cache set */
     SHORTEST_RUN = 64,       /* entries, to use cache lines whole */
     FEWEST_TERMS = 16,       /* that pay for loading and storing a tile */
-    ENOUGH_REUSE = 128
+    ENOUGH_REUSE = 128,
+    SCALAR_ROOM = 2 /* in a panel, for each: its columns are rounded up to whole tiles */
 };
 
 /* The group that each table lacks. */
@@ -29,17 +30,20 @@ static bool terms_collide(const pgmb_choice *c, const pgmb_nest *nest, int table
     return n_colliding >= TERMS_WORTH_PACKING;
 }
 
-/* Packing also pays where it is not needed, if a panel is read often and the table would use the
- * cache badly: single doubles of each line, or the same few sets. */
+/* An input without lanes is always packed, so that a tile finds its columns side by side. Packing
+ * also pays if a panel is read often and the table would use the same few sets of the cache. */
 static void choose_packing(pgmb_choice *c, const pgmb_nest *nest, size_t width)
 {
     bool is_deep = c->counts[PGMB_TERMS] >= TERMS_WORTH_PACKING;
     for (int t = 0; t < PGMB_TABLES; t++) {
-        bool is_scalar = pgmb_choice_is_scalar(c, t);
+        if (pgmb_choice_is_scalar(c, t)) {
+            c->packed[t] = t != PGMB_Z;
+            c->pitch[t] = c->packed[t] ? SCALAR_ROOM : 1;
+            continue;
+        }
         bool is_reused = t != PGMB_Z && is_deep && c->counts[ABSENT[t]] >= REUSE_WORTH_PACKING;
-        c->packed[t] =
-            pgmb_choice_must_pack(c, t) || (is_reused && (is_scalar || terms_collide(c, nest, t)));
-        c->pitch[t] = is_scalar ? 1 : pgmb_round_up(c->lanes, width);
+        c->packed[t] = pgmb_choice_must_pack(c, t) || (is_reused && terms_collide(c, nest, t));
+        c->pitch[t] = pgmb_round_up(c->lanes, PGMB_MAX(width, PGMB_LANES_MOVED));
     }
 }
 
@@ -94,8 +98,9 @@ void pgmb_choose_blocks(pgmb_choice *c, const pgmb_nest *nest, size_t width)
     grow_in_memory_order(c, nest, SHORTEST_RUN, PGMB_PANEL_DOUBLES);
 
     size_t reuse = PGMB_MIN(c->counts[PGMB_ROWS], c->counts[PGMB_COLUMNS]);
-    bool streams =
-        reuse <= PGMB_TILE_ROWS && (c->packed[PGMB_X] || c->packed[PGMB_Y] || c->packed[PGMB_Z]);
+    bool streams = false;
+    for (int t = 0; t < PGMB_TABLES; t++)
+        streams |= reuse <= PGMB_TILE_ROWS && c->packed[t] && !pgmb_choice_is_scalar(c, t);
     size_t doubles = streams ? STREAM_PANEL_DOUBLES : PGMB_PANEL_DOUBLES;
     for (size_t length = 2 * PGMB_TILE_ROWS; reuse > 1 && length <= ENOUGH_REUSE; length *= 2) {
         for (pgmb_group g = PGMB_TERMS; g >= PGMB_ROWS; g--)

@@ -58,7 +58,7 @@ static pgmb_product describe_product(const sweep *s, worker *w)
         .y = layout->packed[PGMB_Y] ? w->panels[PGMB_Y] : s->inputs[PGMB_Y],
         .z = layout->packed[PGMB_Z] ? w->panels[PGMB_Z] : s->contraction->z,
         .lanes = layout->lanes.count,
-        .most_rows = layout->tile_rows,
+        .term_pitch = pgmb_term_pitch(layout),
         .form = layout->form,
         .numbers = s->contraction->numbers,
         .seed = s->contraction->seed,
@@ -95,8 +95,7 @@ static double run_z_block(const sweep *s, worker *w, pgmb_product *product)
         bool is_last = block + 1 == s->n_blocks[PGMB_TERMS];
         product->accumulate = block > 0 || (s->contraction->continues && !is_folded);
         product->scale = is_last && !is_folded ? s->contraction->scale : 1;
-        const pgmb_isa *isa = s->maps->isa;
-        peak = (product->numbers == PGMB_WIDES ? isa->multiply_wides : isa->multiply)(product);
+        peak = s->maps->isa->multiply(product);
     }
     return is_folded ? pgmb_panel_fold(s->maps, &w->span, s->contraction, product->z) : peak;
 }

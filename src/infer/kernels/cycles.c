@@ -2,12 +2,11 @@
 #include "base/array.h"
 #include "infer/kernels/choice.h"
 
-static const double TILE_CYCLES = 20;
-static const double VECTOR_PASS_CYCLES = 4;
+static const double VECTOR_PASS_CYCLES = 12;
 static const double GATHER_RUN_CYCLES = 4;
 static const double GATHER_PIECE_CYCLES = 1.7;
 static const double COPY_CYCLES = 1.5;
-static const double FOLD_LANE_CYCLES = 2;
+static const double FOLD_LANE_CYCLES = 1.5;
 static const double TOTAL_CYCLES = 3; /* of summing a vector's lanes */
 static const double SETUP_LANE_CYCLES = 10;
 static const double L2_VECTOR_CYCLES = 1.5;
@@ -43,11 +42,13 @@ typedef struct tiling {
 
 static tiling tiling_of(const pgmb_choice *c, const pgmb_isa *isa)
 {
-    double rows = (double)PGMB_MIN(c->counts[pgmb_choice_group(c, PGMB_ROWS)], PGMB_TILE_ROWS);
-    double columns =
-        (double)PGMB_MIN(c->counts[pgmb_choice_group(c, PGMB_COLUMNS)], isa->tile_columns);
-    double vectors = (double)pgmb_divide_up(c->lanes, isa->width);
-    return (tiling){rows, columns, c->fits[PGMB_Z].runs / (rows * columns) * vectors};
+    size_t vectors = pgmb_divide_up(c->lanes, isa->width);
+    size_t strips = c->counts[pgmb_choice_group(c, PGMB_ROWS)];
+    strips *= pgmb_choice_form(c) == PGMB_DOT ? 1 : vectors;
+    size_t columns = PGMB_MIN(c->counts[pgmb_choice_group(c, PGMB_COLUMNS)], PGMB_TILE_COLUMNS);
+    size_t rows = PGMB_MIN(PGMB_MIN(strips, PGMB_TILE_ROWS), isa->most_sums / columns);
+    double n_passes = c->fits[PGMB_Z].runs * (double)vectors / (double)(rows * columns);
+    return (tiling){(double)rows, (double)columns, n_passes};
 }
 
 /* Of storing the sums of every tile once. */
@@ -64,8 +65,7 @@ double pgmb_least_cycles(const pgmb_choice *c, const pgmb_isa *isa)
     tiling t = tiling_of(c, isa);
     double tile = t.rows * t.columns;
     double term_cycles = PGMB_MAX(tile, t.rows + t.columns) / 2 + 1;
-    double cycles = c->fits[PGMB_Z].runs / tile * TILE_CYCLES;
-    cycles += t.n_passes * (VECTOR_PASS_CYCLES + (double)c->counts[PGMB_TERMS] * term_cycles);
+    double cycles = t.n_passes * (VECTOR_PASS_CYCLES + (double)c->counts[PGMB_TERMS] * term_cycles);
     cycles += storing_cycles(c, t);
     for (int table = 0; table < PGMB_TABLES; table++) {
         if (pgmb_choice_must_pack(c, table))

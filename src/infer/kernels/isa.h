@@ -9,9 +9,11 @@
 #include <stdint.h>
 
 enum {
-    PGMB_WIDEST_VECTOR = 8, /* doubles */
-    PGMB_MOST_WASTE = 4,    /* one lane in so many may be idle */
+    PGMB_WIDEST_VECTOR = 8,   /* doubles */
+    PGMB_MOST_WASTE = 4,      /* one lane in so many may be idle */
+    PGMB_LONGEST_BLOCK = 256, /* iterations of one group in a product */
     PGMB_TILE_ROWS = 4,
+    PGMB_TILE_COLUMNS = 4,       /* at most */
     PGMB_CACHE_WAY_DOUBLES = 512 /* entries this far apart share a set of the L1 cache */
 };
 
@@ -41,7 +43,7 @@ typedef struct pgmb_product {
     const pgmb_offset *offsets[PGMB_TABLES][PGMB_GROUPS];
     size_t count[PGMB_GROUPS];
     size_t lanes;
-    size_t most_rows; /* of a tile */
+    size_t term_pitch; /* if y lacks lanes, between its terms; the columns of a tile are adjacent */
     pgmb_form form;
     bool accumulate; /* start from z, not from the seed */
     pgmb_numbers numbers;
@@ -86,10 +88,10 @@ enum {
 
 typedef struct pgmb_isa {
     const char *name;
-    size_t width; /* doubles in a vector */
-    size_t tile_columns;
-    double (*multiply)(const pgmb_product *product);       /* returns the largest entry written */
-    double (*multiply_wides)(const pgmb_product *product); /* returns 0 */
+    size_t width;     /* doubles in a vector */
+    size_t most_sums; /* vectors in a tile */
+    double (*multiply)(
+        const pgmb_product *product); /* for doubles, returns the largest entry written */
     void (*gather)(const pgmb_gather *gather, const double *source, const pgmb_offset *offsets,
                    size_t count, double *target);
     uint64_t (*measure)(const pgmb_rotation *rotation);

@@ -4,7 +4,8 @@
 
 enum {
     WIDTH = 4,
-    TILE_COLUMNS = 3
+    HAS_FAST_MASKS = 0,
+    MOST_SUMS = 8 /* in a tile */
 };
 
 typedef __m256d vec;
@@ -54,6 +55,13 @@ static inline void vec_store(double *target, vec_mask mask, vec value)
 static inline vec vec_multiply_add(vec a, vec b, vec addend)
 {
     return _mm256_fmadd_pd(a, b, addend);
+}
+
+/* sum + a * b. Left to itself, gcc moves the sums between registers, and then spills them. */
+static inline vec vec_accumulate(vec sum, vec a, vec b)
+{
+    __asm__("vfmadd231pd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+    return sum;
 }
 
 static inline vec vec_max(vec a, vec b)
@@ -112,5 +120,5 @@ static inline uint64_t vec_total_words(vec_words words)
 
 #include "infer/kernels/elementary.inc"
 
-const pgmb_isa pgmb_isa_avx2 = {"avx2", WIDTH,   TILE_COLUMNS, multiply, multiply_wides,
-                                gather, measure, exp_row,      log_row};
+const pgmb_isa pgmb_isa_avx2 = {"avx2", WIDTH,   MOST_SUMS, multiply,
+                                gather, measure, exp_row,   log_row};

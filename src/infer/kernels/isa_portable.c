@@ -5,7 +5,8 @@
 
 enum {
     WIDTH = 2,
-    TILE_COLUMNS = 2
+    HAS_FAST_MASKS = 0,
+    MOST_SUMS = 8 /* in a tile */
 };
 
 typedef double vec __attribute__((vector_size(WIDTH * sizeof(double))));
@@ -44,6 +45,11 @@ static inline void vec_store(double *target, vec_mask mask, vec value)
 static inline vec vec_multiply_add(vec a, vec b, vec addend)
 {
     return a * b + addend;
+}
+
+static inline vec vec_accumulate(vec sum, vec a, vec b)
+{
+    return sum + a * b;
 }
 
 static inline vec vec_max(vec a, vec b)
@@ -95,5 +101,5 @@ static inline uint64_t vec_total_words(vec_words words)
 
 #include "infer/kernels/elementary.inc"
 
-const pgmb_isa pgmb_isa_portable = {"portable", WIDTH,   TILE_COLUMNS, multiply, multiply_wides,
-                                    gather,     measure, exp_row,      log_row};
+const pgmb_isa pgmb_isa_portable = {"portable", WIDTH,   MOST_SUMS, multiply,
+                                    gather,     measure, exp_row,   log_row};

@@ -12,7 +12,7 @@ enum {
     MOST_SCATTERED_LANES = 64,
     MOST_STREAMED_PRODUCTS = 16, /* per vector, in a step that waits for memory */
     LEAST_STREAMED_WORK = 1 << 22,
-    LITTLE_WASTE = 10,     /* one idle lane in so many */
+    LITTLE_WASTE = 16,     /* one idle lane in so many */
     ENOUGH_PRODUCTS = 256, /* of vectors, to pay for setting up a tile */
     FEWEST_DOT_TERMS = 64, /* that pay for summing the lanes */
     /* With less work, the tables are in cache, and weighing blocks would take too long. */
@@ -237,22 +237,10 @@ static bool hold_contest(contest *k, pgmb_choice none)
     return k->best.is_lane;
 }
 
-/* A step with little arithmetic waits for memory, and the prefetcher follows few streams best. */
-static size_t tile_rows_of(const pgmb_choice *c, const pgmb_nest *nest)
-{
-    const size_t least_lanes = 64;
-    size_t columns = c->counts[pgmb_choice_group(c, PGMB_COLUMNS)];
-    bool streams = nest->count >= LEAST_STREAMED_WORK && c->lanes >= least_lanes &&
-                   !c->packed[pgmb_choice_table(c, PGMB_X)] && columns <= PGMB_TILE_ROWS &&
-                   columns * c->counts[PGMB_TERMS] <= MOST_STREAMED_PRODUCTS;
-    return streams ? 1 : PGMB_TILE_ROWS;
-}
-
 static void fill_layout(const pgmb_choice *c, pgmb_nest *nest, pgmb_layout *layout)
 {
     layout->swapped = c->swapped;
     layout->is_wide = c->is_wide;
-    layout->tile_rows = tile_rows_of(c, nest);
     layout->form = pgmb_choice_form(c);
     for (int t = 0; t < PGMB_TABLES; t++) {
         layout->packed[t] = c->packed[pgmb_choice_table(c, t)];

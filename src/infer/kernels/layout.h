@@ -10,15 +10,14 @@
 
 enum {
     PGMB_MOST_LANE_LOOPS = 10, /* log2 of PGMB_MOST_LANES */
-    PGMB_PANEL_DOUBLES = 32 << 10,
-    PGMB_LONGEST_BLOCK = 256 /* iterations of one group */
+    PGMB_LANES_MOVED = 4, /* at a time, into or out of a panel, whose runs have room for that */
+    PGMB_PANEL_DOUBLES = 32 << 10
 };
 
 typedef struct pgmb_layout {
     bool swapped; /* x and y have changed places, so that x has lanes */
     bool is_wide;
     pgmb_form form;
-    size_t tile_rows;
     bool packed[PGMB_TABLES];
     size_t pitch[PGMB_TABLES]; /* numbers per run of lanes in a panel */
     pgmb_nest lanes;

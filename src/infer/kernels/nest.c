@@ -21,9 +21,11 @@ void pgmb_nest_fuse(pgmb_nest *nest, const pgmb_loop *loop)
 /* From the start, each loop repeats all that the loops inside it have listed. */
 static void list_from_start(const pgmb_nest *nest, size_t count, pgmb_offset *offsets)
 {
+    size_t listed = count > 1 ? PGMB_MIN(nest->loops->extent, count) : 1;
     offsets[0] = (pgmb_offset){{0}};
-    size_t listed = 1;
-    for (const pgmb_loop *loop = nest->loops; listed < count; loop++) {
+    for (size_t i = 1; i < listed; i++)
+        offsets[i] = pgmb_offset_after((pgmb_offset){{0}}, nest->loops, i);
+    for (const pgmb_loop *loop = nest->loops + 1; listed < count; loop++) {
         size_t period = listed;
         for (size_t step = 1; step < loop->extent && listed < count; step++) {
             size_t length = PGMB_MIN(period, count - listed);
@@ -49,9 +51,14 @@ void pgmb_nest_offsets(const pgmb_nest *nest, size_t first, size_t count, pgmb_o
         first /= nest->loops[j].extent;
         at = pgmb_offset_after(at, &nest->loops[j], digits[j]);
     }
-    for (size_t i = 0; i < count; i++) {
-        offsets[i] = at;
-        for (size_t j = 0; j < nest->n_loops; j++) {
+    const pgmb_loop inner = nest->loops[0];
+    for (pgmb_offset *end = offsets + count; offsets < end;) {
+        size_t length = PGMB_MIN(inner.extent - digits[0], (size_t)(end - offsets));
+        for (size_t i = 0; i < length; i++)
+            *offsets++ = pgmb_offset_after(at, &inner, i);
+        at = pgmb_offset_after(at, &inner, -digits[0]);
+        digits[0] = 0;
+        for (size_t j = 1; j < nest->n_loops; j++) {
             const pgmb_loop *loop = &nest->loops[j];
             at = pgmb_offset_after(at, loop, 1);
             if (++digits[j] < loop->extent)

@@ -5,11 +5,11 @@
 #include <string.h>
 
 enum {
-    LEAST_LANES_PER_PIECE = 2 /* with fewer, copying doubles one by one is faster */
+    LEAST_LANES_PER_PIECE = 3 /* with fewer, copying doubles one by one is faster */
 };
 
 /* The groups of each panel, from the outermost. */
-static const pgmb_group PANEL_ORDER[PGMB_TABLES][3] = {
+static const pgmb_group PANEL_ORDER[PGMB_TABLES][PGMB_PANEL_LEVELS] = {
     [PGMB_X] = {PGMB_BATCHES, PGMB_ROWS, PGMB_TERMS},
     [PGMB_Y] = {PGMB_BATCHES, PGMB_COLUMNS, PGMB_TERMS},
     [PGMB_Z] = {PGMB_BATCHES, PGMB_ROWS, PGMB_COLUMNS},
@@ -24,6 +24,26 @@ static void list_panel_offsets(pgmb_panel_maps *maps, int table)
             maps->offsets[group][i].in[table] = i * stride;
         stride *= maps->layout->block[group];
     }
+}
+
+static bool is_scalar_panel(const pgmb_layout *layout, int table)
+{
+    return table == PGMB_Y && layout->form == PGMB_BROADCAST;
+}
+
+static void list_scalar_offsets(pgmb_panel_maps *maps)
+{
+    const size_t *block = maps->layout->block;
+    size_t pitch = pgmb_term_pitch(maps->layout);
+    for (size_t i = 0; i < block[PGMB_TERMS]; i++)
+        maps->offsets[PGMB_TERMS][i].in[PGMB_Y] = i * pitch;
+    for (size_t i = 0; i < block[PGMB_COLUMNS]; i++) {
+        size_t in_tile = i % PGMB_TILE_COLUMNS;
+        maps->offsets[PGMB_COLUMNS][i].in[PGMB_Y] = (i - in_tile) * block[PGMB_TERMS] + in_tile;
+    }
+    size_t batch = pgmb_round_up(block[PGMB_COLUMNS], pitch) * block[PGMB_TERMS];
+    for (size_t i = 0; i < block[PGMB_BATCHES]; i++)
+        maps->offsets[PGMB_BATCHES][i].in[PGMB_Y] = i * batch;
 }
 
 /* Takes the lowest of the wanted lanes' entries and all within a vector of it. Returns the lanes
@@ -89,7 +109,9 @@ void pgmb_panel_maps_init(pgmb_panel_maps *maps, const pgmb_layout *layout, cons
     maps->layout = layout;
     maps->isa = isa;
     for (int table = 0; table < PGMB_TABLES; table++) {
-        if (layout->packed[table])
+        if (layout->packed[table] && is_scalar_panel(layout, table))
+            list_scalar_offsets(maps);
+        else if (layout->packed[table])
             list_panel_offsets(maps, table);
     }
     bool gathers_y = layout->packed[PGMB_Y] && layout->form != PGMB_BROADCAST;
@@ -104,41 +126,63 @@ void pgmb_panel_maps_init(pgmb_panel_maps *maps, const pgmb_layout *layout, cons
         plan_fold(maps);
 }
 
-/* Packs the runs of one group: the longest, so that calls are few. */
-static void pack_runs(const pgmb_panel_maps *maps, const pgmb_block_span *span, int table,
-                      pgmb_group group, const double *source, double *panel)
+static size_t stride_of(pgmb_runs r, int table)
 {
-    const pgmb_offset *offsets = span->offsets[group];
-    size_t count = span->count[group];
-    size_t pitch = count > 1 ? maps->offsets[group][1].in[table] : 0;
-    if (table == PGMB_Y && maps->layout->form == PGMB_BROADCAST) {
-        for (size_t i = 0; i < count; i++)
-            panel[i * pitch] = source[offsets[i].in[PGMB_Y]];
-        return;
+    return r.count > 1 ? r.in_table[1].in[table] - r.in_table[0].in[table] : SIZE_MAX;
+}
+
+pgmb_walk pgmb_walk_of(const pgmb_panel_maps *maps, const pgmb_block_span *span, int table)
+{
+    pgmb_walk w;
+    for (int level = 0; level < PGMB_PANEL_LEVELS; level++) {
+        pgmb_group group = PANEL_ORDER[table][level];
+        pgmb_runs next = {span->count[group], span->offsets[group], maps->offsets[group]};
+        int place = level;
+        for (; place > 0 && stride_of(w.of[place - 1], table) < stride_of(next, table); place--)
+            w.of[place] = w.of[place - 1];
+        w.of[place] = next;
     }
-    pgmb_gather gather = maps->gathers[table];
-    gather.pitch = pitch;
-    size_t n_lanes = maps->layout->lanes.count;
-    if (n_lanes >= LEAST_LANES_PER_PIECE * gather.n_pieces) {
-        maps->isa->gather(&gather, source, offsets, count, panel);
-        return;
-    }
-    for (size_t i = 0; i < count; i++, panel += pitch) {
-        const double *run = source + offsets[i].in[table];
+    return w;
+}
+
+static void pack_lane_by_lane(const pgmb_panel_maps *maps, pgmb_runs r, int table,
+                              const double *source, double *panel)
+{
+    size_t last = maps->layout->lanes.count - 1;
+    for (size_t first = 0; first <= last; first += PGMB_LANES_MOVED) {
+        const double *lanes[PGMB_LANES_MOVED];
 #pragma GCC unroll 4
-        for (size_t lane = 0; lane < n_lanes; lane++)
-            panel[lane] = run[maps->lanes[lane].in[table]];
+        for (size_t i = 0; i < PGMB_LANES_MOVED; i++)
+            lanes[i] = source + maps->lanes[PGMB_MIN(first + i, last)].in[table];
+        for (size_t k = 0; k < r.count; k++) {
+            size_t from = r.in_table[k].in[table];
+            double *to = panel + first + r.in_panel[k].in[table];
+#pragma GCC unroll 4
+            for (size_t i = 0; i < PGMB_LANES_MOVED; i++)
+                to[i] = lanes[i][from];
+        }
     }
 }
 
-static void pack_wide_runs(const pgmb_panel_maps *maps, const pgmb_block_span *span, int table,
-                           pgmb_group group, const pgmb_wide *source, pgmb_wide *panel)
+static void pack_runs(const pgmb_panel_maps *maps, pgmb_runs r, int table, const double *source,
+                      double *panel)
 {
-    bool has_lanes = table != PGMB_Y || maps->layout->form != PGMB_BROADCAST;
-    size_t n_lanes = has_lanes ? maps->layout->lanes.count : 1;
-    for (size_t i = 0; i < span->count[group]; i++) {
-        const pgmb_wide *run = source + span->offsets[group][i].in[table];
-        pgmb_wide *packed = panel + maps->offsets[group][i].in[table];
+    pgmb_gather gather = maps->gathers[table];
+    if (maps->layout->lanes.count < LEAST_LANES_PER_PIECE * gather.n_pieces) {
+        pack_lane_by_lane(maps, r, table, source, panel);
+        return;
+    }
+    gather.pitch = r.count > 1 ? r.in_panel[1].in[table] : 0;
+    maps->isa->gather(&gather, source, r.in_table, r.count, panel);
+}
+
+static void pack_wide_runs(const pgmb_panel_maps *maps, pgmb_runs r, int table,
+                           const pgmb_wide *source, pgmb_wide *panel)
+{
+    size_t n_lanes = is_scalar_panel(maps->layout, table) ? 1 : maps->layout->lanes.count;
+    for (size_t i = 0; i < r.count; i++) {
+        const pgmb_wide *run = source + r.in_table[i].in[table];
+        pgmb_wide *packed = panel + r.in_panel[i].in[table];
         packed[0] = run[0];
 #pragma GCC unroll 4
         for (size_t lane = 1; lane < n_lanes; lane++)
@@ -146,90 +190,53 @@ static void pack_wide_runs(const pgmb_panel_maps *maps, const pgmb_block_span *s
     }
 }
 
+/* Packs one tile of columns. It always writes a full tile's, of which the next term overwrites
+ * those beyond the pitch. */
+static void pack_tile(const pgmb_block_span *span, size_t first_column, size_t pitch,
+                      const double *source, double *target)
+{
+    const double *columns[PGMB_TILE_COLUMNS];
+#pragma GCC unroll 4
+    for (size_t c = 0; c < PGMB_TILE_COLUMNS; c++) {
+        size_t column = PGMB_MIN(first_column + c, span->count[PGMB_COLUMNS] - 1);
+        columns[c] = source + span->offsets[PGMB_COLUMNS][column].in[PGMB_Y];
+    }
+    for (size_t t = 0; t < span->count[PGMB_TERMS]; t++, target += pitch) {
+#pragma GCC unroll 4
+        for (size_t c = 0; c < PGMB_TILE_COLUMNS; c++)
+            target[c] = columns[c][span->offsets[PGMB_TERMS][t].in[PGMB_Y]];
+    }
+}
+
+static void pack_scalars(const pgmb_panel_maps *maps, const pgmb_block_span *span,
+                         const double *source, double *panel)
+{
+    for (size_t b = 0; b < span->count[PGMB_BATCHES]; b++) {
+        const double *from = source + span->offsets[PGMB_BATCHES][b].in[PGMB_Y];
+        double *to = panel + maps->offsets[PGMB_BATCHES][b].in[PGMB_Y];
+        for (size_t c = 0; c < span->count[PGMB_COLUMNS]; c += PGMB_TILE_COLUMNS)
+            pack_tile(span, c, pgmb_term_pitch(maps->layout), from,
+                      to + maps->offsets[PGMB_COLUMNS][c].in[PGMB_Y]);
+    }
+}
+
 void pgmb_panel_pack(const pgmb_panel_maps *maps, const pgmb_block_span *span, int table,
                      const double *source, double *panel)
 {
-    pgmb_group order[3];
-    memcpy(order, PANEL_ORDER[table], sizeof order);
-    for (int level = 0; level < 2; level++) {
-        if (span->count[order[level]] > span->count[order[level + 1]]) {
-            pgmb_group longer = order[level];
-            order[level] = order[level + 1];
-            order[level + 1] = longer;
-        }
+    if (is_scalar_panel(maps->layout, table) && !maps->layout->is_wide) {
+        pack_scalars(maps, span, source, panel);
+        return;
     }
-    for (size_t i = 0; i < span->count[order[0]]; i++) {
-        for (size_t j = 0; j < span->count[order[1]]; j++) {
-            size_t from =
-                span->offsets[order[0]][i].in[table] + span->offsets[order[1]][j].in[table];
-            size_t to = maps->offsets[order[0]][i].in[table] + maps->offsets[order[1]][j].in[table];
+    pgmb_walk w = pgmb_walk_of(maps, span, table);
+    for (size_t i = 0; i < w.of[0].count; i++) {
+        for (size_t j = 0; j < w.of[1].count; j++) {
+            size_t from = w.of[0].in_table[i].in[table] + w.of[1].in_table[j].in[table];
+            size_t to = w.of[0].in_panel[i].in[table] + w.of[1].in_panel[j].in[table];
             if (maps->layout->is_wide)
-                pack_wide_runs(maps, span, table, order[2], (const pgmb_wide *)source + from,
+                pack_wide_runs(maps, w.of[2], table, (const pgmb_wide *)source + from,
                                (pgmb_wide *)panel + to);
             else
-                pack_runs(maps, span, table, order[2], source + from, panel + to);
+                pack_runs(maps, w.of[2], table, source + from, panel + to);
         }
     }
-}
-
-static double fold_run(const pgmb_panel_maps *maps, const pgmb_contraction *c, const double *run,
-                       double *z)
-{
-    bool maximise = c->numbers == PGMB_LOGS;
-    double scale = maximise ? 1 : c->scale;
-    double peak = 0;
-    for (size_t i = 0; i < maps->n_kept_lanes; i++) {
-        const double *terms = run + maps->kept_lanes[i].in[PGMB_X];
-        double total = terms[0];
-        for (size_t k = 1; k < maps->n_summed_lanes; k++) {
-            double term = terms[maps->summed_lanes[k].in[PGMB_X]];
-            total = pgmb_combine(total, term, maximise);
-        }
-        double *entry = z + maps->kept_lanes[i].in[PGMB_Z];
-        if (c->continues)
-            total = pgmb_combine(total, *entry, maximise);
-        *entry = total * scale;
-        peak = PGMB_MAX(peak, *entry);
-    }
-    return peak;
-}
-
-static void fold_wide_run(const pgmb_panel_maps *maps, const pgmb_contraction *c,
-                          const pgmb_wide *run, pgmb_wide *z)
-{
-    for (size_t i = 0; i < maps->n_kept_lanes; i++) {
-        const pgmb_wide *terms = run + maps->kept_lanes[i].in[PGMB_X];
-        pgmb_wide total = terms[0];
-        for (size_t k = 1; k < maps->n_summed_lanes; k++)
-            total = pgmb_wide_add(total, terms[maps->summed_lanes[k].in[PGMB_X]]);
-        pgmb_wide *entry = z + maps->kept_lanes[i].in[PGMB_Z];
-        *entry = c->continues ? pgmb_wide_add(total, *entry) : total;
-    }
-}
-
-double pgmb_panel_fold(const pgmb_panel_maps *maps, const pgmb_block_span *span,
-                       const pgmb_contraction *contraction, const double *panel)
-{
-    double peak = 0;
-    for (size_t b = 0; b < span->count[PGMB_BATCHES]; b++) {
-        for (size_t r = 0; r < span->count[PGMB_ROWS]; r++) {
-            size_t from_row =
-                maps->offsets[PGMB_BATCHES][b].in[PGMB_Z] + maps->offsets[PGMB_ROWS][r].in[PGMB_Z];
-            size_t to_row =
-                span->offsets[PGMB_BATCHES][b].in[PGMB_Z] + span->offsets[PGMB_ROWS][r].in[PGMB_Z];
-            for (size_t c = 0; c < span->count[PGMB_COLUMNS]; c++) {
-                size_t from = from_row + maps->offsets[PGMB_COLUMNS][c].in[PGMB_Z];
-                size_t to = to_row + span->offsets[PGMB_COLUMNS][c].in[PGMB_Z];
-                if (maps->layout->is_wide) {
-                    fold_wide_run(maps, contraction, (const pgmb_wide *)panel + from,
-                                  (pgmb_wide *)contraction->z + to);
-                    continue;
-                }
-                double run_peak =
-                    fold_run(maps, contraction, panel + from, (double *)contraction->z + to);
-                peak = PGMB_MAX(peak, run_peak);
-            }
-        }
-    }
-    return peak;
 }

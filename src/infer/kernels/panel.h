@@ -2,6 +2,7 @@
 #ifndef PGMB_INFER_KERNELS_PANEL_H
 #define PGMB_INFER_KERNELS_PANEL_H
 
+#include "base/array.h"
 #include "infer/kernels/contract.h"
 #include "infer/kernels/layout.h"
 
@@ -27,6 +28,32 @@ typedef struct pgmb_block_span {
     size_t count[PGMB_GROUPS];
     pgmb_offset offsets[PGMB_GROUPS][PGMB_LONGEST_BLOCK];
 } pgmb_block_span;
+
+/* The runs of one group of a block: where each lies in its table, and in the panel. */
+typedef struct pgmb_runs {
+    size_t count;
+    const pgmb_offset *in_table;
+    const pgmb_offset *in_panel;
+} pgmb_runs;
+
+enum {
+    PGMB_PANEL_LEVELS = PGMB_GROUPS - 1
+};
+
+/* A table's groups, from the outermost. The innermost is the one that moves least through the
+ * table, so that each cache line of it is used up while it is at hand. */
+typedef struct pgmb_walk {
+    pgmb_runs of[PGMB_PANEL_LEVELS];
+} pgmb_walk;
+
+pgmb_walk pgmb_walk_of(const pgmb_panel_maps *maps, const pgmb_block_span *span, int table);
+
+/* A panel without lanes holds a tile's columns for one term after another, and then the next
+ * tile's. This is the distance between those terms. */
+static inline size_t pgmb_term_pitch(const pgmb_layout *layout)
+{
+    return PGMB_MIN(layout->block[PGMB_COLUMNS], PGMB_TILE_COLUMNS);
+}
 
 void pgmb_panel_maps_init(pgmb_panel_maps *maps, const pgmb_layout *layout, const pgmb_isa *isa);
 

@@ -67,29 +67,22 @@ PGMB_INLINE wide_vec normalise(wide_vec w)
     return (wide_vec){vec_scale(w.mantissa, -power), w.exponent + power};
 }
 
-PGMB_INLINE double *wide_z_address(const tile *t, int row, int column, size_t lane)
-{
-    return t->z +
-           PGMB_WIDE_DOUBLES * (lane + t->z_rows[row].in[PGMB_Z] + t->z_columns[column].in[PGMB_Z]);
-}
-
 /* Takes one term into each sum: its exponent in the first pass, and its mantissa in the second. */
-PGMB_INLINE void take_term(const pgmb_product *p, const tile *t, variant v, size_t k,
-                           lane_range lanes, bool is_first_pass, wide_sums *sums)
+PGMB_INLINE void take_term(const tile *t, variant v, term at, lane_range lanes, bool is_first_pass,
+                           wide_sums *sums)
 {
-    size_t in_x = PGMB_WIDE_DOUBLES * (p->offsets[PGMB_X][PGMB_TERMS][k].in[PGMB_X] + lanes.first);
-    size_t in_y = PGMB_WIDE_DOUBLES * p->offsets[PGMB_Y][PGMB_TERMS][k].in[PGMB_Y];
     wide_vec y[WIDE_TILE_COLUMNS];
 #pragma GCC unroll 4
     for (int c = 0; c < v.columns; c++) {
-        const double *entry = t->y[c] + in_y;
+        const double *entry = bytes_after(t->y[c], at.in_y);
         y[c] = v.form == PGMB_BROADCAST
                    ? (wide_vec){vec_splat(entry[0]), vec_splat(entry[1])}
                    : load_wides(entry + PGMB_WIDE_DOUBLES * lanes.first, lanes.count);
     }
 #pragma GCC unroll 4
-    for (int r = 0; r < v.rows; r++) {
-        wide_vec x = load_wides(t->x[r] + in_x, lanes.count);
+    for (int r = 0; r < v.strips; r++) {
+        wide_vec x = load_wides(bytes_after(t->x[r], at.in_x) + PGMB_WIDE_DOUBLES * lanes.first,
+                                lanes.count);
 #pragma GCC unroll 4
         for (int c = 0; c < v.columns; c++) {
             wide_vec *sum = &sums->of[r][c];
@@ -103,14 +96,14 @@ PGMB_INLINE void take_term(const pgmb_product *p, const tile *t, variant v, size
     }
 }
 
-PGMB_INLINE void pass_over_terms(const pgmb_product *p, const tile *t, variant v, lane_range lanes,
-                                 bool is_first_pass, wide_sums *sums)
+PGMB_INLINE void pass_over_terms(const tile *t, variant v, lane_range lanes, bool is_first_pass,
+                                 wide_sums *sums)
 {
     do {
-        size_t k = 0;
+        const term *next = t->band->terms;
         do
-            take_term(p, t, v, k, lanes, is_first_pass, sums);
-        while (++k < p->count[PGMB_TERMS]);
+            take_term(t, v, *next, lanes, is_first_pass, sums);
+        while (++next != t->band->end);
         lanes.first += WIDTH;
     } while (v.form == PGMB_DOT && lanes.first < lanes.end);
 }
@@ -133,22 +126,23 @@ PGMB_INLINE void run_wide_lanes(const pgmb_product *p, const tile *t, variant v,
 {
     wide_sums sums;
 #pragma GCC unroll 4
-    for (int r = 0; r < v.rows; r++) {
+    for (int r = 0; r < v.strips; r++) {
 #pragma GCC unroll 4
         for (int c = 0; c < v.columns; c++)
             sums.of[r][c] = (wide_vec){vec_splat(0), vec_splat(-INFINITY)};
     }
-    pass_over_terms(p, t, v, lanes, true, &sums);
-    pass_over_terms(p, t, v, lanes, false, &sums);
+    pass_over_terms(t, v, lanes, true, &sums);
+    pass_over_terms(t, v, lanes, false, &sums);
 
     bool is_dot = v.form == PGMB_DOT;
     bool accumulates = p->accumulate || (is_dot && lanes.first > 0);
     size_t count = is_dot ? 1 : lanes.count;
 #pragma GCC unroll 4
-    for (int r = 0; r < v.rows; r++) {
+    for (int r = 0; r < v.strips; r++) {
 #pragma GCC unroll 4
         for (int c = 0; c < v.columns; c++) {
-            double *z = wide_z_address(t, r, c, is_dot ? 0 : lanes.first);
+            double *z = t->band->z[c] +
+                        PGMB_WIDE_DOUBLES * (t->strips[r].in[PGMB_Z] + (is_dot ? 0 : lanes.first));
             wide_vec sum = is_dot ? total_of(sums.of[r][c]) : sums.of[r][c];
             if (accumulates)
                 sum = add_wides(sum, load_wides(z, count));

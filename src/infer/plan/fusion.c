@@ -8,7 +8,7 @@
 
 /* The first table of a fusion bears its whole overhead, which later ones will share. */
 static const double EAGERNESS = 1.5;
-static const double ROUND_COST = 60000;         /* for each step */
+static const double ROUND_COST = 40000;         /* for each step */
 static const double RECOMPUTED_SHARE = 1.0 / 3; /* one more contraction, after three */
 static const double LEAST_INNER_ENTRIES = 0x1p14;
 static const double MOST_ROUNDS = 0x1p20;
@@ -20,7 +20,7 @@ enum {
 typedef struct fuser {
     pgmb_tree tree;
     const pgmb_shapes *shapes;
-    bool is_traced;
+    pgmb_fusing fusing;
     pgmb_fusions fusions;
     uint32_t *parents; /* per node */
     uint8_t *marks;    /* per variable: zero between uses */
@@ -64,7 +64,7 @@ static void mark_variables(const fuser *f, uint32_t node, bool counts)
 
 static void find_candidates(const fuser *f, const pgmb_fusion *fusion, draft *d)
 {
-    uint32_t n_tables = f->is_traced ? fusion->n_steps : fusion->n_steps - 1;
+    uint32_t n_tables = f->fusing == PGMB_FUSE_FOR_TRACE ? fusion->n_steps : fusion->n_steps - 1;
     for (uint32_t i = 0; i < n_tables; i++)
         mark_variables(f, fusion->steps[i], true);
     const pgmb_node_shape *first = &f->shapes->of[fusion->steps[0]];
@@ -102,7 +102,8 @@ static void list_tables(const fuser *f, const pgmb_fusion *fusion, draft *d)
     }
 }
 
-/* The candidate that makes the rounds go over the fewest outer entries again. */
+/* The candidate that makes the rounds go over the fewest outer entries again. Of equals it is the
+ * last, which leaves those that last longest to be lanes. */
 static uint32_t best_candidate(const draft *d)
 {
     uint32_t best = PGMB_NONE;
@@ -111,7 +112,7 @@ static uint32_t best_candidate(const draft *d)
         double lacking = 0;
         for (const outer_table *t = d->outer; t < d->outer + d->n_outer; t++)
             lacking += lacks(t, i) ? t->size * t->repeats : 0;
-        if (!(d->taken >> i & 1) && lacking < least) {
+        if (!(d->taken >> i & 1) && lacking <= least) {
             best = i;
             least = lacking;
         }
@@ -146,6 +147,7 @@ static void choose_looped(const fuser *f, pgmb_fusion *fusion)
     draft d = {.n_rounds = 1};
     find_candidates(f, fusion, &d);
     list_tables(f, fusion, &d);
+    fusion->recomputing = RECOMPUTED_SHARE * d.inner_work;
     fusion->overhead = INFINITY;
     for (uint32_t count = 1; count <= PGMB_MIN(d.n_candidates, PGMB_MOST_LOOPED); count++) {
         uint32_t next = best_candidate(&d);
@@ -169,6 +171,8 @@ static pgmb_fusion fusion_or_step(const fuser *f, uint32_t node)
 /* Joins the fusions on both sides of a table, if that costs less than storing it. */
 static void try_making_inner(pgmb_job *job, fuser *f, uint32_t node)
 {
+    if (f->fusing == PGMB_FUSE_BELOW_ROOT && f->parents[node] == pgmb_tree_n_nodes(f->tree) - 1)
+        return;
     pgmb_fusion below = fusion_or_step(f, node);
     pgmb_fusion above = fusion_or_step(f, f->parents[node]);
     pgmb_fusion both = {.n_steps = below.n_steps + above.n_steps};
@@ -205,22 +209,59 @@ static int compare_largest_first(const void *left, const void *right)
     return pgmb_compare_indices(&a->node, &b->node);
 }
 
-pgmb_fusions pgmb_fusions_of(pgmb_job *job, const pgmb_model *model, pgmb_tree tree,
-                             const pgmb_shapes *shapes, bool is_traced)
+/* The smallest table that goes into one of the fusion's heavy steps. Light ones at its ends might
+ * not be fused again once the tree has a new root. */
+static uint32_t smallest_input(const fuser *f, const pgmb_fusion *fusion)
 {
-    fuser f = {tree, shapes, is_traced,
-               .fusions = {.stored = shapes->stored, .largest = shapes->largest}};
+    const double heavy_share = 0.25;
+    const pgmb_node_shape *shapes = f->shapes->of;
+    double most_work = 0;
+    for (uint32_t i = 0; i < fusion->n_steps; i++)
+        most_work = PGMB_MAX(most_work, shapes[fusion->steps[i]].work);
+    uint32_t smallest = PGMB_NONE;
+    for (uint32_t i = 0; i < fusion->n_steps; i++) {
+        if (shapes[fusion->steps[i]].work < heavy_share * most_work)
+            continue;
+        for (int side = 0; side < 2; side++) {
+            uint32_t child = pgmb_tree_children(f->tree, fusion->steps[i])[side];
+            if (smallest == PGMB_NONE || shapes[child].size < shapes[smallest].size)
+                smallest = child;
+        }
+    }
+    return smallest;
+}
+
+/* The centre is the fusion that would recompute most. */
+static void choose_centre(fuser *f)
+{
+    const pgmb_fusion *centre = NULL;
+    for (uint32_t node = f->tree.n_leaves; node < pgmb_tree_n_nodes(f->tree); node++) {
+        const pgmb_fusion *fusion = f->fusions.of[node];
+        if (fusion && (!centre || fusion->recomputing > centre->recomputing))
+            centre = fusion;
+    }
+    if (!centre)
+        return;
+    f->fusions.overhead -= centre->recomputing;
+    f->fusions.beside_centre = smallest_input(f, centre);
+}
+
+pgmb_fusions pgmb_fusions_of(pgmb_job *job, const pgmb_model *model, pgmb_tree tree,
+                             const pgmb_shapes *shapes, pgmb_fusing fusing)
+{
+    fuser f = {tree, shapes, fusing,
+               .fusions = {.stored = shapes->stored,
+                           .largest = shapes->largest,
+                           .beside_centre = PGMB_NONE}};
     if (shapes->largest < LEAST_INNER_ENTRIES)
         return f.fusions;
     uint32_t n_nodes = pgmb_tree_n_nodes(tree);
     f.fusions.of = PGMB_ZEROED(job, pgmb_fusion *, n_nodes);
-    f.parents = PGMB_SCRATCH(job, uint32_t, n_nodes);
+    f.parents = pgmb_tree_parents(job, tree);
     f.marks = PGMB_ZEROED(job, uint8_t, model->n_variables);
     large_table *large = PGMB_SCRATCH(job, large_table, tree.n_leaves);
     size_t n_large = 0;
     for (uint32_t node = tree.n_leaves; node < n_nodes; node++) {
-        for (int side = 0; side < 2; side++)
-            f.parents[pgmb_tree_children(tree, node)[side]] = node;
         if (shapes->of[node].size >= LEAST_INNER_ENTRIES)
             large[n_large++] = (large_table){shapes->of[node].size, node};
     }
@@ -231,5 +272,6 @@ pgmb_fusions pgmb_fusions_of(pgmb_job *job, const pgmb_model *model, pgmb_tree t
     while (first_outer < n_large && pgmb_is_inner(&f.fusions, large[first_outer].node))
         first_outer++;
     f.fusions.largest = first_outer < n_large ? large[first_outer].size : LEAST_INNER_ENTRIES;
+    choose_centre(&f);
     return f.fusions;
 }

@@ -12,7 +12,8 @@ enum {
 /* The tree is contracted once for each slice: each joint state of the sliced variables. */
 typedef struct pgmb_plan {
     pgmb_tree tree;
-    pgmb_outlook outlook; /* the last that a job's rival was, or would have been, told */
+    pgmb_outlook outlook;   /* the last that a job's rival was, or would have been, told */
+    uint32_t beside_centre; /* as in pgmb_fusions */
     uint32_t n_sliced;
     uint32_t sliced[PGMB_MOST_SLICED];
 } pgmb_plan;

@@ -1,6 +1,7 @@
 #include "infer/plan/tree.h"
 
 #include "base/array.h"
+#include "base/compare.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,18 +43,11 @@ static uint32_t join(forest *f, uint32_t a, uint32_t b)
     return node;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    uint64_t left = *(const uint64_t *)a;
-    uint64_t right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
-}
-
 static void sort_keys(uint64_t *keys, size_t count)
 {
     const size_t most_for_insertion = 16;
     if (count > most_for_insertion) {
-        qsort(keys, count, sizeof *keys, compare_keys);
+        qsort(keys, count, sizeof *keys, pgmb_compare_u64);
         return;
     }
     for (size_t i = 1; i < count; i++) {
@@ -119,6 +113,43 @@ pgmb_tree pgmb_tree_copy(pgmb_job *job, pgmb_tree tree)
     pgmb_step *steps = PGMB_SCRATCH(job, pgmb_step, tree.n_leaves - 1);
     memcpy(steps, tree.steps, (tree.n_leaves - 1) * sizeof *steps);
     return (pgmb_tree){tree.n_leaves, steps};
+}
+
+uint32_t *pgmb_tree_parents(pgmb_job *job, pgmb_tree tree)
+{
+    uint32_t *parents = PGMB_SCRATCH(job, uint32_t, pgmb_tree_n_nodes(tree));
+    for (uint32_t node = tree.n_leaves; node < pgmb_tree_n_nodes(tree); node++) {
+        for (int side = 0; side < 2; side++)
+            parents[pgmb_tree_children(tree, node)[side]] = node;
+    }
+    return parents;
+}
+
+static uint32_t sibling_of(pgmb_tree tree, const uint32_t *parents, uint32_t node)
+{
+    const uint32_t *children = pgmb_tree_children(tree, parents[node]);
+    return children[children[0] == node];
+}
+
+/* Each step on the way up takes its old parent in place of the child that led to it. The last takes
+ * the old root's other child. */
+pgmb_tree pgmb_tree_rooted_above(pgmb_job *job, pgmb_tree tree, uint32_t node)
+{
+    pgmb_tree turned = pgmb_tree_copy(job, tree);
+    pgmb_arena_mark mark = pgmb_job_mark(job);
+    const uint32_t *parents = pgmb_tree_parents(job, tree);
+    uint32_t root = pgmb_tree_n_nodes(tree) - 1;
+    uint32_t *children = turned.steps[root - tree.n_leaves].child;
+    children[0] = node;
+    for (; parents[node] != root; node = parents[node]) {
+        children[1] = parents[node];
+        children = turned.steps[parents[node] - tree.n_leaves].child;
+        children[0] = sibling_of(tree, parents, node);
+    }
+    children[1] = sibling_of(tree, parents, node);
+    pgmb_job_rewind(job, mark);
+    pgmb_tree_renumber(job, turned);
+    return turned;
 }
 
 void pgmb_tree_renumber(pgmb_job *job, pgmb_tree tree)
@@ -231,8 +262,7 @@ pgmb_shapes pgmb_shapes_of(pgmb_job *job, const pgmb_model *model, pgmb_tree tre
     const uint32_t *degrees = count_degrees(job, model);
     axis_pool pool = {NULL, 0};
     for (uint32_t node = 0; node < pgmb_tree_n_nodes(tree); node++) {
-        if (node % NODES_PER_POLL == NODES_PER_POLL - 1)
-            pgmb_job_poll(job);
+        pgmb_job_poll_every(job, node + 1, NODES_PER_POLL);
         if (node < tree.n_leaves) {
             const pgmb_factor *factor = &model->factors[node];
             pgmb_table_axis *axes = reserve_axes(job, &pool, factor->arity);

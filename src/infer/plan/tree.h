@@ -109,6 +109,13 @@ pgmb_tree pgmb_tree_from_order(pgmb_job *job, const pgmb_model *model, pgmb_inci
 
 pgmb_tree pgmb_tree_copy(pgmb_job *job, pgmb_tree tree);
 
+/* The same tables and steps, but with the root just above `node`, which is its first child and is
+ * not the old root. */
+pgmb_tree pgmb_tree_rooted_above(pgmb_job *job, pgmb_tree tree, uint32_t node);
+
+/* The parent of each node but the root. */
+uint32_t *pgmb_tree_parents(pgmb_job *job, pgmb_tree tree);
+
 /* Renumbers the steps depth first, so that children come before their parent again. */
 void pgmb_tree_renumber(pgmb_job *job, pgmb_tree tree);
 

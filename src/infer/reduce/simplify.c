@@ -195,8 +195,7 @@ static bool is_constant_along(const pgmb_factor *factor, size_t stride, size_t e
     return true;
 }
 
-static void drop_axis(pgmb_job *job, pgmb_factor *factor, uint32_t axis, size_t stride,
-                      size_t extent)
+void pgmb_drop_axis(pgmb_job *job, pgmb_factor *factor, uint32_t axis, size_t stride, size_t extent)
 {
     uint32_t *scope = PGMB_SCRATCH(job, uint32_t, factor->arity - 1);
     for (uint32_t i = 0; i + 1 < factor->arity; i++)
@@ -269,7 +268,7 @@ static pgmb_factor reduce_factor(simplifier *s, const pgmb_factor *factor, bool 
     for (uint32_t i = factor->arity; i-- > 0;) {
         size_t extent = s->reduction->model.cardinalities[factor->scope[i]];
         if (extent == 1 || (!is_whole && is_constant_along(&left, stride, extent)))
-            drop_axis(s->job, &left, i, stride, extent);
+            pgmb_drop_axis(s->job, &left, i, stride, extent);
         else
             stride *= extent;
     }

@@ -42,6 +42,10 @@ static inline const uint32_t *pgmb_states_left(const pgmb_reduction *reduction, 
 size_t pgmb_entries_left(const pgmb_reduction *reduction, const pgmb_factor *factor,
                          size_t *entries);
 
+/* Keeps the first state of one axis of a factor, and takes its variable out of the scope. */
+void pgmb_drop_axis(pgmb_job *job, pgmb_factor *factor, uint32_t axis, size_t stride,
+                    size_t extent);
+
 /* Turns a traced assignment of the reduced model into one of the source, in place. */
 void pgmb_restore_states(const pgmb_reduction *reduction, uint32_t *assignment);
 

@@ -163,7 +163,6 @@ static void start_descent(pgmb_machine *m, uint32_t root)
 {
     m->adjoints[root] =
         (pgmb_table){(void *)pgmb_number_one(m->contraction.numbers), 0, -INFINITY, 1};
-    note_leak(m, root);
 }
 
 /* A child's adjoint is its parent's, contracted with the other child: the same loops, with the
@@ -175,7 +174,7 @@ static void go_down(pgmb_machine *m, const pgmb_operation *operation)
     if (operation->node == pgmb_tree_n_nodes(p->plan.tree) - 1)
         start_descent(m, operation->node);
     for (int side = 0; side < 2; side++) {
-        if (!p->wanted[child[side]])
+        if (!p->wanted[child[side]] || operation->is_early != (child[side] == p->centre))
             continue;
         const pgmb_table *inputs[2];
         inputs[side] = &m->adjoints[operation->node];
@@ -207,8 +206,12 @@ static void add_to_sums(pgmb_machine *m, uint32_t leaf)
 static void conclude(pgmb_machine *m, const pgmb_operation *operation)
 {
     const pgmb_program *p = m->program;
+    if (operation->is_early)
+        return;
     if (!operation->is_down && m->arithmetic == PGMB_FLOORED)
         inherit_floors(m, operation->node);
+    if (operation->is_down && operation->node == pgmb_tree_n_nodes(p->plan.tree) - 1)
+        note_leak(m, operation->node);
     for (int side = 0; side < 2 && operation->is_down; side++) {
         uint32_t child = pgmb_tree_children(p->plan.tree, operation->node)[side];
         if (p->wanted[child] && m->arithmetic == PGMB_FLOORED)

@@ -68,7 +68,7 @@ static void mark_wanted(pgmb_job *job, pgmb_program *p, uint32_t first_wanted)
     pgmb_tree tree = p->plan.tree;
     uint32_t n_nodes = pgmb_tree_n_nodes(tree);
     p->wanted = PGMB_ZEROED(job, bool, n_nodes);
-    if (p->goal == PGMB_GOAL_TOTAL || p->goal == PGMB_GOAL_TRACE)
+    if (!pgmb_needs_adjoints(p->goal))
         return;
     if (p->goal == PGMB_GOAL_MARGINALS)
         choose_homes(job, p);
@@ -83,6 +83,25 @@ static void mark_wanted(pgmb_job *job, pgmb_program *p, uint32_t first_wanted)
         p->wanted[node] = p->wanted[child[0]] || p->wanted[child[1]] ||
                           n_leaves[node] > MOST_UNWANTED_LEAVES || node == n_nodes - 1;
     }
+}
+
+/* Roots the tree beside its centre, if it is to have one. Returns how to fuse it. */
+static pgmb_fusing root_at_centre(pgmb_job *job, pgmb_program *p)
+{
+    if (p->goal == PGMB_GOAL_TRACE)
+        return PGMB_FUSE_FOR_TRACE;
+    if (!pgmb_needs_adjoints(p->goal) || p->plan.beside_centre == PGMB_NONE)
+        return PGMB_FUSE_FREELY;
+    p->plan.tree = pgmb_tree_rooted_above(job, p->plan.tree, p->plan.beside_centre);
+    return PGMB_FUSE_BELOW_ROOT;
+}
+
+static uint32_t centre_of(const pgmb_program *p, pgmb_fusing fusing)
+{
+    uint32_t top = pgmb_tree_children(p->plan.tree, pgmb_tree_n_nodes(p->plan.tree) - 1)[1];
+    bool is_centre =
+        fusing == PGMB_FUSE_BELOW_ROOT && p->wanted[top] && pgmb_fusion_at(&p->fusions, top);
+    return is_centre ? top : PGMB_NONE;
 }
 
 static double bytes_of(const pgmb_program *p, size_t entry_bytes)
@@ -139,6 +158,7 @@ static noreturn void refuse(pgmb_job *job, double bytes)
 pgmb_program pgmb_program_of(pgmb_job *job, const pgmb_planned_model *problem, size_t entry_bytes)
 {
     pgmb_program p = {problem->model, problem->plan, .goal = problem->goal};
+    pgmb_fusing fusing = root_at_centre(job, &p);
     pgmb_arena_mark mark = pgmb_job_mark(job);
     double first_bytes = 0;
     for (;;) {
@@ -149,11 +169,11 @@ pgmb_program pgmb_program_of(pgmb_job *job, const pgmb_planned_model *problem, s
             refuse(job, first_bytes);
         pgmb_plan_check_work(job, work, p.shapes.stored);
         p.n_slices = (size_t)n_slices;
-        p.fusions =
-            pgmb_fusions_of(job, p.model, p.plan.tree, &p.shapes, p.goal == PGMB_GOAL_TRACE);
+        p.fusions = pgmb_fusions_of(job, p.model, p.plan.tree, &p.shapes, fusing);
         if (p.shapes.largest_work >= PGMB_LEAST_VECTOR_WORK)
             pgmb_program_assign_strides(job, &p);
         mark_wanted(job, &p, problem->first_wanted);
+        p.centre = centre_of(&p, fusing);
         schedule_to_fit(job, &p, entry_bytes);
         double bytes = bytes_of(&p, entry_bytes);
         pgmb_job_note_effort(job, work, bytes, PGMB_MAX(p.shapes.widest + p.plan.n_sliced, 1) - 1);

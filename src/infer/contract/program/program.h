@@ -20,14 +20,18 @@ typedef struct pgmb_planned_model {
     uint32_t first_wanted;
 } pgmb_planned_model;
 
+static inline bool pgmb_needs_adjoints(pgmb_goal goal)
+{
+    return goal == PGMB_GOAL_ADJOINTS || goal == PGMB_GOAL_MARGINALS;
+}
+
 /* Plans the model, which has at least two factors, for one run. */
 static inline pgmb_planned_model pgmb_plan_model(pgmb_job *job, const pgmb_model *model,
                                                  pgmb_goal goal)
 {
     const double upward_share = 0.4; /* of the time of both passes */
-    bool goes_down = goal == PGMB_GOAL_ADJOINTS || goal == PGMB_GOAL_MARGINALS;
-    return (pgmb_planned_model){model, pgmb_plan_of(job, model, goes_down ? 1 : upward_share),
-                                .goal = goal};
+    double runs = pgmb_needs_adjoints(goal) ? 1 : upward_share;
+    return (pgmb_planned_model){model, pgmb_plan_of(job, model, runs), .goal = goal};
 }
 
 /* Going up computes a step's table, at place[0]. Going down computes the adjoints of its wanted
@@ -36,6 +40,7 @@ static inline pgmb_planned_model pgmb_plan_model(pgmb_job *job, const pgmb_model
 typedef struct pgmb_operation {
     uint32_t node;
     bool is_down;
+    bool is_early;   /* goes down from the root to the centre alone, before either has gone up */
     uint8_t n_fused; /* in the first of the operations that run as one fusion: how many */
     ptrdiff_t place[2];
 } pgmb_operation;
@@ -52,6 +57,7 @@ typedef struct pgmb_program {
     pgmb_goal goal;
     pgmb_shapes shapes;
     pgmb_fusions fusions;
+    uint32_t centre; /* the top of that fusion, or PGMB_NONE */
     size_t n_slices;
     bool *wanted;    /* per node: whether its adjoint is computed */
     uint32_t *homes; /* per variable, for marginals */

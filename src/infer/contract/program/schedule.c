@@ -108,30 +108,13 @@ static void release_children(scheduler *s, uint32_t node, bool keeps_outer)
     }
 }
 
-/* An inner step waits for the top of its fusion. */
-static void go_up(scheduler *s, uint32_t node, bool keeps_children)
-{
-    const pgmb_fusion *fusion = pgmb_fusion_at(&s->program->fusions, node);
-    if (!fusion) {
-        compute(s, node);
-        release_children(s, node, keeps_children);
-    } else if (!is_inner(s, node)) {
-        open_fusion(s, fusion);
-        for (uint32_t i = 0; i < fusion->n_steps; i++) {
-            compute(s, fusion->steps[i]);
-            release_children(s, fusion->steps[i], keeps_children);
-        }
-        close_fusion(s);
-    }
-}
-
 static void descend(scheduler *s, uint32_t node)
 {
     pgmb_program *p = s->program;
     const uint32_t *children = pgmb_tree_children(p->plan.tree, node);
     pgmb_operation operation = {node, .is_down = true};
     for (int side = 0; side < 2; side++) {
-        if (p->wanted[children[side]])
+        if (p->wanted[children[side]] && children[side] != p->centre)
             s->adjoint_at[children[side]] = operation.place[side] = place(s, children[side]);
     }
     if (is_descended(s, node))
@@ -146,22 +129,56 @@ static void descend(scheduler *s, uint32_t node)
     }
 }
 
-/* The top of a fusion computes the inner tables again, and takes all of its steps down. */
-static void go_down(scheduler *s, uint32_t node)
+/* Computes the first `n_computed` steps of a fusion, and takes all of them down. */
+static void descend_fusion(scheduler *s, const pgmb_fusion *fusion, uint32_t n_computed)
+{
+    open_fusion(s, fusion);
+    for (uint32_t i = 0; i < n_computed; i++)
+        compute(s, fusion->steps[i]);
+    for (uint32_t i = fusion->n_steps; i-- > 0;)
+        descend(s, fusion->steps[i]);
+    if (!is_descended(s, fusion->steps[fusion->n_steps - 1])) /* it only releases its tables */
+        s->program->n_operations = s->first_fused;
+    close_fusion(s);
+}
+
+static void go_through_centre(scheduler *s, const pgmb_fusion *fusion)
+{
+    pgmb_program *p = s->program;
+    s->adjoint_at[p->centre] = place(s, p->centre);
+    p->operations[p->n_operations++] =
+        (pgmb_operation){pgmb_tree_n_nodes(p->plan.tree) - 1, .is_down = true, .is_early = true,
+                         .place = {0, s->adjoint_at[p->centre]}};
+    descend_fusion(s, fusion, fusion->n_steps);
+}
+
+/* An inner step waits for the top of its fusion. */
+static void go_up(scheduler *s, uint32_t node, bool keeps_children)
 {
     const pgmb_fusion *fusion = pgmb_fusion_at(&s->program->fusions, node);
     if (!fusion) {
-        descend(s, node);
+        compute(s, node);
+        release_children(s, node, keeps_children);
+    } else if (node == s->program->centre) {
+        go_through_centre(s, fusion);
     } else if (!is_inner(s, node)) {
         open_fusion(s, fusion);
-        for (uint32_t i = 0; i + 1 < fusion->n_steps; i++)
+        for (uint32_t i = 0; i < fusion->n_steps; i++) {
             compute(s, fusion->steps[i]);
-        for (uint32_t i = fusion->n_steps; i-- > 0;)
-            descend(s, fusion->steps[i]);
-        if (!is_descended(s, node)) /* it was only walked to release its tables */
-            s->program->n_operations = s->first_fused;
+            release_children(s, fusion->steps[i], keeps_children);
+        }
         close_fusion(s);
     }
+}
+
+/* The top of a fusion computes the inner tables again. */
+static void go_down(scheduler *s, uint32_t node)
+{
+    const pgmb_fusion *fusion = pgmb_fusion_at(&s->program->fusions, node);
+    if (!fusion)
+        descend(s, node);
+    else if (!is_inner(s, node) && node != s->program->centre)
+        descend_fusion(s, fusion, fusion->n_steps - 1);
 }
 
 /* Cuts the tree into segments, and links the steps of each from its top downward. */
@@ -174,8 +191,8 @@ static void cut_segments(pgmb_job *job, scheduler *s, double segment_entries)
         const uint32_t *child = pgmb_tree_children(tree, node);
         double size = is_inner(s, node) ? 0 : s->program->shapes.of[node].size;
         double entries = size + held[child[0]] + held[child[1]];
-        s->is_top[node] = !is_inner(s, node) && entries >= segment_entries &&
-                          entries >= LEAST_SEGMENT_SAVING * size;
+        s->is_top[node] = !is_inner(s, node) && node != s->program->centre &&
+                          entries >= segment_entries && entries >= LEAST_SEGMENT_SAVING * size;
         held[node] = s->is_top[node] ? 0 : entries;
     }
     s->is_top[n_nodes - 1] = true;
