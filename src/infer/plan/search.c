@@ -240,7 +240,7 @@ static double anneal_in_rounds(search *s)
         if (affordable < fmax(least_moves, moves / growth))
             return needed_moves;
         moves = fmin(moves, affordable);
-        expect_work(s, (s->effort + MOVE_EFFORT * moves) / SEARCH_SHARE);
+        expect_work(s, (s->effort + MOVE_EFFORT * moves) / share);
         double before = s->cost;
         anneal_best(s, moves);
         if (is_out_of_reach(s, moves, before))
