@@ -41,7 +41,8 @@ static void list_scalar_offsets(pgmb_panel_maps *maps)
         size_t in_tile = i % PGMB_TILE_COLUMNS;
         maps->offsets[PGMB_COLUMNS][i].in[PGMB_Y] = (i - in_tile) * block[PGMB_TERMS] + in_tile;
     }
-    size_t batch = pgmb_round_up(block[PGMB_COLUMNS], pitch) * block[PGMB_TERMS];
+    size_t batch =
+        pgmb_divide_up(block[PGMB_COLUMNS], PGMB_TILE_COLUMNS) * pitch * block[PGMB_TERMS];
     for (size_t i = 0; i < block[PGMB_BATCHES]; i++)
         maps->offsets[PGMB_BATCHES][i].in[PGMB_Y] = i * batch;
 }

@@ -8,7 +8,7 @@
 /* Of the time that contraction is expected to take. Search mostly wins on a model that is little
  * but constraints, and mostly loses on others, whose plans also gain more from annealing. */
 static const double SHARE_FOR_CONSTRAINTS = 0.5;
-static const double SHARE_FOR_OTHERS = 0.1;
+static const double SHARE_FOR_OTHERS = 0.2;
 static const double MOSTLY = 0.9;
 /* With less, a search would hardly get beyond reading the model. */
 static const double LEAST_TICKS_PER_FACTOR = 2000;
