@@ -82,7 +82,7 @@ static double planned_number(const pgmb_answer *answer, pgmb_quantity quantity)
     if (!answer || (answer->status != PGMB_OK && answer->effort.work == 0))
         return NAN;
     if (quantity == PGMB_WIDTH)
-        return answer->effort.width;
+        return pgmb_answer_has_width(answer) ? (double)answer->effort.width : NAN;
     return quantity == PGMB_WORK ? answer->effort.work : answer->effort.memory_bytes;
 }
 

@@ -126,10 +126,13 @@ bool pgmb_status_is_answer(pgmb_status status)
     return status == PGMB_OK || status == PGMB_APPROXIMATE || status == PGMB_IMPOSSIBLE;
 }
 
-/* A true width of 0 takes no more work than the model has entries. With more, a search answered. */
+/* A true width of 0 takes no more work than the model has entries, and memory for any work.
+ * Otherwise a search answered. */
 bool pgmb_answer_has_width(const pgmb_answer *answer)
 {
     const pgmb_effort *effort = &answer->effort;
-    return effort->width > 0 || (answer->status == PGMB_OK && effort->engine == PGMB_ENGINE_EXACT &&
-                                 effort->work <= PGMB_MAX_STORED_ENTRIES);
+    bool is_searched =
+        effort->work > PGMB_MAX_STORED_ENTRIES || (effort->work > 0 && effort->memory_bytes == 0);
+    return effort->width > 0 ||
+           (answer->status == PGMB_OK && effort->engine == PGMB_ENGINE_EXACT && !is_searched);
 }

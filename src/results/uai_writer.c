@@ -1,6 +1,7 @@
 /* The answer files of the UAI competitions, in a tree that mirrors the models'. A file has a line
  * per case. */
 #include "base/array.h"
+#include "base/compare.h"
 #include "base/error.h"
 #include "base/option_name.h"
 #include "io/path.h"
@@ -139,11 +140,6 @@ static bool leads_upward(const char *path)
     return false;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 /* The writer owns the path. */
 static pgmb_status claim_path(uai_writer *writer, const pgmb_record *record, const task *kind,
                               const char **claimed, pgmb_error *err)
@@ -156,7 +152,7 @@ static pgmb_status claim_path(uai_writer *writer, const pgmb_record *record, con
     if (asprintf(&path, "%s/%.*s.%s", writer->output->path, (int)pgmb_path_plain_length(name), name,
                  kind->word) < 0)
         return pgmb_fail_memory(err);
-    char **found = tsearch(path, &writer->paths, compare_paths);
+    char **found = tsearch(path, &writer->paths, pgmb_compare_texts);
     if (found && *found == path) {
         *claimed = path;
         return PGMB_OK;

@@ -129,7 +129,8 @@ pgmb_status pgmb_output_resolve_for(pgmb_output *output, const pgmb_record *firs
     PGMB_TRY(pgmb_output_resolve(output, err));
     if (output->format == &pgmb_results_dot && first && !first->graph)
         return pgmb_fail(err, PGMB_ERROR,
-                         "a drawing needs the model, which stored results lack; run that again");
+                         "a drawing needs the model, which stored results lack; solve the model "
+                         "again with this output");
     return PGMB_OK;
 }
 

@@ -56,6 +56,7 @@ class Counting(CommandTest):
             (record,) = self.records("a.uai", "-t", "pr", "--engine", engine)
             self.assertEqual(record["status"], "ok")
             self.assertGreater(record["run"]["work"], 4 * math.comb(120, 2))
+            self.assertIsNone(record["run"].get("width"))
 
     def test_weights_of_any_size_on_a_clique(self):
         weights = [1e300 * (v + 1) for v in range(120)]

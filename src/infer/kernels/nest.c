@@ -40,7 +40,7 @@ static void list_from_start(const pgmb_nest *nest, size_t count, pgmb_offset *of
 
 void pgmb_nest_offsets(const pgmb_nest *nest, size_t first, size_t count, pgmb_offset *offsets)
 {
-    if (first == 0) {
+    if (first == 0 || nest->n_loops == 0) {
         list_from_start(nest, count, offsets);
         return;
     }

@@ -254,8 +254,7 @@ static bool climb(pgmb_forest *f, const survey *s, pgmb_evidence evidence)
     make_room(&c, s);
     pgmb_wide constant = start_weights(&c, evidence);
     for (uint32_t i = 0; i < f->peeling.n_links; i++) {
-        if (i % LINKS_PER_POLL == 0)
-            pgmb_job_poll(f->job);
+        pgmb_job_poll_every(f->job, i, LINKS_PER_POLL);
         pgmb_fetch_heads(f, i, 1, f->below);
         if (!send(&c, f->peeling.links[i]))
             return false;

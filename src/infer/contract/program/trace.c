@@ -43,8 +43,7 @@ static inline const size_t *term_offsets(tracer *t, size_t term)
     if (first != t->listed)
         pgmb_nest_offsets(&t->terms, first, PGMB_MIN(CHUNK, t->terms.count - first), t->offsets);
     t->listed = first;
-    if (++t->n_terms_seen % TERMS_PER_POLL == 0)
-        pgmb_job_poll(t->job);
+    pgmb_job_poll_every(t->job, ++t->n_terms_seen, TERMS_PER_POLL);
     return t->offsets[term - first].in;
 }
 
