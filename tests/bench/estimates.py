@@ -7,14 +7,14 @@ Prints Markdown, and draws the errors as SVG. Solving the models exactly takes s
 import argparse
 import json
 import math
-import random
 import statistics
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from approximate import header, row
+from diagnosis import write_diagnosis
 from timing import Bench
 
 Record = dict[str, Any]
@@ -48,30 +48,6 @@ class Study:
     anytime: dict[float, Outcome]  # by timeout
 
 
-def write_diagnosis(path: Path, n_diseases: int = 70, n_findings: int = 60) -> None:
-    """A two-layer noisy-OR network, with every finding of one patient as its evidence."""
-    chance = random.Random(1)
-    priors = [chance.uniform(0.02, 0.2) for _ in range(n_diseases)]
-    is_ill = [chance.random() < prior for prior in priors]
-    factors = [([disease], [1 - prior, prior]) for disease, prior in enumerate(priors)]
-    evidence = [n_findings]
-    for finding in range(n_diseases, n_diseases + n_findings):
-        causes = chance.sample(range(n_diseases), chance.randint(2, 8))
-        misses = [1 - chance.uniform(0.2, 0.9) for _ in causes]
-        absent = [1 - chance.uniform(0.005, 0.05)]
-        true_row = 0
-        for cause, miss in zip(causes, misses):
-            absent = [earlier * factor for earlier in absent for factor in (1, miss)]
-            true_row = 2 * true_row + is_ill[cause]
-        factors.append(([*causes, finding], [p for none in absent for p in (none, 1 - none)]))
-        evidence += [finding, int(chance.random() > absent[true_row])]
-    lines: list[list[Any]] = [["BAYES"], [len(factors)], [2] * len(factors), [len(factors)]]
-    lines += [[len(scope), *scope] for scope, _ in factors]
-    lines += [[len(table), *table] for _, table in factors]
-    path.write_text("".join(" ".join(map(str, line)) + "\n" for line in lines))
-    Path(f"{path}.evid").write_text(" ".join(map(str, evidence)) + "\n")
-
-
 def answer(bench: Bench, model: str, label: str, *options: object) -> Record:
     path = bench.directory / f"{model}.{label}.jsonl"
     if not path.exists():
@@ -87,14 +63,14 @@ def judge(record: Record, truth: Record) -> Outcome:
     return Outcome((hellinger, abs(record.get("log_z", math.inf) - truth["log_z"])), record)
 
 
-def study(bench: Bench, baseline: Bench, family: str) -> Study:
+def study(bench: Bench, family: str) -> Study:
     model = family.lower().replace(" ", "_") + ".uai"
     if not FAMILIES[family]:
-        write_diagnosis(bench.directory / model)
+        write_diagnosis(bench.directory / model, 70, 60, all_present=True)
     elif not (bench.directory / model).exists():
         bench.run("generate", *FAMILIES[family].split(), "-q", "-o", model)
     truth = answer(bench, model, "exact", "--memory", "4G")
-    others = [judge(answer(baseline, model, engine, "--engine", engine), truth).errors
+    others = [judge(answer(bench, model, engine, "--engine", engine), truth).errors
               for engine in ("bp", "wmb")]
     anytime = {}
     for timeout in TIMEOUTS:
@@ -159,7 +135,7 @@ def draw(studies: dict[str, Study], path: Path) -> None:
              '<rect width="100%" height="100%" fill="white"/>']
     for m in range(len(MEASURES)):
         parts += draw_panel(studies, m)
-    for i, (name, colour) in enumerate([*zip(studies, COLOURS), ("&#9675; baseline", "#333")]):
+    for i, (name, colour) in enumerate([*zip(studies, COLOURS), ("&#9675; bp or wmb", "#333")]):
         parts.append(text(legend, 40 + 20 * i, name, "start", colour))
     path.write_text("\n".join([*parts, "</svg>\n"]))
 
@@ -177,7 +153,6 @@ def compare_on_a_large_grid(bench: Bench) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", type=Path, help="the path of pgm-batch")
-    parser.add_argument("--baseline", type=Path, help="another build, for bp and wmb")
     parser.add_argument("--keep", type=Path, help="a directory for the models and results")
     parser.add_argument("--only", choices=[*FAMILIES, "large"], action="append",
                         help="a family, or the large grid; may be repeated")
@@ -188,8 +163,7 @@ def main() -> None:
         directory = args.keep or Path(scratch)
         directory.mkdir(exist_ok=True)
         bench = Bench(args.command.resolve(), directory, None, directory, baseline_models=0)
-        baseline = replace(bench, command=(args.baseline or args.command).resolve())
-        studies = {family: study(bench, baseline, family) for family in FAMILIES
+        studies = {family: study(bench, family) for family in FAMILIES
                    if not args.only or family in args.only}
         if studies:
             print_table(studies)

@@ -6,16 +6,18 @@ import random
 import tempfile
 from pathlib import Path
 
+from diagnosis import write_diagnosis
 from families import TASKS
 from timing import Bench
 
 LOG_RANGES = (1, 30, 150, 1000)
 LARGE = (
-    "grid --size 26",
-    "grid --size 5x6x7",
-    "grid --size 10x11 --states 6",
-    "regular --size 130 --degree 4",
+    "grid --size 29",
+    "grid --size 6x6x6",
+    "grid --size 12x13 --states 6",
+    "regular --size 150 --degree 4",
 )
+N_CAUSES = 62
 
 
 def write_steep_grid(path: Path, rows: int, columns: int, log_range: float) -> None:
@@ -54,18 +56,25 @@ def steep_table(bench: Bench) -> None:
         steep_row(bench, f"`{task}`, many cases", 8, 8, "-t", task, "--evidence", "many.uai.evid")
 
 
+def large_row(benches: list[Bench], name: str, model: str, seed: int) -> None:
+    cells = []
+    for bench in benches:
+        (record,) = bench.records(model, "--seed", seed)
+        run = record["run"]
+        cells += [f"{math.log2(run['work']):.1f}", f"{run['memory_bytes'] / 2**20:.0f}",
+                  f"{record['seconds']:.3g}"]
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
 def large_table(benches: list[Bench], seed: int) -> None:
-    print("| `generate` |" + " log2 work | MB | Seconds |" * len(benches))
+    print("| Model |" + " log2 work | MiB | Seconds |" * len(benches))
     print("|---|" + "--:|" * 3 * len(benches))
     for family in LARGE:
         benches[0].run("generate", *family.split(), "-o", "large.uai")
-        cells = []
-        for bench in benches:
-            (record,) = bench.records("large.uai", "--seed", seed)
-            run = record["run"]
-            cells += [f"{math.log2(run['work']):.1f}", f"{run['memory_bytes'] / 2**20:.0f}",
-                      f"{record['seconds']:.1f}"]
-        print(f"| `{family}` | {' | '.join(cells)} |", flush=True)
+        large_row(benches, f"`{family}`", "large.uai", seed)
+    for all_present, findings in (False, "of one patient"), (True, "all present"):
+        write_diagnosis(benches[0].directory / "noisy.uai", N_CAUSES, N_CAUSES, all_present)
+        large_row(benches, f"Noisy-OR, findings {findings}", "noisy.uai", seed)
 
 
 def main() -> None:

@@ -145,7 +145,7 @@ class ReportTest(CommandTest):
 
     def test_tables_keep_names_as_text(self):
         name = r"=a_b & {c}% \input $~^#--[<"
-        self.save("odd.jsonl", [record(name, 1.5e-7, label=name)])
+        self.save("odd.jsonl", [record(name, 1.5e-7, label=name, width=2)])
         self.report("odd.jsonl", "--tables", "tables")
         self.assertEqual({path.name for path in (self.dir / "tables").iterdir()},
                          {f"{stem}.{suffix}" for stem in ("runs", "families", "models")
