@@ -115,6 +115,44 @@ static void test_a_refusal_says_what_is_needed(void)
     fixture_free(&f);
 }
 
+/* A complete graph of 64 needs more work than can be counted, whatever the limit. */
+static void test_a_huge_limit_does_not_prolong_a_hopeless_search(void)
+{
+    const uint32_t size = 64;
+    fixture f = fixture_new(size, 2);
+    for (uint32_t a = 0; a < size; a++) {
+        for (uint32_t b = 0; b < a; b++)
+            fixture_pair(&f, a, b, EDGE);
+    }
+    f.request.max_work = 1e30;
+    f.request.tasks = PGMB_TASK_PR;
+    CU_ASSERT_EQUAL(fixture_infer(&f, NO_EVIDENCE).status, PGMB_TOO_LARGE);
+    fixture_free(&f);
+}
+
+static double predict_work(fixture *f, double max_work)
+{
+    pgmb_answer answer;
+    f->request.max_work = max_work;
+    pgmb_predict(&f->workspace, &f->model, &f->request, NO_EVIDENCE, &answer);
+    return answer.effort.work;
+}
+
+static void test_a_plan_under_one_limit_is_not_recalled_under_another(void)
+{
+    const double ample = 1e12;
+    fixture first = grid_of(18, 18);
+    double work = predict_work(&first, ample);
+    for (int fifths = 4; fifths < 9; fifths++) {
+        double tight = fifths * work / 5;
+        fixture second = grid_of(18, 18);
+        CU_ASSERT_EQUAL(predict_work(&second, tight), predict_work(&first, tight));
+        CU_ASSERT_EQUAL(predict_work(&second, ample), work);
+        fixture_free(&second);
+    }
+    fixture_free(&first);
+}
+
 static void compare(fixture *roomy, fixture *other, double tolerance)
 {
     roomy->request.tasks = other->request.tasks = PGMB_TASK_MAR | PGMB_TASK_MAP;
@@ -172,6 +210,8 @@ CU_TestInfo pgmb_tests[] = {
     PGMB_TEST(test_a_cube_is_swept_from_a_corner),
     PGMB_TEST(test_negative_findings_tie_no_causes_together),
     PGMB_TEST(test_a_refusal_says_what_is_needed),
+    PGMB_TEST(test_a_huge_limit_does_not_prolong_a_hopeless_search),
+    PGMB_TEST(test_a_plan_under_one_limit_is_not_recalled_under_another),
     PGMB_TEST(test_threads_change_no_digit),
     PGMB_TEST(test_a_square_grid_is_sliced_to_fit),
     PGMB_TEST(test_a_long_grid_is_recomputed_to_fit),

@@ -1,5 +1,5 @@
 /* Choosing how to contract a model. A plan depends only on the scopes and cardinalities, and on the
- * request's seed. */
+ * request's seed and limit of work. */
 #ifndef PGMB_INFER_PLAN_PLAN_H
 #define PGMB_INFER_PLAN_PLAN_H
 
@@ -13,6 +13,7 @@ enum {
 typedef struct pgmb_plan {
     pgmb_tree tree;
     pgmb_outlook outlook;   /* the last that a job's rival was, or would have been, told */
+    double most_work_met;   /* by its search */
     uint32_t beside_centre; /* as in pgmb_fusions */
     uint32_t n_sliced;
     uint32_t sliced[PGMB_MOST_SLICED];

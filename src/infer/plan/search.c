@@ -15,10 +15,11 @@
 
 static const double STEP_COST = 3000; /* of setting up a step's contractions */
 static const double VECTOR_STEP_COST = 40000;
-static const double NODE_EFFORT = 500;    /* of building a tree and finding its shapes */
-static const double GRAPH_EFFORT = 12;    /* per operation of a greedy order */
-static const double MOVE_EFFORT = 100;    /* per move of annealing */
-static const double MOST_EFFORT = 2e10;   /* some seconds */
+static const double NODE_EFFORT = 500;            /* of building a tree and finding its shapes */
+static const double GRAPH_EFFORT = 12;            /* per operation of a greedy order */
+static const double MOVE_EFFORT = 100;            /* per move of annealing */
+static const double MOST_EFFORT = 2e10;           /* some seconds */
+static const double MOST_EFFORT_FOR_A_RUN = 1e11; /* on a plan that is known to fit the limit */
 static const double LEAST_PATIENCE = 1e8; /* before giving up, however low the limit of work */
 static const double MOST_WORK = 0x1p60;   /* so that every count fits a size_t */
 static const double NEARLY_AS_CHEAP = 1.15;
@@ -47,6 +48,7 @@ typedef struct search {
     pgmb_random random;
     double effort; /* so far */
     double most_effort;
+    double most_work;       /* of any plan that it has looked at */
     double cost_in_reserve; /* of a tree that another search has found */
 
     double cost; /* the least of any tree, by its shapes alone; or of any plan, when slicing */
@@ -59,6 +61,11 @@ typedef struct search {
     pgmb_outlook outlook;
 } search;
 
+static double work_limit(const pgmb_job *job)
+{
+    return fmin(job->request->max_work, MOST_WORK);
+}
+
 static noreturn void refuse(pgmb_job *job, const char *roughly, double log2_work,
                             double log2_entries)
 {
@@ -68,12 +75,12 @@ static noreturn void refuse(pgmb_job *job, const char *roughly, double log2_work
         job, PGMB_LIMIT_WORK, job->effort.work,
         "exact inference needs %s 2^%.1f multiply-adds and 2^%.1f table entries, but the "
         "limit is 2^%.1f multiply-adds",
-        roughly, log2_work, log2_entries, log2(fmin(job->request->max_work, MOST_WORK)));
+        roughly, log2_work, log2_entries, log2(work_limit(job)));
 }
 
 void pgmb_plan_check_work(pgmb_job *job, double work, double entries)
 {
-    if (work > job->request->max_work || work > MOST_WORK)
+    if (work > work_limit(job))
         refuse(job, "about", log2(work), log2(entries));
 }
 
@@ -110,7 +117,9 @@ static void adopt(search *s, const pgmb_plan *plan, const pgmb_shapes *shapes, d
 static pgmb_shapes shapes_of(search *s, const pgmb_plan *plan)
 {
     s->effort += NODE_EFFORT * plan->tree.n_leaves;
-    return pgmb_plan_shapes(s->job, s->model, plan, NULL);
+    pgmb_shapes shapes = pgmb_plan_shapes(s->job, s->model, plan, NULL);
+    s->most_work = fmax(s->most_work, shapes.work * pgmb_plan_n_slices(s->model, plan));
+    return shapes;
 }
 
 /* The cost with fusions, caches and slices. Notes the plan's centre on the way. */
@@ -138,7 +147,7 @@ static void consider(search *s, pgmb_plan *plan)
     bool is_better = run_cost < s->run_cost;
     if (s->tree_cost > NEARLY_AS_CHEAP * s->cost)
         is_better = true;
-    else if (fmax(shapes.work, s->work) > s->job->request->max_work)
+    else if (fmax(shapes.work, s->work) > work_limit(s->job))
         is_better = shapes.work < s->work;
     if (is_better)
         adopt(s, plan, &shapes, run_cost);
@@ -148,10 +157,10 @@ static void consider(search *s, pgmb_plan *plan)
 static double effort_left(const search *s, double share)
 {
     double run = fmin(s->cost, s->cost_in_reserve) * s->runs;
-    double max_work = s->job->request->max_work;
+    double max_work = work_limit(s->job);
     double most = fmin(s->most_effort, fmax(max_work, LEAST_PATIENCE));
     if (s->work <= max_work)
-        most = fmax(s->most_effort, LONG_RUN_SHARE * run);
+        most = fmax(s->most_effort, fmin(LONG_RUN_SHARE * run, MOST_EFFORT_FOR_A_RUN));
     return fmin(share * run, most) - s->effort;
 }
 
@@ -219,7 +228,7 @@ static bool is_out_of_reach(const search *s, double moves, double cost_before)
 {
     const double sudden_bits = 4; /* that a round can gain after several without any */
     const double rounds_to_go = 4;
-    double excess_bits = log2(s->work / s->job->request->max_work);
+    double excess_bits = log2(s->work / work_limit(s->job));
     return moves >= (double)LONG_SWEEPS * s->model->n_factors &&
            excess_bits > sudden_bits + rounds_to_go * log2(cost_before / s->cost);
 }
@@ -275,11 +284,11 @@ static void try_slicing(search *s)
         pgmb_shapes shapes = shapes_of(s, &plan);
         double cost = run_cost_of(s, &plan, &shapes);
         double work = shapes.work * pgmb_plan_n_slices(s->model, &plan);
-        if (cost < s->cost && (work <= s->job->request->max_work || isinf(s->cost))) {
+        if (cost < s->cost && (work <= work_limit(s->job) || isinf(s->cost))) {
             adopt(s, &plan, &shapes, cost);
             s->cost = cost;
         }
-        more = cost <= worth_going_on * s->cost && work <= s->job->request->max_work &&
+        more = cost <= worth_going_on * s->cost && work <= work_limit(s->job) &&
                pgmb_entry_cost(shapes.stored) > pgmb_entry_cost(0) &&
                pgmb_plan_slice(s->job, s->model, &shapes, &plan);
         pgmb_job_rewind(s->job, mark);
@@ -321,7 +330,10 @@ static double anneal_or_sweep(search *s, pgmb_incidence incidence, uint32_t *ord
     s->effort += reserve.effort;
     s->cost_in_reserve = reserve.cost;
     double needed_moves = anneal_in_rounds(s);
-    if (s->cost <= reserve.cost)
+    s->most_work = reserve.most_work = fmax(s->most_work, reserve.most_work);
+    bool fits = s->work <= work_limit(s->job);
+    bool reserve_fits = !isinf(reserve.cost) && reserve.work <= work_limit(s->job);
+    if (fits == reserve_fits ? s->cost <= reserve.cost : fits)
         return needed_moves;
     reserve.outlook = s->outlook;
     reserve.most_effort = reserve.effort + reserve_share * s->effort;
@@ -329,12 +341,37 @@ static double anneal_or_sweep(search *s, pgmb_incidence incidence, uint32_t *ord
     return anneal_in_rounds(s);
 }
 
+/* A search that met a plan over the limit of work may have gone otherwise under another limit. Its
+ * result is kept under a key of its own, so that the cache never changes a plan. */
+static pgmb_plan_key key_under_limit(const pgmb_job *job, pgmb_plan_key key)
+{
+    key.high ^= (uint64_t)work_limit(job) + 1;
+    return key;
+}
+
+static bool recall(pgmb_job *job, pgmb_plan_key key, pgmb_plan *plan)
+{
+    pgmb_plan_cache *cache = job->workspace->plans;
+    if (pgmb_plan_cache_find(cache, key, plan) && plan->most_work_met <= work_limit(job))
+        return true;
+    return pgmb_plan_cache_find(cache, key_under_limit(job, key), plan);
+}
+
+static void remember(search *s, pgmb_plan_key key)
+{
+    s->best.outlook = s->outlook;
+    s->best.most_work_met = s->most_work;
+    if (s->most_work > work_limit(s->job))
+        key = key_under_limit(s->job, key);
+    pgmb_plan_cache_add(s->job->workspace->plans, key, &s->best);
+}
+
 static pgmb_plan search_or_recall(pgmb_job *job, const pgmb_model *model, double runs,
                                   uint32_t *order, uint32_t n_peeled)
 {
     search s = new_search(job, model, runs);
     pgmb_plan_key key = pgmb_plan_key_of(job, model, runs);
-    if (pgmb_plan_cache_find(job->workspace->plans, key, &s.best)) {
+    if (recall(job, key, &s.best)) {
         tell_rival(job, s.best.outlook); /* so that the cache never decides which of them wins */
         return s.best;
     }
@@ -349,8 +386,7 @@ static pgmb_plan search_or_recall(pgmb_job *job, const pgmb_model *model, double
     expect_work(&s, s.cost);
     anneal_again(&s, needed_moves);
     try_slicing(&s);
-    s.best.outlook = s.outlook;
-    pgmb_plan_cache_add(job->workspace->plans, key, &s.best);
+    remember(&s, key);
     return s.best;
 }
 

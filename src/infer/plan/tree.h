@@ -109,7 +109,7 @@ pgmb_tree pgmb_tree_from_order(pgmb_job *job, const pgmb_model *model, pgmb_inci
 
 pgmb_tree pgmb_tree_copy(pgmb_job *job, pgmb_tree tree);
 
-/* The same tables and steps, but with the root just above `node`, which is its first child and is
+/* The same tree, with a new step for its root, just above `node`, which is its first child and is
  * not the old root. */
 pgmb_tree pgmb_tree_rooted_above(pgmb_job *job, pgmb_tree tree, uint32_t node);
 

@@ -11,6 +11,8 @@ enum {
 
 /* Of an entry: what the roundings in a product of some twenty terms come to. */
 static const double TOLERANCE = 8 * DBL_EPSILON;
+/* Tied tables all err the same way, so splitting stops before that could add up to this. */
+static const double MOST_ERROR = 1e-10;
 
 typedef struct axis {
     uint32_t index; /* in the scope */
@@ -88,6 +90,8 @@ const pgmb_model *pgmb_separated(pgmb_job *job, const pgmb_model *model)
         const pgmb_factor *factor = &model->factors[f];
         if (factor->arity < LEAST_ARITY || factor->is_log)
             continue;
+        if (copy && TOLERANCE * (copy->n_factors - model->n_factors) > MOST_ERROR)
+            break;
         axis a = {.stride = 1};
         for (a.index = factor->arity; a.index-- > 0 && factor->arity > 1;) {
             a.extent = model->cardinalities[factor->scope[a.index]];

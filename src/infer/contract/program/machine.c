@@ -73,6 +73,7 @@ static void contract_later(pgmb_machine *m, pgmb_table *z, int power_above_terms
 {
     double n_terms = pgmb_rounds_add(&m->rounds, &m->contraction, &m->looped, &z->peak);
     z->peak = power_above_terms + pgmb_power_above(n_terms);
+    z->floor += pgmb_power_above((double)m->rounds.fusion->n_rounds); /* each may add it again */
 }
 
 /* Fills in z, whose entries have their place. */

@@ -66,8 +66,9 @@ static void explore(const lister *l, region *r, bool is_new)
 {
     pgmb_arena_mark mark = pgmb_job_mark(l->job);
     pgmb_model within = model_within(l, r);
-    if (is_new)
-        pgmb_exact_map(l->job, &within, l->evidence, r->best);
+    pgmb_reduction reduction;
+    if (is_new && !pgmb_map_without_search(l->job, &within, l->evidence, &reduction, r->best))
+        pgmb_contract_map(l->job, &reduction, r->best);
     double *maxima = PGMB_SCRATCH(l->job, double, l->state_offsets[l->model->n_variables]);
     pgmb_exact_max_marginals(l->job, &within, l->evidence, maxima);
     r->runner_up_value = -INFINITY;
