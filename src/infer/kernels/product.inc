@@ -26,7 +26,7 @@ PGMB_INLINE vec multiply_columns(const band *b, variant v)
 #pragma GCC unroll 4
     for (int strips = PGMB_TILE_ROWS; strips > 0; strips /= 2) {
         v.strips = strips;
-        if (strips * v.columns > MOST_SUMS)
+        if (strips * v.columns * (v.is_wide ? PGMB_WIDE_DOUBLES : 1) > MOST_SUMS)
             continue;
         const pgmb_offset *end = b->strips + b->n_strips - b->n_strips % (size_t)strips;
         for (; t.strips != end; t.strips += strips)
