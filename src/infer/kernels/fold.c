@@ -35,8 +35,8 @@ PGMB_INLINE void fold_run(const pgmb_panel_maps *maps, const pgmb_contraction *c
     }
 }
 
-PGMB_INLINE double fold_runs(const pgmb_panel_maps *maps, const pgmb_contraction *c, pgmb_runs runs,
-                             const double *panel, double *z, bool maximise)
+PGMB_INLINE double fold_runs(const pgmb_panel_maps *maps, const pgmb_contraction *c,
+                             pgmb_panel_runs runs, const double *panel, double *z, bool maximise)
 {
     strands s = {.maximise = maximise};
     size_t first = 0;
@@ -74,8 +74,8 @@ static void fold_wide_run(const pgmb_panel_maps *maps, const pgmb_contraction *c
 }
 
 /* The runs start so many numbers into the panel and into z. */
-static double fold_group(const pgmb_panel_maps *maps, const pgmb_contraction *c, pgmb_runs runs,
-                         const double *panel, size_t from, size_t to)
+static double fold_group(const pgmb_panel_maps *maps, const pgmb_contraction *c,
+                         pgmb_panel_runs runs, const double *panel, size_t from, size_t to)
 {
     if (c->numbers == PGMB_DOUBLES)
         return fold_runs(maps, c, runs, panel + from, (double *)c->z + to, false);
@@ -90,7 +90,7 @@ static double fold_group(const pgmb_panel_maps *maps, const pgmb_contraction *c,
 double pgmb_panel_fold(const pgmb_panel_maps *maps, const pgmb_block_span *span,
                        const pgmb_contraction *contraction, const double *panel)
 {
-    pgmb_walk w = pgmb_walk_of(maps, span, PGMB_Z);
+    pgmb_panel_walk w = pgmb_panel_walk_of(maps, span, PGMB_Z);
     double peak = 0;
     for (size_t i = 0; i < w.of[0].count; i++) {
         for (size_t j = 0; j < w.of[1].count; j++) {

@@ -127,17 +127,18 @@ void pgmb_panel_maps_init(pgmb_panel_maps *maps, const pgmb_layout *layout, cons
         plan_fold(maps);
 }
 
-static size_t stride_of(pgmb_runs r, int table)
+static size_t stride_of(pgmb_panel_runs r, int table)
 {
     return r.count > 1 ? r.in_table[1].in[table] - r.in_table[0].in[table] : SIZE_MAX;
 }
 
-pgmb_walk pgmb_walk_of(const pgmb_panel_maps *maps, const pgmb_block_span *span, int table)
+pgmb_panel_walk pgmb_panel_walk_of(const pgmb_panel_maps *maps, const pgmb_block_span *span,
+                                   int table)
 {
-    pgmb_walk w;
+    pgmb_panel_walk w;
     for (int level = 0; level < PGMB_PANEL_LEVELS; level++) {
         pgmb_group group = PANEL_ORDER[table][level];
-        pgmb_runs next = {span->count[group], span->offsets[group], maps->offsets[group]};
+        pgmb_panel_runs next = {span->count[group], span->offsets[group], maps->offsets[group]};
         int place = level;
         for (; place > 0 && stride_of(w.of[place - 1], table) < stride_of(next, table); place--)
             w.of[place] = w.of[place - 1];
@@ -146,7 +147,7 @@ pgmb_walk pgmb_walk_of(const pgmb_panel_maps *maps, const pgmb_block_span *span,
     return w;
 }
 
-static void pack_lane_by_lane(const pgmb_panel_maps *maps, pgmb_runs r, int table,
+static void pack_lane_by_lane(const pgmb_panel_maps *maps, pgmb_panel_runs r, int table,
                               const double *source, double *panel)
 {
     size_t last = maps->layout->lanes.count - 1;
@@ -165,8 +166,8 @@ static void pack_lane_by_lane(const pgmb_panel_maps *maps, pgmb_runs r, int tabl
     }
 }
 
-static void pack_runs(const pgmb_panel_maps *maps, pgmb_runs r, int table, const double *source,
-                      double *panel)
+static void pack_runs(const pgmb_panel_maps *maps, pgmb_panel_runs r, int table,
+                      const double *source, double *panel)
 {
     pgmb_gather gather = maps->gathers[table];
     if (maps->layout->lanes.count < LEAST_LANES_PER_PIECE * gather.n_pieces) {
@@ -177,7 +178,7 @@ static void pack_runs(const pgmb_panel_maps *maps, pgmb_runs r, int table, const
     maps->isa->gather(&gather, source, r.in_table, r.count, panel);
 }
 
-static void pack_wide_runs(const pgmb_panel_maps *maps, pgmb_runs r, int table,
+static void pack_wide_runs(const pgmb_panel_maps *maps, pgmb_panel_runs r, int table,
                            const pgmb_wide *source, pgmb_wide *panel)
 {
     size_t n_lanes = is_scalar_panel(maps->layout, table) ? 1 : maps->layout->lanes.count;
@@ -228,7 +229,7 @@ void pgmb_panel_pack(const pgmb_panel_maps *maps, const pgmb_block_span *span, i
         pack_scalars(maps, span, source, panel);
         return;
     }
-    pgmb_walk w = pgmb_walk_of(maps, span, table);
+    pgmb_panel_walk w = pgmb_panel_walk_of(maps, span, table);
     for (size_t i = 0; i < w.of[0].count; i++) {
         for (size_t j = 0; j < w.of[1].count; j++) {
             size_t from = w.of[0].in_table[i].in[table] + w.of[1].in_table[j].in[table];

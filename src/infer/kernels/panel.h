@@ -30,11 +30,11 @@ typedef struct pgmb_block_span {
 } pgmb_block_span;
 
 /* The runs of one group of a block: where each lies in its table, and in the panel. */
-typedef struct pgmb_runs {
+typedef struct pgmb_panel_runs {
     size_t count;
     const pgmb_offset *in_table;
     const pgmb_offset *in_panel;
-} pgmb_runs;
+} pgmb_panel_runs;
 
 enum {
     PGMB_PANEL_LEVELS = PGMB_GROUPS - 1
@@ -42,11 +42,12 @@ enum {
 
 /* A table's groups, from the outermost. The innermost is the one that moves least through the
  * table, so that each cache line of it is used up while it is at hand. */
-typedef struct pgmb_walk {
-    pgmb_runs of[PGMB_PANEL_LEVELS];
-} pgmb_walk;
+typedef struct pgmb_panel_walk {
+    pgmb_panel_runs of[PGMB_PANEL_LEVELS];
+} pgmb_panel_walk;
 
-pgmb_walk pgmb_walk_of(const pgmb_panel_maps *maps, const pgmb_block_span *span, int table);
+pgmb_panel_walk pgmb_panel_walk_of(const pgmb_panel_maps *maps, const pgmb_block_span *span,
+                                   int table);
 
 /* A panel without lanes holds a tile's columns for one term after another, and then the next
  * tile's. This is the distance between those terms. */
