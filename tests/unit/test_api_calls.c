@@ -253,10 +253,9 @@ static void *cancel_soon(void *cancellation)
     return NULL;
 }
 
-/* Left alone, the query would take days. */
-static void test_another_thread_cancels(void)
+/* Has another thread cancel a query of the open solver. The caller frees the cancellation. */
+static pgmb_cancellation *expect_cancelled_query(void)
 {
-    open_grid(40, &(pgmb_solver_options){.limits = {.n_threads = 2, .max_work = 0x1p90}});
     pgmb_cancellation *cancellation;
     ASSERT_OK(pgmb_cancellation_new(&cancellation, &err));
     pthread_t thread;
@@ -265,6 +264,14 @@ static void test_another_thread_cancels(void)
     CU_ASSERT_EQUAL(pgmb_solver_call(solver, &call, result, &err), PGMB_TIMEOUT);
     CU_ASSERT_STRING_EQUAL(err.message, "cancelled");
     pthread_join(thread, NULL);
+    return cancellation;
+}
+
+/* Left alone, the query would take days. */
+static void test_another_thread_cancels(void)
+{
+    open_grid(40, &(pgmb_solver_options){.limits = {.n_threads = 2, .max_work = 0x1p90}});
+    pgmb_cancellation *cancellation = expect_cancelled_query();
 
     static const uint32_t sample[40 * 40];
     pgmb_model *learned;
@@ -285,15 +292,7 @@ static void test_a_cancelled_anytime_gives_no_answer(void)
         open_grid(200, &(pgmb_solver_options){.tasks = tasks[i],
                                               .engine = PGMB_ENGINE_ANYTIME,
                                               .limits.timeout_seconds = 600});
-        pgmb_cancellation *cancellation;
-        ASSERT_OK(pgmb_cancellation_new(&cancellation, &err));
-        pthread_t thread;
-        CU_ASSERT_EQUAL_FATAL(pthread_create(&thread, NULL, cancel_soon, cancellation), 0);
-        pgmb_call call = {.n_cases = 1, .monitor.cancellation = cancellation};
-        CU_ASSERT_EQUAL(pgmb_solver_call(solver, &call, result, &err), PGMB_TIMEOUT);
-        CU_ASSERT_STRING_EQUAL(err.message, "cancelled");
-        pthread_join(thread, NULL);
-        pgmb_cancellation_free(cancellation);
+        pgmb_cancellation_free(expect_cancelled_query());
         close_all();
     }
 }
